@@ -1,0 +1,1 @@
+"""Builds the corpora under public/corpora from three pinned Python packages."""
