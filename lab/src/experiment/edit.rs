@@ -1,0 +1,96 @@
+//! Reading, writing and changing an experiment by the names of its settings.
+
+use super::*;
+
+/// Reads a value as a person types it: TOML where it parses, and otherwise plain text.
+pub fn parse_value(text: &str) -> Value {
+    text.trim().parse().unwrap_or_else(|_| Value::String(text.trim().into()))
+}
+
+/// Splits `key=value`.
+pub fn parse_assignment(text: &str) -> Result<(String, Value), ExperimentError> {
+    let (key, value) = text.split_once('=').ok_or_else(|| ExperimentError::BadSetting {
+        key: text.into(),
+        reason: "write it as key=value".into(),
+    })?;
+    Ok((key.trim().into(), parse_value(value)))
+}
+
+impl Experiment {
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("every setting has a TOML form")
+    }
+
+    /// Reads a whole, resolved experiment.
+    pub fn from_toml(text: &str) -> Result<Self, ExperimentError> {
+        // The format is checked first, so that a later release's file says so.
+        Self::assignments(text)?;
+        let experiment: Self =
+            toml::from_str(text).map_err(|error| ExperimentError::Syntax(error.to_string()))?;
+        experiment.validate()?;
+        Ok(experiment)
+    }
+
+    /// The settings in a file that may give only some, as `section.key` and value.
+    pub fn assignments(text: &str) -> Result<Vec<(String, Value)>, ExperimentError> {
+        let table: Table = text.parse().map_err(|e| ExperimentError::Syntax(format!("{e}")))?;
+        match table.get("format").and_then(Value::as_integer) {
+            Some(format) if format != i64::from(FORMAT) => Err(ExperimentError::Format(format)),
+            _ => Ok(flatten(table)),
+        }
+    }
+
+    /// Every setting, as `section.key` and value.
+    pub fn settings(&self) -> Vec<(String, Value)> {
+        flatten(self.to_table())
+    }
+
+    /// Changes one setting, named as `section.key` or by its key alone. The sampler's settings are
+    /// those already in its table. Call [`Self::validate`] after the last change.
+    pub fn set(&mut self, key: &str, value: Value) -> Result<(), ExperimentError> {
+        let paths: Vec<String> = self.settings().into_iter().map(|(path, _)| path).collect();
+        let path = paths.iter().find(|path| *path == key || short_name(path) == key);
+        let path = path.ok_or_else(|| ExperimentError::UnknownSetting {
+            key: key.into(),
+            known: paths.iter().map(|path| short_name(path)).collect::<Vec<_>>().join(", "),
+        })?;
+
+        let mut table = self.to_table();
+        let above_zero = value.as_integer().is_some_and(|number| number > 0);
+        match path.split_once('.') {
+            Some((section, name)) => table[section][name] = value,
+            None => table[path] = value,
+        }
+        // A run has one length, so the unit given last replaces the other.
+        match path.as_str() {
+            "training.steps" if above_zero => table["training"]["epochs"] = 0.into(),
+            "training.epochs" if above_zero => table["training"]["steps"] = 0.into(),
+            _ => {}
+        }
+        *self = table.try_into().map_err(|error: toml::de::Error| ExperimentError::BadSetting {
+            key: key.into(),
+            reason: error.message().into(),
+        })?;
+        Ok(())
+    }
+
+    fn to_table(&self) -> Table {
+        Table::try_from(self).expect("every setting has a TOML form")
+    }
+}
+
+fn short_name(path: &str) -> &str {
+    path.split_once('.').map_or(path, |(_, name)| name)
+}
+
+fn flatten(table: Table) -> Vec<(String, Value)> {
+    let mut settings = Vec::new();
+    for (key, value) in table {
+        match value {
+            Value::Table(section) => settings
+                .extend(section.into_iter().map(|(name, value)| (format!("{key}.{name}"), value))),
+            value => settings.push((key, value)),
+        }
+    }
+    settings
+}

@@ -1,0 +1,218 @@
+//! The one description of a run: the TOML file, the page's form and the checkpoint's header.
+
+mod edit;
+mod preset;
+mod validate;
+
+use serde::{Deserialize, Serialize};
+
+pub use edit::{parse_assignment, parse_value};
+pub use preset::Preset;
+pub use toml::{Table, Value};
+pub use validate::require;
+
+/// The version of `experiment.toml`, and of the run folder that it describes.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum ExperimentError {
+    #[error("unknown setting `{key}`; the settings are: {known}")]
+    UnknownSetting { key: String, known: String },
+    #[error("bad setting `{key}`: {reason}")]
+    BadSetting { key: String, reason: String },
+    #[error("unknown {kind} `{name}`; choose from: {known}")]
+    UnknownName { kind: &'static str, name: String, known: String },
+    #[error("format {0} is not one that this release reads (it reads format {FORMAT})")]
+    Format(i64),
+    #[error("{0}")]
+    Syntax(String),
+}
+
+/// A run with every value resolved.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Experiment {
+    pub format: u32,
+    pub seed: u32,
+    pub data: Data,
+    pub model: Model,
+    pub training: Training,
+    pub clock: Clock,
+    pub sampler: SamplerChoice,
+    pub decoding: Decoding,
+}
+
+/// Where the pairs come from and how they become tokens. A source is a shipped corpus's name, one
+/// tab-separated file, or two line-aligned files. An empty `valid` or `test` is held out of `train`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Data {
+    pub train: Vec<String>,
+    pub valid: Vec<String>,
+    pub test: Vec<String>,
+    /// The files' encoding, unless a byte-order mark says otherwise.
+    pub encoding: String,
+    /// The context's and the reply's column, counted from 1. Empty goes by the header.
+    pub columns: Vec<usize>,
+    pub tokenizer: TokenizerKind,
+    /// A ceiling for words and merges. It grows where the alphabet alone is larger.
+    pub vocabulary: usize,
+    pub lowercase: bool,
+    /// The most tokens on either side of a training pair, and in a generated reply.
+    pub max_length: usize,
+    /// Cut every longer sentence at `max_length`. Otherwise training drops such pairs and
+    /// evaluation reads them whole.
+    pub cut: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TokenizerKind {
+    Word,
+    Char,
+    Bpe,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Model {
+    pub width: usize,
+    pub encoder_layers: usize,
+    pub decoder_layers: usize,
+    pub heads: usize,
+    pub feed_forward: usize,
+    pub norm: NormPlacement,
+    pub dropout: f64,
+    pub init: Init,
+}
+
+/// Whether layer norm comes before each sublayer or after its residual sum.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NormPlacement {
+    Pre,
+    Post,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Init {
+    /// Uniform, with a range that shrinks as a matrix's input grows.
+    Scaled,
+    /// The paper's: uniform in ±0.1.
+    Uniform,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Training {
+    /// The run's length in updates. Exactly one of `steps` and `epochs` is above 0.
+    pub steps: u32,
+    pub epochs: u32,
+    /// Real target tokens in a batch, end tokens included.
+    pub batch_tokens: usize,
+    /// Batches in an update.
+    pub accumulation: usize,
+    /// The most replies to one context that travel together and share its encoding.
+    pub replies_together: usize,
+    pub learning_rate: f64,
+    pub warmup: u32,
+    pub decay: Decay,
+    /// The largest gradient norm; 0 turns clipping off.
+    pub clip: f64,
+    pub label_smoothing: f64,
+    pub adam_beta1: f64,
+    pub adam_beta2: f64,
+    pub adam_epsilon: f64,
+    /// Updates between progress events, each of which reads from the device once.
+    pub log_every: u32,
+    /// Validations in a run, evenly spaced.
+    pub validations: u32,
+    /// Updates between per-token traces; 0 records none.
+    pub trace_every: u32,
+}
+
+/// What the learning rate does after warm-up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decay {
+    Linear,
+    InverseSqrt,
+    Constant,
+}
+
+/// Maps a run of any length onto the paper's epoch axis.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Clock {
+    /// The value of the paper's n at the end of the run.
+    pub span: f64,
+    /// Every sampler is teacher forcing before this fraction of the run.
+    pub start: f64,
+    /// Every sampler is teacher forcing from this fraction of the run on.
+    pub stop: f64,
+}
+
+/// A sampler's name and its own settings, which only that sampler understands.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SamplerChoice {
+    pub name: String,
+    #[serde(flatten)]
+    pub settings: Table,
+}
+
+impl SamplerChoice {
+    /// The settings on one line, as tables show them: `k=5 scope=reference`.
+    pub fn describe(&self) -> String {
+        let show = |(key, value): (&String, &Value)| match value {
+            Value::String(text) => format!("{key}={text}"),
+            Value::Float(number) => format!("{key}={number}"),
+            other => format!("{key}={other}"),
+        };
+        self.settings.iter().map(show).collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Decoding {
+    /// 1 is greedy decoding.
+    pub beam: usize,
+    /// A finished beam's log-probability is divided by its length to this power.
+    pub length_penalty: f64,
+    /// Above 0, replies are sampled at this temperature and `beam` is not used.
+    pub temperature: f64,
+    pub tokenize: Tokenize,
+}
+
+/// How text is split for scoring.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tokenize {
+    /// mteval-v13a, with each CJK character a token.
+    #[serde(rename = "13a")]
+    Mteval13a,
+    /// At white space alone, for text that is already segmented.
+    #[serde(rename = "space")]
+    Space,
+}
+
+impl Tokenize {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mteval13a => "13a",
+            Self::Space => "space",
+        }
+    }
+}
+
+/// The device that a user asks for. It is no part of an experiment, which runs alike on each.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DeviceChoice {
+    /// A real GPU if there is one, and otherwise the CPU.
+    #[default]
+    Auto,
+    Cpu,
+    /// Any wgpu adapter, even a software one.
+    Gpu,
+}

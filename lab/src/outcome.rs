@@ -1,0 +1,45 @@
+//! What a finished run measured.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    event::{Rates, Record},
+    experiment::Experiment,
+    metrics::TextScores,
+};
+
+/// The keys that `--json` prints. Scores are on the test split.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub device: String,
+    pub ranks: u32,
+    pub steps: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resumed_from_step: Option<u32>,
+    /// Real target tokens, over the time of training steps alone.
+    pub target_tokens_per_second: f64,
+    pub ppl: f64,
+    #[serde(flatten)]
+    pub text: TextScores,
+    #[serde(flatten)]
+    pub rates: Rates,
+}
+
+/// A test context, its references and the model's reply. Under `lowercase` all are lower-cased.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub context: String,
+    pub references: Vec<String>,
+    pub reply: String,
+}
+
+/// Everything that tables and reports show of one run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub experiment: Experiment,
+    pub summary: Summary,
+    /// Progress and validation records, in order.
+    pub records: Vec<Record>,
+    /// One for each distinct test context, in the same order for every run on the same data.
+    pub samples: Vec<Sample>,
+}

@@ -1,0 +1,57 @@
+//! The corpora that ship in `public/corpora/`, each as `NAME.tsv`.
+
+use crate::experiment::TokenizerKind;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Shipped {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// A context to try first.
+    pub example: &'static str,
+    pub preset: &'static str,
+    pub tokenizer: TokenizerKind,
+    pub steps: u32,
+}
+
+impl Shipped {
+    /// The first is the default.
+    pub const ALL: [Self; 4] = [
+        Self {
+            name: "booking",
+            about: "A dialogue act, not an utterance, and the many ways that people worded it.",
+            example: "hotel request area",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Word,
+            steps: 1000,
+        },
+        Self {
+            name: "chat",
+            about: "Adjacent turns of students' chat.",
+            example: "how are you?",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Word,
+            steps: 1500,
+        },
+        Self {
+            name: "booking-zh",
+            about: "A dialogue act, not an utterance, and its many wordings in Chinese.",
+            example: "酒店 询问 电话",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Word,
+            steps: 1000,
+        },
+        Self {
+            name: "translate",
+            about: "Short English sentences in Spanish: one input, about one right answer.",
+            example: "i am very happy.",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Bpe,
+            steps: 2500,
+        },
+    ];
+
+    /// The shipped corpus that a data source names, if it names one.
+    pub fn find(source: &[String]) -> Option<Self> {
+        Self::ALL.into_iter().find(|shipped| source == [shipped.name])
+    }
+}

@@ -1,0 +1,74 @@
+//! Values and helpers that several modules' tests share.
+
+use adapbridge_lab::{
+    event::{Event, Progress, Rates, Record},
+    experiment::Experiment,
+    metrics::TextScores,
+    outcome::{Outcome, Sample, Summary},
+};
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same few cases on every run.
+pub fn quick() -> Config {
+    Config {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+#[track_caller]
+pub fn assert_close(actual: f64, expected: f64) {
+    assert!((actual - expected).abs() < 1e-6, "{actual} is not {expected}");
+}
+
+pub fn strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.into()).collect()
+}
+
+pub fn experiment() -> Experiment {
+    Experiment::new(&strings(&["booking"]), None).unwrap()
+}
+
+pub fn progress(step: u32, loss: f64) -> Record {
+    let progress = Progress { step, steps: 100, loss, tokens: 0, rates: Rates::default() };
+    Record { seconds: 0.0, event: Event::Progress(progress) }
+}
+
+pub fn validation(step: u32, ppl: f64) -> Record {
+    Record { seconds: 0.0, event: Event::Validation { step, ppl } }
+}
+
+/// A run that gives `reply` to each of 20 contexts, whose reference is "see you at noon".
+pub fn outcome(sampler: &str, seed: u32, ppl: f64, reply: &str) -> Outcome {
+    let mut experiment = experiment();
+    (experiment.sampler.name, experiment.seed) = (sampler.into(), seed);
+    let sample = |index| Sample {
+        context: format!("context {index}"),
+        references: strings(&["see you at noon"]),
+        reply: reply.into(),
+    };
+    Outcome {
+        experiment,
+        summary: Summary {
+            device: "cpu".into(),
+            ranks: 1,
+            steps: 100,
+            resumed_from_step: None,
+            target_tokens_per_second: 1234.4,
+            ppl,
+            text: TextScores {
+                bleu2: 1.0,
+                bleu4: 2.0,
+                dist1: 3.0,
+                dist2: 4.0,
+                ah_bleu2: 5.0,
+                sacrebleu: 6.0,
+            },
+            rates: Rates { accepted: 7.0, changed: 8.0, new: 9.0 },
+        },
+        records: vec![progress(50, 4.0), progress(100, 3.0), validation(100, ppl)],
+        samples: (0..20).map(sample).collect(),
+    }
+}

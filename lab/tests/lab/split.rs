@@ -1,0 +1,71 @@
+use adapbridge_lab::corpus::{CorpusError, Dialogue, Pair, split};
+use proptest::prelude::*;
+
+use crate::fixtures::{quick, strings};
+
+fn pairs(texts: &[(&str, &str)]) -> Vec<Pair> {
+    texts.iter().map(|&(a, b)| Pair { context: a.into(), reply: b.into() }).collect()
+}
+
+fn numbered(contexts: impl Iterator<Item = usize>) -> Vec<Pair> {
+    contexts.map(|n| Pair { context: format!("context {n}"), reply: "yes".into() }).collect()
+}
+
+#[test]
+fn scattered_replies_are_grouped_after_lower_casing() {
+    let train = pairs(&[("Hi", "A"), ("bye", "b"), ("hi", "c")]);
+    let given = || Some(pairs(&[("X", "Y")]));
+    let splits = split(train.clone(), given(), given(), true).unwrap();
+    let dialogue = |a: &str, b| Dialogue { context: a.into(), replies: strings(b) };
+    assert_eq!(splits.train, [dialogue("hi", &["a", "c"]), dialogue("bye", &["b"])]);
+    assert_eq!(splits.test, [dialogue("x", &["y"])]);
+    assert_eq!(split(train, given(), given(), false).unwrap().train.len(), 3);
+}
+
+#[test]
+fn a_twentieth_is_held_out_but_at_least_one_and_at_most_a_thousand() {
+    for (contexts, held) in [(3, 1), (200, 10), (21_000, 1000)] {
+        let splits = split(numbered(0..contexts), None, None, false).unwrap();
+        let sizes = [splits.train.len(), splits.valid.len(), splits.test.len()];
+        assert_eq!(sizes, [contexts - 2 * held, held, held]);
+    }
+}
+
+#[test]
+fn the_held_out_contexts_do_not_depend_on_the_order_of_the_file() {
+    let forward = split(numbered(0..200), None, None, false).unwrap();
+    let mut backward = split(numbered((0..200).rev()), None, None, false).unwrap();
+    backward.test.reverse();
+    assert_eq!(forward.test, backward.test);
+}
+
+#[test]
+fn too_little_data_says_what_to_give() {
+    let message = split(numbered(0..2), None, None, false).unwrap_err().to_string();
+    assert!(message.contains("--valid") && message.contains("--test"), "{message}");
+    let empty = split(numbered(0..9), Some(Vec::new()), None, false);
+    assert_eq!(empty, Err(CorpusError::EmptySplit("validation")));
+}
+
+#[test]
+fn the_fingerprint_is_the_documented_hash() {
+    let (valid, test) = (pairs(&[("c", "d")]), pairs(&[("e", "f")]));
+    let splits = split(pairs(&[("a", "b"), ("a", "é")]), Some(valid), Some(test), false).unwrap();
+    // From FNV-1a written in Python.
+    assert_eq!(splits.fingerprint(), 0x0e08_4963_f08a_2bdd);
+}
+
+proptest! {
+    #![proptest_config(quick())]
+
+    #[test]
+    fn each_context_lands_whole_in_one_split(extra in prop::collection::vec(0..40_usize, 0..99)) {
+        let all = numbered((0..3).chain(extra));
+        let splits = split(all.clone(), None, None, false).unwrap();
+        let dialogues = [splits.train, splits.valid, splits.test].concat();
+        for Dialogue { context, replies } in &dialogues {
+            prop_assert_eq!(replies.len(), all.iter().filter(|p| p.context == *context).count());
+        }
+        prop_assert_eq!(dialogues.iter().map(|d| d.replies.len()).sum::<usize>(), all.len());
+    }
+}

@@ -1,0 +1,109 @@
+use adapbridge_lab::{
+    experiment::Tokenize,
+    metrics::TextScores,
+    outcome::Outcome,
+    table::{self, Table},
+};
+use proptest::prelude::*;
+use serde_json::json;
+use unicode_width::UnicodeWidthStr;
+
+use crate::fixtures::{assert_close, outcome, quick, strings};
+
+fn two_seeds() -> [Outcome; 4] {
+    [
+        outcome("teacher", 1, 20.0, "no"),
+        outcome("adapbridge", 1, 30.0, "see you at noon"),
+        outcome("teacher", 2, 22.0, "no"),
+        outcome("adapbridge", 2, 30.0, "see you at noon"),
+    ]
+}
+
+#[test]
+fn each_score_is_under_its_own_name() {
+    let table = table::results(&[outcome("teacher", 1, 20.0, "no")]);
+    assert_eq!(
+        table.header.join(" "),
+        "sampler PPL BLEU-2 BLEU-4 Distinct-1 Distinct-2 AH-BLEU-2 accepted changed new tokens/s"
+    );
+    assert_eq!(table.rows[0].join(" "), "teacher 20.00 1.00 2.00 3.00 4.00 5.00 7.0 8.0 9.0 1234");
+}
+
+#[test]
+fn seeds_become_a_mean_and_an_interval_and_notes_give_the_rest() {
+    let mut outcomes = two_seeds();
+    outcomes[1].experiment.sampler.settings.insert("k".into(), 5.into());
+    let table = table::results(&outcomes);
+    // The standard error of 20 and 22 is 1, and t is 12.706 for one degree of freedom.
+    assert_eq!(table.rows[0][..2], ["teacher", "21.00 ± 12.71"]);
+    assert_eq!(table.rows[1][..2], ["adapbridge", "30.00 ± 0.00"]);
+    let notes = table.notes.join("\n");
+    for part in ["cpu", "13a", "adapbridge: k=5", "adapbridge against teacher: BLEU-2 0.001"] {
+        assert!(notes.contains(part), "{notes}");
+    }
+}
+
+#[test]
+fn json_has_means_seeds_intervals_and_p_values() {
+    let samplers = &table::comparison_json(&two_seeds())["samplers"];
+    let teacher = &samplers["teacher"];
+    assert_eq!([&teacher["ppl"], &teacher["steps"]], [&json!(21.0), &json!(100)]);
+    assert_eq!([&teacher["device"], &teacher["seeds"]], [&json!("cpu"), &json!([1, 2])]);
+    assert_close(teacher["intervals"]["ppl"].as_f64().unwrap(), 12.706205);
+    assert_eq!(teacher["p_values"], json!({}));
+    assert_close(samplers["adapbridge"]["p_values"]["bleu4"].as_f64().unwrap(), 1.0 / 1001.0);
+}
+
+#[test]
+fn runs_on_different_test_sets_are_not_tested_against_each_other() {
+    let mut outcomes = two_seeds();
+    outcomes[3].samples.pop();
+    assert_eq!(table::comparison_json(&outcomes)["samplers"]["adapbridge"]["p_values"], json!({}));
+}
+
+#[test]
+fn replies_stand_side_by_side() {
+    let table = table::replies(&two_seeds(), 2);
+    assert_eq!(table.header, ["context", "a reference", "teacher", "adapbridge"]);
+    assert_eq!(table.rows[1], ["context 10", "see you at noon", "no", "see you at noon"]);
+    assert_eq!(table::replies(&two_seeds(), 99).rows.len(), 20);
+    assert!(table::replies(&[], 5).rows.is_empty() && table::results(&[]).rows.is_empty());
+}
+
+#[test]
+fn systems_are_tested_against_the_first() {
+    let (scores, p) =
+        (two_seeds()[0].summary.text, TextScores { bleu2: 0.25, ..Default::default() });
+    let table = table::systems(&strings(&["a", "b"]), &[scores; 2], &[p], Tokenize::Space);
+    assert_eq!(table.rows[1].join(" "), "b 1.00 2.00 3.00 4.00 5.00 6.00");
+    assert!(
+        table.notes[0].contains("space") && table.notes[1].contains("b against a: BLEU-2 0.250")
+    );
+}
+
+#[test]
+fn a_terminal_aligns_wide_characters_and_numbers() {
+    let table = Table {
+        header: strings(&["name", "score"]),
+        rows: vec![strings(&["你好吗", "1.5"]), strings(&["a\x1b[2J", "10.0"])],
+        notes: strings(&["a\nnote"]),
+    };
+    let expected = "name    score\n------  -----\n你好吗    1.5\na\u{fffd}[2J    10.0\n\na note";
+    assert_eq!(table.to_string(), expected);
+}
+
+proptest! {
+    #![proptest_config(quick())]
+
+    #[test]
+    fn long_cells_wrap_and_lose_nothing(row in prop::collection::vec("[a好 \r\x07-]{0,150}", 1..6)) {
+        let letters = |text: &str| text.matches(['a', '好']).count();
+        let expected = letters(&row.concat());
+        let header = vec!["x".into(); row.len()];
+        let text = Table { header, rows: vec![row], notes: Vec::new() }.to_string();
+        prop_assert_eq!(letters(&text), expected);
+        for line in text.split('\n') {
+            prop_assert!(line.width() <= 110 && !line.contains(char::is_control), "{line:?}");
+        }
+    }
+}
