@@ -6,6 +6,9 @@ mod svg;
 
 use crate::event::{Event, Record};
 
+/// How to read the two charts together.
+pub const CAPTION: &str = "Lower is better in both. Training loss is measured on each sampler's own \
+    inputs, so it rises when a sampler starts to mix. Perplexity is always measured on gold inputs.";
 /// Okabe and Ito's colours, which people with each common colour blindness can tell apart.
 const COLORS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
 /// A longer curve is averaged down to this many points.

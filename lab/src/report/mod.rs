@@ -28,6 +28,7 @@ pub fn html(outcomes: &[Outcome]) -> String {
         results = results.to_html("Results"),
         loss = chart::loss(&runs),
         perplexity = chart::perplexity(&runs),
+        caption = chart::CAPTION,
         replies = table::replies(outcomes, REPLIES).to_html("Replies"),
         settings = settings(outcomes).to_html("Settings"),
     )

@@ -1,0 +1,77 @@
+//! What each sampler last fed its model, word by word.
+
+use adapbridge_lab::event::{TracedSentence, TracedToken};
+use leptos::prelude::*;
+
+use super::RunBlock;
+use crate::comparison::Comparison;
+
+const SENTENCES: usize = 3;
+
+#[component]
+pub fn Trace(state: Comparison) -> impl IntoView {
+    let traces = Memo::new(move |_| {
+        let runs = state.runs.read();
+        let traces = runs.iter().enumerate().filter_map(|(index, run)| {
+            let (step, sentences) = run.latest_trace()?;
+            Some((index, run.sampler.clone(), step, telling(sentences)))
+        });
+        traces.collect::<Vec<_>>()
+    });
+    let block = |(index, sampler, step, sentences): (_, _, _, Vec<_>)| {
+        view! {
+            <RunBlock index sampler step=Some(step)>
+                {sentences.into_iter().map(sentence).collect_view()}
+            </RunBlock>
+        }
+    };
+    view! {
+        <section class="card" aria-labelledby="trace">
+            <h2 id="trace">"What the model read"</h2>
+            <ul class="tokens key" aria-label="Key">
+                <li class="token">"gold word kept"</li>
+                <li class="token accepted">"predicted correctly"</li>
+                <li class="token changed"><del>"gold"</del>" "<ins>"changed"</ins></li>
+                <li class="token new"><del>"gold"</del>" "<ins>"new to the reply"</ins></li>
+            </ul>
+            <Show when=move || traces.read().is_empty()>
+                <p class="notes">
+                    "Sentences appear here once a sampler puts the model's own words in them. "
+                    "Every run begins with teacher forcing, which never does."
+                </p>
+            </Show>
+            {move || traces.get().into_iter().map(block).collect_view()}
+        </section>
+    }
+}
+
+/// A few sentences, those with a changed word first, and no two for one context.
+fn telling(sentences: &[TracedSentence]) -> Vec<TracedSentence> {
+    let mut sentences: Vec<_> = sentences.iter().collect();
+    sentences.sort_by_key(|sentence| !sentence.tokens.iter().any(|token| token.changed));
+    sentences.dedup_by_key(|sentence| &sentence.context);
+    sentences.into_iter().take(SENTENCES).cloned().collect()
+}
+
+fn sentence(TracedSentence { context, tokens }: TracedSentence) -> impl IntoView {
+    view! {
+        <p class="context">{context}</p>
+        <ol class="tokens">{tokens.into_iter().map(token).collect_view()}</ol>
+    }
+}
+
+fn token(token: TracedToken) -> impl IntoView {
+    let (class, verdict) = match token {
+        TracedToken { new: true, .. } => ("token new", "accepted, and not in the reference"),
+        TracedToken { changed: true, .. } => ("token changed", "accepted in the gold word's place"),
+        TracedToken { accepted: true, .. } => ("token accepted", "accepted"),
+        _ => ("token", "not used"),
+    };
+    let cosine = token.similarity.map(|cosine| format!(" (best cosine {cosine:.2})"));
+    let title = format!("Predicted “{}”{}: {verdict}", token.predicted, cosine.unwrap_or_default());
+    let words = match token.changed {
+        true => view! { <del>{token.gold}</del>" "<ins>{token.predicted}</ins> }.into_any(),
+        false => token.gold.into_any(),
+    };
+    view! { <li class=class title=title>{words}</li> }
+}
