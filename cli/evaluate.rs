@@ -1,0 +1,52 @@
+//! `adapbridge evaluate`.
+
+use adapbridge_lab::{corpus, outcome::Outcome};
+use adapbridge_model::dataset::{HeldOut, read_limit};
+use anyhow::{Result, ensure};
+
+use crate::{
+    args, data, folder,
+    output::{self, note},
+    settings,
+};
+
+pub async fn run(arguments: args::Evaluate) -> Result<()> {
+    let (device, device_name) = output::open_device(arguments.common.device).await?;
+    let (mut model, header) = folder::load_model(&arguments.run, &device)?;
+    let assignments = arguments.testing.assignments().chain(arguments.common.assignments());
+    model.experiment = settings::for_decoding(&model.experiment, assignments)?;
+
+    let data = &model.experiment.data;
+    let test = if arguments.testing.test.is_empty() && data.test == header.experiment.data.test {
+        let splits = data::splits(data)?;
+        let same = header.was_trained_on(splits.fingerprint());
+        ensure!(
+            same,
+            "the data has changed since this run was trained; name a test set with --test"
+        );
+        splits.test
+    } else {
+        corpus::group(data::pairs(&data.test, data)?, data.lowercase)
+    };
+    let test = HeldOut::new(test, &model.vocabulary, data)?;
+    if test.cut > 0 {
+        note(format!(
+            "warning: {} sentences were cut to their first {} tokens",
+            test.cut,
+            read_limit(data)
+        ));
+    }
+
+    let evaluation = model.evaluate(&test).await?;
+    let summary = header.counters.summary(&device_name, &evaluation);
+    if arguments.common.json {
+        return output::print_json(&summary);
+    }
+    let outcome = Outcome {
+        experiment: model.experiment,
+        summary,
+        records: Vec::new(),
+        samples: evaluation.samples,
+    };
+    output::print_tables(&[outcome], None)
+}

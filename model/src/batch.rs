@@ -1,0 +1,180 @@
+//! Sentences packed end to end, a row for each token, with no padding.
+
+use std::ops::Range;
+
+use adapbridge_lab::random::{Key, Purpose};
+use adapbridge_shaders::{
+    References, Sentence,
+    token::{self, END, Ids, START},
+};
+use burn::tensor::Device;
+
+use crate::dataset::Encoded;
+
+#[derive(Debug, Clone, Default)]
+pub struct Packed {
+    pub tokens: Vec<u32>,
+    /// Each token's place in its sentence.
+    pub positions: Vec<u32>,
+    /// Each sentence's rows.
+    pub sentences: Vec<Range<usize>>,
+}
+
+impl Packed {
+    /// Contexts as the encoder reads them. The end token gives even an empty one a row.
+    pub fn contexts<'a>(contexts: impl IntoIterator<Item = &'a [u32]>) -> Self {
+        let mut packed = Self::default();
+        contexts.into_iter().for_each(|words| packed.push(words.iter().copied().chain([END])));
+        packed
+    }
+
+    pub fn push(&mut self, sentence: impl IntoIterator<Item = u32>) {
+        let first = self.tokens.len();
+        self.tokens.extend(sentence);
+        self.positions.extend(0..(self.tokens.len() - first) as u32);
+        self.sentences.push(first..self.tokens.len());
+    }
+
+    pub fn longest(&self) -> usize {
+        self.sentences.iter().map(Range::len).max().unwrap_or(0)
+    }
+
+    /// A key for each row, from a key for each sentence.
+    pub fn row_keys(&self, sentence_key: impl Fn(usize) -> Key) -> Vec<Key> {
+        let keys = self.sentences.iter().enumerate().flat_map(|(index, rows)| {
+            let key = sentence_key(index);
+            (0..rows.len() as u32).map(move |position| key.with(position))
+        });
+        keys.collect()
+    }
+}
+
+/// Some replies to one context, which travel together and share its encoding.
+#[derive(Debug, Clone)]
+pub struct Unit<'a> {
+    pub dialogue: &'a Encoded,
+    /// Indices into the dialogue's replies.
+    pub replies: Vec<usize>,
+}
+
+impl Encoded {
+    /// The target tokens of some replies, end tokens included.
+    pub fn tokens(&self, replies: &[usize]) -> usize {
+        replies.iter().map(|&reply| self.replies[reply].len() + 1).sum()
+    }
+}
+
+impl Unit<'_> {
+    pub fn tokens(&self) -> usize {
+        self.dialogue.tokens(&self.replies)
+    }
+
+    /// The rows that it adds to the encoder or to the decoder, whichever is more.
+    pub fn rows(&self) -> usize {
+        self.tokens().max(self.dialogue.context.len() + 1)
+    }
+}
+
+/// One pair of a batch.
+#[derive(Debug, Clone)]
+pub struct Example<'a> {
+    pub dialogue: &'a Encoded,
+    /// Its index among the dialogue's replies.
+    pub reply: usize,
+}
+
+impl<'a> Example<'a> {
+    pub fn words(&self) -> &'a [u32] {
+        &self.dialogue.replies[self.reply]
+    }
+}
+
+/// A reply of n words has n + 1 rows. Its inputs are the start token and the words; its labels are
+/// the words and the end token.
+pub struct Batch<'a> {
+    pub contexts: Packed,
+    /// The gold inputs.
+    pub replies: Packed,
+    /// For each reply, its index in `contexts`. The replies to one context are adjacent.
+    pub context_of: Vec<usize>,
+    pub examples: Vec<Example<'a>>,
+    /// The gold inputs and labels, on the device.
+    pub gold: Ids,
+    pub labels: Ids,
+    seed: u32,
+    step: u32,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(units: &[Unit<'a>], seed: u32, step: u32, device: &Device) -> Self {
+        let contexts = Packed::contexts(units.iter().map(|unit| &unit.dialogue.context[..]));
+        let (mut replies, mut labels) = (Packed::default(), Vec::new());
+        let (mut context_of, mut examples) = (Vec::new(), Vec::new());
+        for (context, unit) in units.iter().enumerate() {
+            for &reply in &unit.replies {
+                let example = Example { dialogue: unit.dialogue, reply };
+                replies.push([START].iter().chain(example.words()).copied());
+                labels.extend(example.words().iter().chain(&[END]));
+                context_of.push(context);
+                examples.push(example);
+            }
+        }
+        let (gold, labels) = (token::ids(&replies.tokens, device), token::ids(&labels, device));
+        Self { contexts, replies, context_of, examples, gold, labels, seed, step }
+    }
+
+    /// Target tokens.
+    pub fn rows(&self) -> usize {
+        self.replies.tokens.len()
+    }
+
+    /// The key of one reply's draws in this update, wherever in a batch it stands.
+    pub fn key(&self, purpose: Purpose, reply: usize) -> Key {
+        let Example { dialogue, reply } = self.examples[reply];
+        Key::new(self.seed, purpose).with(self.step).with(dialogue.first_example + reply as u32)
+    }
+
+    /// A key for each row of the replies.
+    pub fn row_keys(&self, purpose: Purpose) -> Vec<Key> {
+        self.replies.row_keys(|reply| self.key(purpose, reply))
+    }
+
+    /// A key for each row of the contexts, from the first reply that each came with.
+    pub fn context_row_keys(&self, purpose: Purpose) -> Vec<Key> {
+        let first_reply = |context| self.context_of.partition_point(|&of| of < context);
+        self.contexts.row_keys(|context| self.key(purpose, first_reply(context)))
+    }
+
+    /// The gold words. With `all`, each context's other training replies are there too.
+    pub fn references(&self, all: bool) -> References {
+        let mut references = References::default();
+        let mut others = 0..0;
+        for (index, example) in self.examples.iter().enumerate() {
+            let start = references.words.len();
+            if all && (index == 0 || self.context_of[index - 1] != self.context_of[index]) {
+                references.words.extend(example.dialogue.replies.iter().flatten());
+                others = start..references.words.len();
+            }
+            let start = references.words.len();
+            references.words.extend(example.words());
+            references
+                .sentences
+                .push(Sentence { own: start..references.words.len(), all: others.clone() });
+        }
+        references
+    }
+}
+
+/// Cuts `items` into runs whose sizes add up to `most` or less. A larger item is a run of its own.
+pub fn runs<T>(items: &[T], most: usize, size: impl Fn(&T) -> usize) -> Vec<&[T]> {
+    let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
+    for (index, item) in items.iter().enumerate() {
+        total += size(item);
+        if total > most && index > start {
+            runs.push(&items[start..index]);
+            (start, total) = (index, size(item));
+        }
+    }
+    runs.extend(Some(&items[start..]).filter(|run| !run.is_empty()));
+    runs
+}

@@ -1,0 +1,30 @@
+use adapbridge_lab::experiment::ExperimentError;
+use adapbridge_shaders::device::DeviceError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ModelError {
+    #[error(transparent)]
+    Experiment(#[from] ExperimentError),
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    #[error(
+        "training diverged at step {step}: the loss is NaN or infinite; try a lower `learning_rate`"
+    )]
+    Diverged { step: u32 },
+    #[error(
+        "every training pair has a side over {max_length} tokens; raise `max_length`, or set `cut`"
+    )]
+    NothingToTrainOn { max_length: usize },
+    #[error("the run would take over 4 billion steps; lower `epochs`")]
+    TooManySteps,
+    #[error(
+        "a beam of {beam} over {length} tokens does not fit on the GPU; lower `beam`, or use the CPU"
+    )]
+    BeamTooWide { beam: usize, length: usize },
+    #[error("the tokeniser failed: {0}")]
+    Tokenizer(#[from] tokenizers::Error),
+    #[error("not a whole AdapBridge checkpoint: {0}")]
+    Checkpoint(String),
+    #[error(transparent)]
+    Write(#[from] std::io::Error),
+}

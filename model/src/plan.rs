@@ -1,0 +1,152 @@
+//! Which examples each update holds, as a function of the seed and the step.
+
+use std::ops::Range;
+
+use adapbridge_lab::{
+    experiment::Experiment,
+    random::{Key, Purpose},
+};
+
+use crate::{ModelError, batch::Unit, dataset::Encoded};
+
+pub struct Plan {
+    seed: u32,
+    batch_tokens: usize,
+    replies_together: usize,
+    updates_per_epoch: u32,
+    pub steps: u32,
+    epoch: Option<Epoch>,
+}
+
+struct Epoch {
+    number: u32,
+    /// Each unit's dialogue and replies, in the order that they are trained on.
+    units: Vec<(usize, Vec<usize>)>,
+    updates: Vec<Range<usize>>,
+}
+
+impl Plan {
+    pub fn new(dialogues: &[Encoded], experiment: &Experiment) -> Result<Self, ModelError> {
+        let training = &experiment.training;
+        let mut plan = Self {
+            seed: experiment.seed,
+            batch_tokens: training.batch_tokens,
+            replies_together: training.replies_together,
+            updates_per_epoch: 0,
+            steps: training.steps,
+            epoch: None,
+        };
+        let tokens: usize =
+            dialogues.iter().flat_map(|d| &d.replies).map(|reply| reply.len() + 1).sum();
+        let units: usize =
+            dialogues.iter().map(|d| d.replies.len().div_ceil(plan.together(d))).sum();
+        plan.updates_per_epoch =
+            tokens.div_ceil(training.batch_tokens * training.accumulation).min(units) as u32;
+        if plan.steps == 0 {
+            plan.steps = plan
+                .updates_per_epoch
+                .checked_mul(training.epochs)
+                .ok_or(ModelError::TooManySteps)?;
+        }
+        Ok(plan)
+    }
+
+    /// The units of the update that follows `step` finished ones. Updates hold `batch_tokens` ×
+    /// `accumulation` target tokens or a little under, on average, and are never empty.
+    pub fn update<'a>(&mut self, dialogues: &'a [Encoded], step: u32) -> Vec<Unit<'a>> {
+        let number = step / self.updates_per_epoch;
+        let epoch = self.epoch.take().filter(|epoch| epoch.number == number);
+        let epoch = epoch.unwrap_or_else(|| self.shuffle(dialogues, number));
+        let epoch = self.epoch.insert(epoch);
+        let units = &epoch.units[epoch.updates[(step % self.updates_per_epoch) as usize].clone()];
+        units
+            .iter()
+            .map(|(index, replies)| Unit { dialogue: &dialogues[*index], replies: replies.clone() })
+            .collect()
+    }
+
+    /// The replies in each of a dialogue's units. No unit of several passes the batch's budget.
+    fn together(&self, dialogue: &Encoded) -> usize {
+        let longest = dialogue.replies.iter().map(|reply| reply.len() + 1).max().unwrap_or(1);
+        (self.batch_tokens / longest).clamp(1, self.replies_together)
+    }
+
+    fn shuffle(&self, dialogues: &[Encoded], number: u32) -> Epoch {
+        let key = Key::new(self.seed, Purpose::Order).with(number);
+        let mut units = Vec::new();
+        for (index, dialogue) in dialogues.iter().enumerate() {
+            let draw = |reply: usize| key.with(dialogue.first_example + reply as u32);
+            let mut replies: Vec<usize> = (0..dialogue.replies.len()).collect();
+            replies.sort_by_key(|&reply| draw(reply));
+            // A second hash, or each dialogue's first unit would come early in the epoch.
+            let unit = |replies: &[usize]| (draw(replies[0]).with(0), (index, replies.to_vec()));
+            units.extend(replies.chunks(self.together(dialogue)).map(unit));
+        }
+        units.sort_unstable();
+        let units: Vec<_> = units.into_iter().map(|(_, unit)| unit).collect();
+        let tokens = |(index, replies): &(usize, Vec<usize>)| dialogues[*index].tokens(replies);
+        let updates = cut_evenly(
+            &units.iter().map(tokens).collect::<Vec<_>>(),
+            self.updates_per_epoch as usize,
+        );
+        Epoch { number, units, updates }
+    }
+}
+
+/// Cuts a list into `parts` runs of near-equal size, none empty, or into single items if it is
+/// shorter than that.
+pub fn cut_evenly(sizes: &[usize], parts: usize) -> Vec<Range<usize>> {
+    let (parts, total) =
+        (parts.min(sizes.len()), sizes.iter().map(|&size| size as u64).sum::<u64>());
+    let (mut end, mut taken) = (0, 0);
+    let mut next = |part: usize| {
+        let (start, goal) = (end, total * part as u64 / parts as u64);
+        let last = sizes.len() - (parts - part);
+        while end == start || (end < last && taken + sizes[end] as u64 / 2 < goal) {
+            taken += sizes[end] as u64;
+            end += 1;
+        }
+        start..end
+    };
+    (1..=parts).map(&mut next).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn an_epoch_holds_every_pair_once_in_updates_near_the_budget(
+            lengths in prop::collection::vec(prop::collection::vec(1..30usize, 1..12), 1..40),
+            budget in 1..200usize,
+            epoch in 0..3u32,
+        ) {
+            let dialogues: Vec<_> = (lengths.iter().zip(0..))
+                .map(|(lengths, n)| Encoded {
+                    context: vec![4],
+                    replies: lengths.iter().map(|&length| vec![4; length]).collect(),
+                    first_example: 100 * n,
+                })
+                .collect();
+            let mut experiment = Experiment::new(&["booking".into()], None).unwrap();
+            experiment.training.batch_tokens = budget;
+            let mut plan = Plan::new(&dialogues, &experiment).unwrap();
+
+            let mut seen = Vec::new();
+            for step in epoch * plan.updates_per_epoch..(epoch + 1) * plan.updates_per_epoch {
+                let units = plan.update(&dialogues, step);
+                let tokens: usize = units.iter().map(Unit::tokens).sum();
+                prop_assert!(tokens > 0 && tokens <= 2 * budget.max(30) + 1);
+                seen.extend(units.iter().flat_map(|u| u.replies.iter().map(|&r| u.dialogue.first_example as usize + r)));
+            }
+            seen.sort_unstable();
+            let all = lengths.iter().enumerate().flat_map(|(n, replies)| 100 * n..100 * n + replies.len());
+            prop_assert_eq!(seen, all.collect::<Vec<_>>());
+        }
+    }
+}

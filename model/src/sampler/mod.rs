@@ -1,0 +1,83 @@
+//! Samplers decide what the decoder reads in training: gold words, or the model's own.
+//!
+//! A new one is a type that implements [`Sampler`], and one [`Registry::with`].
+
+mod adapbridge;
+mod coins;
+mod probe;
+mod registry;
+mod scheduled;
+mod sentence_oracle;
+mod teacher;
+mod word_oracle;
+
+use adapbridge_lab::{experiment::ExperimentError, schedule::Time};
+use adapbridge_shaders::token::{self, Ids};
+use burn::tensor::Tensor;
+use serde::{Serialize, de::DeserializeOwned};
+
+pub use probe::Probe;
+pub(crate) use registry::AnySampler;
+pub use registry::Registry;
+
+use crate::{ModelError, batch::Batch};
+
+/// A sampler's fields are its settings, and [`Default`] gives their default values.
+pub trait Sampler: Default + Serialize + DeserializeOwned + 'static {
+    const NAME: &'static str;
+    /// One sentence for a menu.
+    const ABOUT: &'static str;
+
+    fn validate(&self) -> Result<(), ExperimentError> {
+        Ok(())
+    }
+
+    /// Called for each batch between the clock's `start` and `stop`. Draw randomness from the
+    /// batch's keys, so that the run can be repeated and resumed.
+    fn mix(
+        &self,
+        batch: &Batch,
+        time: Time,
+        model: &Probe,
+    ) -> impl Future<Output = Result<Mix, ModelError>>;
+}
+
+/// What to train on. Every tensor has a value for each row of the batch's replies.
+pub struct Mix {
+    pub inputs: Ids,
+    pub labels: Ids,
+    /// What each row's loss is multiplied by.
+    pub weights: Tensor<1>,
+    /// `None` if the inputs are all gold.
+    pub trace: Option<Trace>,
+}
+
+#[derive(Clone)]
+pub struct Trace {
+    /// The model's candidate for each input, or [`NONE`](token::NONE) where it was not asked.
+    pub predicted: Ids,
+    /// 1 where the candidate became the input, and otherwise 0.
+    pub accepted: Ids,
+    pub similarity: Option<Tensor<1>>,
+}
+
+impl Mix {
+    /// Teacher forcing.
+    pub fn gold(batch: &Batch) -> Self {
+        let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], &batch.gold.device());
+        Self { inputs: batch.gold.clone(), labels: batch.labels.clone(), weights, trace: None }
+    }
+
+    /// `predicted` in place of gold in the rows where `take` is true, against the gold labels.
+    pub fn replacing(batch: &Batch, predicted: Ids, take: &[bool]) -> Self {
+        let accepted: Vec<u32> = take.iter().map(|&take| take.into()).collect();
+        let accepted = token::ids(&accepted, &predicted.device());
+        let inputs =
+            batch.gold.clone().mask_where(accepted.clone().equal_elem(1), predicted.clone());
+        Self {
+            inputs,
+            trace: Some(Trace { predicted, accepted, similarity: None }),
+            ..Self::gold(batch)
+        }
+    }
+}

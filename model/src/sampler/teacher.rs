@@ -1,0 +1,18 @@
+use adapbridge_lab::schedule::Time;
+use serde::{Deserialize, Serialize};
+
+use super::{Mix, Probe, Sampler};
+use crate::{ModelError, batch::Batch};
+
+/// The paper's "Transformer" baseline.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Teacher {}
+
+impl Sampler for Teacher {
+    const NAME: &'static str = "teacher";
+    const ABOUT: &'static str = "Teacher forcing: the decoder only ever reads gold words.";
+
+    async fn mix(&self, batch: &Batch<'_>, _: Time, _: &Probe<'_>) -> Result<Mix, ModelError> {
+        Ok(Mix::gold(batch))
+    }
+}

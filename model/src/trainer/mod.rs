@@ -1,0 +1,222 @@
+//! The training loop, an update at a time. The command line and the worker only drive it.
+
+mod tally;
+
+use std::{io::Write, sync::Arc};
+
+use adapbridge_lab::{
+    event::{Event, Record},
+    experiment::Experiment,
+    outcome::{Outcome, Summary},
+    random::Purpose,
+};
+use adapbridge_shaders::{Adam, Targets, adam, backpropagate};
+use burn::tensor::Device;
+
+use crate::{
+    Model, ModelError,
+    batch::{Batch, Unit, runs},
+    checkpoint::{self, Checkpoint, Header},
+    dataset::Dataset,
+    plan::{Plan, cut_evenly},
+    sampler::{AnySampler, Mix, Probe, Registry},
+    transformer::Transformer,
+};
+pub use tally::Counters;
+use tally::Tally;
+
+/// Rows of the encoder or the decoder in one pass, at most. A larger batch is cut, which changes
+/// nothing but rounding and keeps activations inside a GPU's bindings.
+const MOST_ROWS: usize = 12_288;
+
+pub struct Trainer {
+    model: Model,
+    dataset: Arc<Dataset>,
+    sampler: Box<dyn AnySampler>,
+    plan: Plan,
+    tally: Tally,
+    /// The driver's clock, in seconds.
+    now: fn() -> f64,
+}
+
+impl Trainer {
+    /// Starts a run, or with `state` goes on from there. The state may come from another sampler's
+    /// run of the same experiment, if that was no further than [`Self::shared_steps`].
+    pub fn new(
+        experiment: &Experiment,
+        dataset: Arc<Dataset>,
+        registry: &Registry,
+        state: Option<&Checkpoint>,
+        device: &Device,
+        now: fn() -> f64,
+    ) -> Result<Self, ModelError> {
+        experiment.validate()?;
+        let sampler = registry.build(&experiment.sampler)?;
+        let plan = Plan::new(&dataset.train, experiment)?;
+        let transformer = Transformer::new(&experiment.model, dataset.vocabulary.size(), device);
+        match state {
+            Some(state) => state.load(&transformer)?,
+            None => transformer.initialise(experiment.seed),
+        }
+        let tally = Tally::new(state.map(|state| state.header.counters).unwrap_or_default());
+        let model = Model {
+            experiment: experiment.clone(),
+            vocabulary: dataset.vocabulary.clone(),
+            transformer,
+        };
+        Ok(Self { model, dataset, sampler, plan, tally, now })
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Updates done.
+    pub fn step_count(&self) -> u32 {
+        self.tally.counters.step
+    }
+
+    /// Updates in the whole run.
+    pub fn steps(&self) -> u32 {
+        self.plan.steps
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.step_count() >= self.steps()
+    }
+
+    /// The first updates, in which every sampler is teacher forcing.
+    pub fn shared_steps(&self) -> u32 {
+        let clock = self.model.experiment.clock;
+        (0..self.steps())
+            .find(|&step| clock.time(step, self.steps()).is_some())
+            .unwrap_or(self.steps())
+    }
+
+    /// Makes one update. The device is read only at a step that returns records.
+    pub async fn step(&mut self) -> Result<Vec<Record>, ModelError> {
+        let started = (self.now)();
+        self.update().await?;
+        let (step, steps, training) =
+            (self.step_count(), self.steps(), &self.model.experiment.training);
+        let share =
+            |step: u32| u64::from(step) * u64::from(training.validations) / u64::from(steps);
+        let validates = share(step) > share(step - 1);
+
+        let mut events = Vec::new();
+        if step == 1
+            || step == steps
+            || validates
+            || self.traces(step)
+            || step.is_multiple_of(training.log_every)
+        {
+            events = self.tally.read(&self.model.vocabulary).await?;
+            events.push(Event::Progress(self.tally.counters.progress(steps)));
+        }
+        self.tally.counters.seconds += (self.now)() - started;
+        if validates {
+            let ppl = self.model.perplexity(&self.dataset.valid.encoded).await?;
+            events.push(Event::Validation { step, ppl: self.finite(ppl)? });
+        }
+        let seconds = self.tally.counters.seconds;
+        Ok(events.into_iter().map(|event| Record { seconds, event }).collect())
+    }
+
+    fn traces(&self, step: u32) -> bool {
+        step.checked_rem(self.model.experiment.training.trace_every) == Some(0)
+    }
+
+    fn finite(&self, ppl: f64) -> Result<f64, ModelError> {
+        if ppl.is_finite() {
+            Ok(ppl)
+        } else {
+            Err(ModelError::Diverged { step: self.step_count() })
+        }
+    }
+
+    async fn update(&mut self) -> Result<(), ModelError> {
+        let (step, dataset) = (self.step_count(), self.dataset.clone());
+        let units = self.plan.update(&dataset.train, step);
+        let sizes: Vec<usize> = units.iter().map(Unit::tokens).collect();
+        let scale = 1.0 / sizes.iter().sum::<usize>() as f32;
+        for part in cut_evenly(&sizes, self.model.experiment.training.accumulation) {
+            for units in runs(&units[part], MOST_ROWS, Unit::rows) {
+                self.learn(units, scale).await?;
+            }
+        }
+        let training = &self.model.experiment.training;
+        let settings = Adam {
+            update: step + 1,
+            rate: training.rate(step, self.plan.steps),
+            beta1: training.adam_beta1,
+            beta2: training.adam_beta2,
+            epsilon: training.adam_epsilon,
+            clip: training.clip,
+        };
+        adam(&self.model.transformer.parameters, &settings);
+        self.tally.counters.step += 1;
+        Ok(())
+    }
+
+    /// Adds one batch's gradient: encode once, let the sampler mix the inputs, then decode them.
+    async fn learn(&mut self, units: &[Unit<'_>], scale: f32) -> Result<(), ModelError> {
+        let (Model { experiment, transformer: model, .. }, step) = (&self.model, self.step_count());
+        let batch = Batch::new(units, experiment.seed, step, model.device());
+        let memory = model
+            .encode(&batch.contexts, model.learning(&batch.context_row_keys(Purpose::Dropout), 0));
+        let mix = match experiment.clock.time(step, self.steps()) {
+            Some(time) => {
+                self.sampler.mix(&batch, time, &Probe::new(model, &batch, &memory)).await?
+            }
+            None => Mix::gold(&batch),
+        };
+        let pass = model.learning(&batch.row_keys(Purpose::Dropout), 1);
+        let hidden =
+            model.decode(mix.inputs.clone(), &batch.replies, &batch.context_of, &memory, pass);
+        drop(memory);
+
+        let smoothing = experiment.training.label_smoothing as f32;
+        let targets =
+            Targets { labels: mix.labels.clone(), weights: mix.weights.clone(), smoothing };
+        let losses = backpropagate(hidden, &model.embedding, &targets, scale);
+        self.tally.note(&batch, losses, mix, self.traces(step + 1));
+        Ok(())
+    }
+
+    /// Writes the weights alone, or with `metrics_bytes` all that is needed to resume.
+    pub async fn save(
+        &mut self,
+        out: &mut impl Write,
+        metrics_bytes: Option<u64>,
+    ) -> Result<(), ModelError> {
+        // Traces are read in their own step, so no event is lost here.
+        let started = (self.now)();
+        self.tally.read(&self.model.vocabulary).await?;
+        self.tally.counters.seconds += (self.now)() - started;
+        let header = Header::new(
+            &self.model.experiment,
+            self.dataset.fingerprint,
+            self.tally.counters,
+            metrics_bytes,
+        );
+        checkpoint::write(out, &header, &self.model.transformer).await
+    }
+
+    /// Scores the model on the test split. `records` are all that the run returned.
+    pub async fn outcome(
+        &self,
+        mut records: Vec<Record>,
+        device: &str,
+    ) -> Result<Outcome, ModelError> {
+        let evaluation = self.model.evaluate(&self.dataset.test).await?;
+        records.retain(|record| !matches!(record.event, Event::Trace { .. }));
+        let summary = self.tally.counters.summary(device, &evaluation);
+        let summary = Summary { ppl: self.finite(summary.ppl)?, ..summary };
+        Ok(Outcome {
+            experiment: self.model.experiment.clone(),
+            summary,
+            records,
+            samples: evaluation.samples,
+        })
+    }
+}

@@ -1,0 +1,79 @@
+use burn::{cubecl::server::Handle, tensor::Tensor};
+
+use super::{Inputs, Span};
+use crate::gpu::{Gpu, Params, shader};
+
+/// `TILE` of `tiles.wgsl`.
+const TILE: usize = 8;
+
+/// The `Tile` structs of `tiles.wgsl`: every tile of queries, then every tile of keys.
+pub struct Tiles {
+    table: Handle,
+    of_queries: usize,
+    all: usize,
+}
+
+impl Tiles {
+    fn new(spans: &[Span], gpu: &Gpu) -> Self {
+        let tiles = |side: fn(&Span) -> usize| {
+            spans.iter().flat_map(move |span| {
+                let Span { queries, keys } = span;
+                let tile = move |own| [queries.start, queries.len(), keys.start, keys.len(), own];
+                (0..side(span)).step_by(TILE).map(tile)
+            })
+        };
+        let mut table: Vec<_> = tiles(|span| span.queries.len()).collect();
+        let of_queries = table.len();
+        table.extend(tiles(|span| span.keys.len()));
+        let words: Vec<u32> = table.as_flattened().iter().map(|&word| word as u32).collect();
+        Self { table: gpu.upload(&words), of_queries, all: table.len() }
+    }
+}
+
+/// The tiles, the first three bindings and the `Params` of both shaders.
+fn arguments<'a>(inputs: &'a Inputs, gpu: &Gpu) -> (&'a Tiles, [Handle; 3], Params) {
+    let tiles = inputs.spans.tiles.get_or_init(|| Tiles::new(&inputs.spans.spans, gpu));
+    let memory = inputs.memory.as_ref().map_or_else(|| gpu.unused(), |memory| gpu.floats(memory));
+    let params = Params::default()
+        .sizes([tiles.of_queries, tiles.all, inputs.heads])
+        .sizes([inputs.memory.is_some().into(), inputs.spans.causal.into()])
+        .floats([inputs.scale()]);
+    (tiles, [tiles.table.clone(), gpu.floats(&inputs.queries), memory], params)
+}
+
+/// Returns the output, and with it each row's and head's log-sum-exp for the backward pass.
+pub fn forward(inputs: &Inputs) -> (Tensor<2>, Vec<Tensor<1>>) {
+    let (gpu, rows, width) = (Gpu::of(&inputs.queries), inputs.rows(), inputs.width());
+    let (tiles, [table, queries, memory], params) = arguments(inputs, &gpu);
+    let (out, log_sums) = (gpu.empty(rows * width), gpu.empty(rows * inputs.heads));
+    gpu.launch(
+        shader!("tiles.wgsl", "forward.wgsl").constant("HEAD_QUADS", inputs.head_width() / 4),
+        tiles.of_queries * inputs.heads,
+        &[&table, &queries, &memory, &out, &log_sums],
+        params,
+    );
+    let saved = [(out.clone(), width), (log_sums, inputs.heads)];
+    (gpu.tensor(out, [rows, width]), saved.map(|(it, size)| gpu.tensor(it, [rows * size])).into())
+}
+
+pub fn backward(
+    inputs: &Inputs,
+    saved: &[Tensor<1>],
+    upstream: &Tensor<2>,
+) -> [Option<Tensor<2>>; 2] {
+    let gpu = Gpu::of(upstream);
+    let (tiles, [table, queries, memory], params) = arguments(inputs, &gpu);
+    let room = |like: &Tensor<2>| gpu.empty(like.dims().iter().product());
+    let query_out = room(&inputs.queries);
+    let memory_out = inputs.memory.as_ref().map_or_else(|| gpu.unused(), room);
+    let (out, log_sums, upstream) =
+        (gpu.floats(&saved[0]), gpu.floats(&saved[1]), gpu.floats(upstream));
+    gpu.launch(
+        shader!("tiles.wgsl", "backward.wgsl").constant("HEAD_QUADS", inputs.head_width() / 4),
+        tiles.all * inputs.heads,
+        &[&table, &queries, &memory, &out, &log_sums, &upstream, &query_out, &memory_out],
+        params,
+    );
+    let memory = inputs.memory.as_ref().map(|like| gpu.tensor(memory_out, like.dims()));
+    [Some(gpu.tensor(query_out, inputs.queries.dims())), memory]
+}

@@ -1,0 +1,63 @@
+// A workgroup for each row and head. Its threads first take a key each, and then a vector of the
+// values each, so a head is at most 4 × THREADS wide.
+
+struct Params { rows: u32, heads: u32, head_quads: u32, length: u32, first_slot: u32, scale: f32 }
+
+@group(0) @binding(0) var<storage, read_write> projected: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read_write> cache: array<vec4<f32>>;
+@group(0) @binding(2) var<storage, read_write> slots: array<u32>;
+@group(0) @binding(3) var<storage, read_write> out: array<vec4<f32>>;
+@group(0) @binding(4) var<uniform> params: Params;
+
+var<workgroup> query: array<vec4<f32>, THREADS>;
+var<workgroup> weights: array<f32, THREADS>;
+
+@compute @workgroup_size(THREADS)
+fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
+    let row = group_index(place) / params.heads;
+    let head = group_index(place) % params.heads * params.head_quads;
+    let quads = params.heads * params.head_quads;
+    if row >= params.rows {
+        return;
+    }
+    let holds_a_vector = thread < params.head_quads;
+    if holds_a_vector {
+        let source = 3u * row * quads + head + thread;
+        let slot = 2u * (params.first_slot + row) * quads + head + thread;
+        query[thread] = projected[source] * params.scale;
+        cache[slot] = projected[source + quads];
+        cache[slot + quads] = projected[source + 2u * quads];
+    }
+    storageBarrier();
+    workgroupBarrier();
+
+    var largest = LOWEST;
+    var sum = 0.0;
+    var mixed = vec4(0.0);
+    for (var first = 0u; first < params.length; first += THREADS) {
+        let count = min(THREADS, params.length - first);
+        let past = row * params.length + first;
+        var score = LOWEST;
+        if thread < count {
+            let key = 2u * slots[past + thread] * quads + head;
+            score = 0.0;
+            for (var quad = 0u; quad < params.head_quads; quad++) {
+                score += dot(query[quad], cache[key + quad]);
+            }
+        }
+        let before = largest;
+        largest = max(largest, largest_share(thread, score));
+        weights[thread] = power(score - largest);
+        workgroupBarrier();
+
+        sum *= power(before - largest);
+        mixed *= power(before - largest);
+        for (var n = 0u; holds_a_vector && n < count; n++) {
+            sum += weights[n];
+            mixed += weights[n] * cache[(2u * slots[past + n] + 1u) * quads + head + thread];
+        }
+    }
+    if holds_a_vector {
+        out[row * quads + head + thread] = mixed / sum;
+    }
+}

@@ -1,0 +1,90 @@
+// A workgroup for each pick. It adds the noise, and then takes the best remaining token in each of
+// `best` rounds. A thread only ever touches its own vectors of the row.
+
+struct Pick { row: u32, slot: u32, key: u32, ending: u32 }
+struct Candidate { logit: f32, token: u32 }
+
+struct Params {
+    first_pick: u32, end_pick: u32, first_row: u32, vocabulary: u32, best: u32, scored: u32, noise: f32,
+}
+
+const BANNED = 0u;
+const FORCED = 2u;
+
+@group(0) @binding(0) var<storage, read_write> logits: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read_write> picks: array<Pick>;
+@group(0) @binding(2) var<storage, read_write> tokens: array<u32>;
+@group(0) @binding(3) var<storage, read_write> scores: array<f32>;
+@group(0) @binding(4) var<uniform> params: Params;
+
+var<workgroup> candidates: array<Candidate, THREADS>;
+
+fn gumbel(key: u32, quad: u32) -> vec4<f32> {
+    let draw = (vec4<f32>(key_with(key, indices(quad)) >> vec4(9u)) + 0.5) / 8388608.0;
+    // A GPU's logarithm is coarse near 1, and may not be negative there.
+    return -log(max(-log(draw), vec4(5.0e-8)));
+}
+
+fn beats(a: Candidate, b: Candidate) -> bool {
+    return a.logit > b.logit || (a.logit == b.logit && a.token < b.token);
+}
+
+@compute @workgroup_size(THREADS)
+fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
+    let index = params.first_pick + group_index(place);
+    if index >= params.end_pick {
+        return;
+    }
+    let pick = picks[index];
+    let quads = (params.vocabulary + 3u) / 4u;
+    let first = (pick.row - params.first_row) * quads;
+
+    var largest = LOWEST;
+    for (var quad = thread; quad < quads; quad += THREADS) {
+        var values = logits[first + quad];
+        if params.noise > 0.0 {
+            values += params.noise * gumbel(pick.key, quad);
+        }
+        values = select(vec4(LOWEST), values, indices(quad) < vec4(params.vocabulary));
+        logits[first + quad] = values;
+        largest = max(largest, largest_of(values));
+    }
+    var log_sum = 0.0;
+    if params.scored == 1u {
+        largest = largest_share(thread, largest);
+        var sum = vec4(0.0);
+        for (var quad = thread; quad < quads; quad += THREADS) {
+            sum += powers(logits[first + quad] - largest);
+        }
+        log_sum = largest + log(total(sum_lanes(thread, THREADS, sum)));
+    }
+
+    let lowest = select(END, END + 1u, pick.ending == BANNED);
+    let highest = select(params.vocabulary - 1u, END, pick.ending == FORCED);
+    var taken = Candidate(-LOWEST, NONE);
+    for (var round = 0u; round < params.best; round++) {
+        var best = Candidate(LOWEST, NONE);
+        for (var quad = thread; quad < quads; quad += THREADS) {
+            let values = logits[first + quad];
+            for (var n = 0u; n < 4u; n++) {
+                let next = Candidate(values[n], 4u * quad + n);
+                if next.token >= lowest && next.token <= highest && beats(taken, next) && beats(next, best) {
+                    best = next;
+                }
+            }
+        }
+        workgroupBarrier();
+        candidates[thread] = best;
+        workgroupBarrier();
+        for (var lane = 0u; lane < THREADS; lane++) {
+            if beats(candidates[lane], best) {
+                best = candidates[lane];
+            }
+        }
+        taken = best;
+        if thread == 0u {
+            tokens[pick.slot * params.best + round] = best.token;
+            scores[pick.slot * params.best + round] = best.logit - log_sum;
+        }
+    }
+}

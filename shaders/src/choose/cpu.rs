@@ -1,0 +1,91 @@
+use burn::tensor::{Device, Tensor};
+use fearless_simd::{f32x8, prelude::*};
+use rayon::prelude::*;
+
+use super::{Choice, Chosen, Ending, Pick};
+use crate::{
+    Weight,
+    cpu::{
+        self, Matrix,
+        math::{LANES, exponentiate, ln},
+        widest,
+    },
+    token::{self, END, NONE},
+};
+
+pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
+    let (vocabulary, width) = (table.shape[0], table.shape[1]);
+    let (hidden, words) = (cpu::floats(hidden), table.host());
+    let (hidden, words) = (Matrix::new(&hidden, width), Matrix::new(&words, width));
+    let stride = vocabulary.next_multiple_of(LANES);
+
+    let mut found = vec![(f32::NEG_INFINITY, NONE); choice.picks.len() * choice.best];
+    let block = cpu::block_rows(choice.picks.len(), 96);
+    let tasks = choice.picks.par_chunks(block).zip(found.par_chunks_mut(block * choice.best));
+    tasks.for_each_init(Vec::new, |logits, (picks, found)| {
+        let rows = picks.iter().map(|pick| hidden.row(pick.row)).collect::<Vec<_>>().concat();
+        logits.resize(picks.len() * stride, 0.0);
+        cpu::product(logits, stride, Matrix::new(&rows, width), words.transposed());
+        let rows = logits.chunks_exact_mut(stride).zip(found.chunks_exact_mut(choice.best));
+        widest!(simd => for (pick, (logits, found)) in picks.iter().zip(rows) {
+            logits[vocabulary..].fill(f32::NEG_INFINITY);
+            choose_row(simd, logits, pick, choice, found);
+        });
+    });
+
+    let count = choice.slots * choice.best;
+    let (mut tokens, mut scores) = (vec![NONE; count], vec![0.0; count]);
+    for (pick, found) in choice.picks.iter().zip(found.chunks(choice.best)) {
+        for (at, &best) in (pick.slot * choice.best..).zip(found) {
+            (scores[at], tokens[at]) = best;
+        }
+    }
+    Chosen { tokens: token::ids(&tokens, &Device::flex()), scores: cpu::tensor(scores, [count]) }
+}
+
+#[inline(always)]
+fn choose_row<S: Simd>(
+    simd: S,
+    logits: &mut [f32],
+    pick: &Pick,
+    choice: &Choice,
+    found: &mut [(f32, u32)],
+) {
+    let (key, noise) = (pick.key, choice.noise);
+    if noise > 0.0 {
+        for (token, logit) in logits.iter_mut().enumerate() {
+            *logit -= noise * ln(-ln(key.with(token as u32).uniform()));
+        }
+    }
+    match pick.ending {
+        Ending::Forced => found[0] = (logits[END as usize], END),
+        Ending::Allowed => keep_best(simd, logits, END, found),
+        Ending::Banned => keep_best(simd, logits, END + 1, found),
+    }
+    if choice.scored {
+        let (largest, total) = exponentiate(simd, logits);
+        found.iter_mut().for_each(|(score, _)| *score -= largest + total.ln());
+    }
+}
+
+/// Fills `found` with the largest logits from token `lowest` on, in order.
+#[inline(always)]
+fn keep_best<S: Simd>(simd: S, logits: &[f32], lowest: u32, found: &mut [(f32, u32)]) {
+    let last = found.len() - 1;
+    let mut to_beat = f32x8::splat(simd, found[last].0);
+    for (index, values) in logits.as_chunks::<LANES>().0.iter().enumerate() {
+        if f32x8::load_array_ref(simd, values).simd_gt(to_beat).any_true() {
+            for (token, &logit) in ((index * LANES) as u32..).zip(values) {
+                if token >= lowest && logit > found[last].0 {
+                    let mut place = last;
+                    while place > 0 && logit > found[place - 1].0 {
+                        found[place] = found[place - 1];
+                        place -= 1;
+                    }
+                    found[place] = (logit, token);
+                }
+            }
+            to_beat = f32x8::splat(simd, found[last].0);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+use burn::tensor::Tensor;
+
+use super::{Finish, Linear};
+use crate::{
+    Dropout,
+    gpu::{
+        Gpu, Params, THREADS,
+        matmul::{Epilogue, Extra, Operand},
+        shader,
+    },
+};
+
+pub fn forward(x: &Tensor<2>, layer: &Linear, finish: Finish) -> Tensor<2> {
+    let gpu = Gpu::of(x);
+    let shape = [x.dims()[0], layer.bias.count()];
+    let mut epilogue = Epilogue { bias: Some(&layer.bias), ..Default::default() };
+    match finish {
+        Finish::Relu => epilogue.relu = true,
+        Finish::Last { dropout, residual } => {
+            epilogue.dropout = dropout;
+            epilogue.extra = residual.map(|residual| Extra::Add(gpu.floats(residual)));
+        }
+    }
+    let out = gpu.empty(shape[0] * shape[1]);
+    let x = Operand::new(gpu.floats(x), x.dims());
+    gpu.product(&out, &x, &Operand::weight(&layer.weight), epilogue);
+    gpu.tensor(out, shape)
+}
+
+pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
+    let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
+    let (keys, dropout) = Dropout::launch_arguments(Some(dropout), &gpu);
+    let out = gpu.empty(rows * width);
+    gpu.launch(
+        shader!("dropout.wgsl"),
+        (rows * width / 4).div_ceil(THREADS),
+        &[&gpu.floats(x), &keys, &out],
+        Params::after(dropout).sizes([rows, width / 4]),
+    );
+    gpu.tensor(out, [rows, width])
+}
+
+pub fn backward(
+    x: &Tensor<2>,
+    layer: &Linear,
+    upstream: &Tensor<2>,
+    after_relu: bool,
+) -> Tensor<2> {
+    let (gpu, shape) = (Gpu::of(x), x.dims());
+    let (x, upstream) = (gpu.floats(x), Operand::new(gpu.floats(upstream), upstream.dims()));
+    gpu.add_gradient(&Operand::new(x.clone(), shape), &upstream, &layer.weight, Some(&layer.bias));
+    let out = gpu.empty(shape[0] * shape[1]);
+    let epilogue = Epilogue { extra: after_relu.then_some(Extra::Gate(x)), ..Default::default() };
+    gpu.product(&out, &upstream, &Operand::weight(&layer.weight).transposed(), epilogue);
+    gpu.tensor(out, shape)
+}

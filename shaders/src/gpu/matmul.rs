@@ -1,0 +1,179 @@
+//! The tiled matrix product behind the dense layers and the vocabulary projection.
+
+use std::ops::Range;
+
+use burn::{cubecl::server::Handle, tensor::Tensor};
+
+use super::{Gpu, Params, shader};
+use crate::{Dropout, Plane, Weight, parameters::BINDING_FLOATS};
+
+/// A weight gradient has few tiles and a long sum, so the sum is cut until about this many
+/// workgroups share it.
+const GROUPS_TO_FILL_A_GPU: usize = 256;
+/// The shortest part worth cutting from such a sum.
+const SHORTEST_PART: usize = 128;
+
+/// A row-major matrix in a buffer, read as it is or transposed. Its rows are padded to a multiple
+/// of 4, with zeros wherever a product sums along them.
+#[derive(Clone)]
+pub struct Operand {
+    handle: Handle,
+    offset: usize,
+    rows: usize,
+    columns: usize,
+    transposed: bool,
+}
+
+impl Operand {
+    pub fn new(handle: Handle, [rows, columns]: [usize; 2]) -> Self {
+        Self { handle, offset: 0, rows, columns, transposed: false }
+    }
+
+    pub fn weight(weight: &Weight) -> Self {
+        let handle = weight.buffer(Plane::Value).handle();
+        Self { offset: weight.offset, ..Self::new(handle, [weight.shape[0], weight.shape[1]]) }
+    }
+
+    pub fn rows(&self, first: usize, count: usize) -> Self {
+        Self { offset: self.offset + first * 4 * self.quads(), rows: count, ..self.clone() }
+    }
+
+    pub fn transposed(&self) -> Self {
+        Self { transposed: !self.transposed, ..self.clone() }
+    }
+
+    fn quads(&self) -> usize {
+        self.columns.div_ceil(4)
+    }
+
+    fn shape(&self) -> [usize; 2] {
+        if self.transposed { [self.columns, self.rows] } else { [self.rows, self.columns] }
+    }
+}
+
+/// What happens to a product on its way out, in this order.
+#[derive(Default)]
+pub struct Epilogue<'a> {
+    /// In the buffer of the right operand.
+    pub bias: Option<&'a Weight>,
+    pub relu: bool,
+    pub dropout: Option<&'a Dropout>,
+    pub extra: Option<Extra>,
+    /// The output's row that takes the product's first.
+    pub first_row: usize,
+}
+
+/// A second matrix of the output's shape.
+pub enum Extra {
+    Add(Handle),
+    /// Zeroes the output wherever this ReLU output is zero.
+    Gate(Handle),
+}
+
+/// Some rows of a batch, and their logits: `[rows, vocabulary padded to a multiple of 4]`.
+pub struct LogitSlab {
+    pub rows: Range<usize>,
+    pub hidden: Operand,
+    pub logits: Handle,
+}
+
+impl Gpu {
+    /// `hidden` × `table`ᵀ, in slabs that fill half a binding at most.
+    pub fn logit_slabs(
+        &self,
+        hidden: &Tensor<2>,
+        table: &Weight,
+    ) -> impl Iterator<Item = LogitSlab> {
+        let (rows, stride) = (hidden.dims()[0], table.shape[0].next_multiple_of(4));
+        let (all, slab) =
+            (Operand::new(self.floats(hidden), hidden.dims()), BINDING_FLOATS / 2 / stride);
+        (0..rows).step_by(slab).map(move |first| {
+            let count = slab.min(rows - first);
+            let (hidden, logits) = (all.rows(first, count), self.empty(count * stride));
+            self.product(
+                &logits,
+                &hidden,
+                &Operand::weight(table).transposed(),
+                Epilogue::default(),
+            );
+            LogitSlab { rows: first..first + count, hidden, logits }
+        })
+    }
+
+    pub fn product(&self, out: &Handle, left: &Operand, right: &Operand, epilogue: Epilogue) {
+        self.multiply(out, left, right, epilogue, left.shape()[1]);
+    }
+
+    /// Adds `left`ᵀ × `right` to the gradient of `weight`, and `right`'s column sums to `bias`'s.
+    pub fn add_gradient(
+        &self,
+        left: &Operand,
+        right: &Operand,
+        weight: &Weight,
+        bias: Option<&Weight>,
+    ) {
+        let left = left.transposed();
+        let ([rows, inner], quads) = (left.shape(), right.quads());
+        let tile = 8 * threads_a_side(&left, right);
+        let tiles = rows.div_ceil(tile) * right.columns.div_ceil(tile);
+        let part = inner.div_ceil(GROUPS_TO_FILL_A_GPU.div_ceil(tiles));
+        let part = part.max(SHORTEST_PART).next_multiple_of(16);
+        let parts = inner.div_ceil(part);
+
+        // Each part's product has one more row, for the column sums.
+        let sums = self.empty(parts * (rows + 1) * 4 * quads);
+        self.multiply(&sums, &left, right, Epilogue::default(), part);
+        let count = (rows + usize::from(bias.is_some())) * quads;
+        let offsets = [weight.offset / 4, bias.map_or(0, |bias| bias.offset / 4)];
+        self.launch(
+            shader!("add_parts.wgsl"),
+            count.div_ceil(super::THREADS),
+            &[&sums, &weight.buffer(Plane::Gradient).handle()],
+            Params::default()
+                .sizes([count, rows * quads, (rows + 1) * quads, parts])
+                .sizes(offsets),
+        );
+    }
+
+    fn multiply(
+        &self,
+        out: &Handle,
+        left: &Operand,
+        right: &Operand,
+        epilogue: Epilogue,
+        part: usize,
+    ) {
+        let ([rows, inner], [_, columns]) = (left.shape(), right.shape());
+        let side = threads_a_side(left, right);
+        let [down, across] = [rows, columns].map(|size| size.div_ceil(8 * side));
+        let groups = down * across * inner.div_ceil(part);
+        let (keys, dropout) = Dropout::launch_arguments(epilogue.dropout, self);
+        let (extra, extra_use) = match epilogue.extra {
+            None => (self.unused(), 0),
+            Some(Extra::Add(handle)) => (handle, 1),
+            Some(Extra::Gate(handle)) => (handle, 2),
+        };
+        let params = Params::after(dropout)
+            .sizes([left.offset / 4, left.rows, left.quads(), 0])
+            .sizes([right.offset / 4, right.rows, right.quads(), 0])
+            .sizes([rows, columns.div_ceil(4), inner, part, down, across, groups])
+            .sizes([epilogue.first_row, epilogue.bias.is_some().into()])
+            .sizes([
+                epilogue.bias.map_or(0, |bias| bias.offset / 4),
+                epilogue.relu.into(),
+                extra_use,
+            ]);
+        let shader = shader!("matmul.wgsl")
+            .constant("SIDE", side)
+            .constant("LEFT_TRANSPOSED", left.transposed.into())
+            .constant("RIGHT_TRANSPOSED", right.transposed.into());
+        self.launch(shader, groups, &[&left.handle, &right.handle, out, &keys, &extra], params);
+    }
+}
+
+/// Wide layers take tiles of 128 and narrow ones tiles of 64. The choice looks at the weight's
+/// shape alone, so that no batch brings a new shader.
+fn threads_a_side(left: &Operand, right: &Operand) -> usize {
+    let weight = if left.transposed { [left.columns, right.columns] } else { right.shape() };
+    if weight[0].min(weight[1]) >= 256 { 16 } else { 8 }
+}

@@ -1,0 +1,182 @@
+//! Launching hand-written WGSL through Burn's wgpu backend.
+//!
+//! A shader's storage bindings come in the order of its arguments, then its `Params` uniform.
+//! Sizes are parameters, never constants, so a new batch compiles nothing.
+
+pub mod matmul;
+
+use burn::{
+    backend::{
+        Cube, CubeDevice,
+        wgpu::{CubeTensor, KernelSource, SourceKernel, SourceTemplate, into_contiguous},
+    },
+    cubecl::{
+        CubeCount, CubeDim,
+        client::Client,
+        prelude::KernelId,
+        server::{Handle, KernelArguments, MetadataBindingInfo},
+    },
+    tensor::{DType, Tensor},
+};
+
+use crate::token::Ids;
+
+/// The widest dispatch that WebGPU guarantees.
+const MOST_GROUPS: usize = 65_535;
+/// `THREADS` of `common.wgsl`.
+pub const THREADS: usize = 64;
+
+/// A WGSL file, and the constants that it is compiled with.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Shader {
+    name: &'static str,
+    source: Source,
+    constants: Vec<(&'static str, usize)>,
+}
+
+/// Equal to any other: a shader's name tells it apart, without hashing its text at each launch.
+#[derive(Clone)]
+struct Source(&'static str);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
+
+impl std::hash::Hash for Source {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("WGSL")
+    }
+}
+
+/// The shader made of the named files beside the calling one. The last holds `main`.
+macro_rules! shader {
+    ($($file:literal),+) => {
+        crate::gpu::Shader::new(concat!(module_path!(), $("/", $file),+), concat!($(include_str!($file)),+))
+    };
+}
+pub(crate) use shader;
+
+impl Shader {
+    pub fn new(name: &'static str, source: &'static str) -> Self {
+        Self { name, source: Source(source), constants: Vec::new() }
+    }
+
+    pub fn constant(mut self, name: &'static str, value: usize) -> Self {
+        self.constants.push((name, value));
+        self
+    }
+}
+
+impl KernelSource for Shader {
+    fn source(&self) -> SourceTemplate {
+        let constants = self.constants.iter().map(|(name, n)| format!("const {name} = {n}u;\n"));
+        SourceTemplate::new(constants.collect::<String>())
+            .add_template(include_str!("common.wgsl"))
+            .add_template(self.source.0)
+    }
+
+    fn id(&self) -> KernelId {
+        KernelId::new::<Self>().info(self.clone())
+    }
+
+    fn lang(&self) -> &'static str {
+        "wgsl"
+    }
+}
+
+/// A shader's `Params` struct, a 32-bit word for each field.
+#[derive(Default)]
+pub struct Params(Vec<u32>);
+
+impl Params {
+    /// Starts with the words of a nested struct, which WGSL aligns to 16 bytes.
+    pub fn after(words: [u32; 4]) -> Self {
+        Self(words.to_vec())
+    }
+
+    pub fn sizes<const N: usize>(mut self, sizes: [usize; N]) -> Self {
+        self.0.extend(sizes.map(|size| size as u32));
+        self
+    }
+
+    pub fn floats<const N: usize>(mut self, floats: [f32; N]) -> Self {
+        self.0.extend(floats.map(f32::to_bits));
+        self
+    }
+}
+
+/// A device's queue and memory.
+pub struct Gpu {
+    client: Client,
+    device: CubeDevice,
+}
+
+pub fn primitive<const D: usize>(tensor: &Tensor<D>) -> CubeTensor {
+    let tensor = tensor.clone().without_autodiff().try_into_primitive::<Cube>();
+    into_contiguous(tensor.expect("a tensor on the GPU"))
+}
+
+impl Gpu {
+    pub fn of<const D: usize>(tensor: &Tensor<D>) -> Self {
+        let CubeTensor { client, device, .. } = primitive(tensor);
+        Self { client, device }
+    }
+
+    pub fn floats<const D: usize>(&self, tensor: &Tensor<D>) -> Handle {
+        primitive(tensor).handle
+    }
+
+    pub fn ids(&self, ids: &Ids) -> Handle {
+        let ids = ids.clone().cast(DType::I32).try_into_primitive::<Cube>();
+        into_contiguous(ids.expect("ids on the GPU")).handle
+    }
+
+    pub fn upload(&self, words: &[u32]) -> Handle {
+        self.client.create_from_slice(bytemuck::cast_slice(words))
+    }
+
+    /// Room for `count` 32-bit values, not zeroed.
+    pub fn empty(&self, count: usize) -> Handle {
+        self.client.empty(4 * count)
+    }
+
+    /// Fills a binding that this launch does not read: no range may be bound twice.
+    pub fn unused(&self) -> Handle {
+        self.empty(16)
+    }
+
+    pub fn tensor<const D: usize>(&self, handle: Handle, shape: [usize; D]) -> Tensor<D> {
+        Tensor::from_primitive::<Cube>(self.wrap(handle, shape, DType::F32))
+    }
+
+    pub fn id_tensor(&self, handle: Handle, count: usize) -> Ids {
+        Tensor::from_primitive::<Cube>(self.wrap(handle, [count], DType::I32))
+    }
+
+    fn wrap<const D: usize>(&self, handle: Handle, shape: [usize; D], dtype: DType) -> CubeTensor {
+        let (client, device) = (self.client.clone(), self.device.clone());
+        CubeTensor::new_contiguous(client, device, shape.into(), handle, dtype)
+    }
+
+    /// Runs at least `groups` workgroups, numbered by `group_index` of `common.wgsl`.
+    pub fn launch(&self, shader: Shader, groups: usize, buffers: &[&Handle], params: Params) {
+        let Params(mut words) = params;
+        words.resize(words.len().next_multiple_of(4), 0);
+        let arguments = KernelArguments::new()
+            .with_buffers(buffers.iter().map(|&handle| handle.clone().binding()).collect())
+            .with_info(MetadataBindingInfo::custom(bytemuck::pod_collect_to_vec(&words)));
+        let lines = groups.div_ceil(MOST_GROUPS);
+        let count = CubeCount::Static(groups.div_ceil(lines) as u32, lines as u32, 1);
+        // The shader's own `workgroup_size` counts; this one only labels the kernel.
+        let kernel = SourceKernel::new(shader, CubeDim::new_1d(THREADS as u32));
+        self.client.launch(Box::new(kernel), count, arguments);
+    }
+}

@@ -1,0 +1,46 @@
+//! The few operations that the Transformer is written on, as extensions of Burn's backends.
+//!
+//! Each operation is a folder: `mod.rs` says what it computes and joins it to Burn's autodiff,
+//! `cpu.rs` is its SIMD kernel on Flex, and `gpu.rs` launches its WGSL on wgpu. Tokens are packed,
+//! a row each, so no operation sees padding. A backward pass adds its weights' gradients straight
+//! into [`Parameters`].
+
+/// Calls the calling operation's kernel for the backend of `$device`.
+macro_rules! kernel {
+    ($device:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        match crate::device::is_gpu(&$device) {
+            true => gpu::$name($($argument),*),
+            false => cpu::$name($($argument),*),
+        }
+    };
+}
+
+mod adam;
+mod attention;
+mod buffer;
+mod cache;
+mod choose;
+mod cpu;
+mod dense;
+pub mod device;
+mod dropout;
+mod embed;
+mod gpu;
+mod loss;
+mod mask;
+mod norm;
+mod parameters;
+pub mod token;
+mod track;
+
+pub use adam::{Adam, adam};
+pub use attention::{Span, Spans, attention};
+pub use cache::{Ancestry, Cache, cached_attention};
+pub use choose::{Choice, Chosen, Ending, Pick, choose};
+pub use dense::{Linear, dense};
+pub use dropout::Dropout;
+pub use embed::{Embedding, embed};
+pub use loss::{Targets, backpropagate, cross_entropy};
+pub use mask::{Masked, References, Scope, Sentence, similarity_mask};
+pub use norm::{Norm, layer_norm};
+pub use parameters::{Layout, Parameters, Plane, Weight};

@@ -1,0 +1,47 @@
+use burn::tensor::Tensor;
+
+use super::{EPSILON, Norm};
+use crate::{
+    Plane,
+    gpu::{Gpu, Params, shader},
+};
+
+/// `ROWS` of `params.wgsl`.
+const ROWS: usize = 4;
+/// `COLUMN_QUADS` of `backward.wgsl`.
+const COLUMN_QUADS: usize = 2;
+
+fn params([rows, width]: [usize; 2], norm: &Norm) -> Params {
+    let offsets = [norm.gain.offset / 4, norm.bias.offset / 4];
+    Params::default().sizes([rows, width / 4]).sizes(offsets).floats([EPSILON])
+}
+
+pub fn forward(x: &Tensor<2>, norm: &Norm) -> (Tensor<2>, Tensor<2>) {
+    let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
+    let (out, moments) = (gpu.empty(rows * width), gpu.empty(rows * 2));
+    gpu.launch(
+        shader!("params.wgsl", "forward.wgsl"),
+        rows.div_ceil(ROWS),
+        &[&gpu.floats(x), &norm.gain.buffer(Plane::Value).handle(), &moments, &out],
+        params(x.dims(), norm),
+    );
+    (gpu.tensor(out, [rows, width]), gpu.tensor(moments, [rows, 2]))
+}
+
+pub fn backward(
+    x: &Tensor<2>,
+    norm: &Norm,
+    moments: &Tensor<2>,
+    upstream: &Tensor<2>,
+) -> Tensor<2> {
+    let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
+    let [weights, gradient] = [Plane::Value, Plane::Gradient].map(|p| norm.gain.buffer(p).handle());
+    let out = gpu.empty(rows * width);
+    gpu.launch(
+        shader!("params.wgsl", "backward.wgsl"),
+        (width / 4).div_ceil(COLUMN_QUADS) + rows.div_ceil(ROWS),
+        &[&gpu.floats(x), &weights, &gpu.floats(moments), &out, &gpu.floats(upstream), &gradient],
+        params(x.dims(), norm),
+    );
+    gpu.tensor(out, [rows, width])
+}

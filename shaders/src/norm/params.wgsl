@@ -1,0 +1,16 @@
+struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32 }
+
+// A workgroup takes ROWS rows, with LANES threads along each.
+const ROWS = 4u;
+const LANES = THREADS / ROWS;
+
+@group(0) @binding(0) var<storage, read_write> x: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read_write> weights: array<vec4<f32>>;
+// A row's mean, and 1 over its standard deviation.
+@group(0) @binding(2) var<storage, read_write> moments: array<vec2<f32>>;
+@group(0) @binding(3) var<storage, read_write> out: array<vec4<f32>>;
+
+// The mean of a row whose threads hold `share` each.
+fn row_mean(thread: u32, share: vec4<f32>) -> f32 {
+    return total(sum_lanes(thread, LANES, share)) / f32(4u * params.quads);
+}

@@ -1,0 +1,179 @@
+//! The one owner of a model's weights, gradients and optimiser moments, all flat.
+
+use std::{
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
+
+use burn::tensor::{Device, Tensor};
+
+use crate::{buffer::Buffer, cpu::Host, device::DeviceError, token::read_floats};
+
+/// Floats in WebGPU's baseline binding of 128 MiB.
+pub(crate) const BINDING_FLOATS: usize = 32 << 20;
+/// Floats in the 256 bytes that each range is aligned to.
+const ALIGNMENT: usize = 64;
+
+/// One of the values that are kept for every weight.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Plane {
+    Value,
+    Gradient,
+    /// Adam's mean of gradients.
+    FirstMoment,
+    /// Adam's mean of squared gradients.
+    SecondMoment,
+}
+
+/// As many weights as one GPU binding holds. A plane takes memory only once it is used, so a model
+/// that only decodes has no gradients or moments.
+pub(crate) struct Chunk {
+    len: OnceLock<usize>,
+    planes: [OnceLock<Buffer>; 4],
+    device: Device,
+}
+
+impl Chunk {
+    pub fn len(&self) -> usize {
+        *self.len.get().expect("weights are used only after their layout is finished")
+    }
+
+    pub fn plane(&self, plane: Plane) -> &Buffer {
+        self.planes[plane as usize].get_or_init(|| Buffer::new(vec![0.0; self.len()], &self.device))
+    }
+}
+
+/// A named range of a [`Parameters`].
+#[derive(Clone)]
+pub struct Weight {
+    pub name: Arc<str>,
+    pub shape: Arc<[usize]>,
+    pub(crate) offset: usize,
+    chunk: Arc<Chunk>,
+}
+
+impl Weight {
+    pub fn count(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// This weight's part of `plane`, for plain tensor code.
+    pub fn tensor<const D: usize>(&self, plane: Plane) -> Tensor<D> {
+        let shape: [usize; D] = self.shape[..].try_into().expect("the weight has D dimensions");
+        self.chunk.plane(plane).tensor().slice(self.range()).reshape(shape)
+    }
+
+    pub(crate) fn range(&self) -> Range<usize> {
+        self.offset..self.offset + self.count()
+    }
+
+    /// The buffer of the whole chunk, in which this weight is [`Self::range`].
+    pub(crate) fn buffer(&self, plane: Plane) -> &Buffer {
+        self.chunk.plane(plane)
+    }
+
+    pub(crate) fn host(&self) -> Host<f32> {
+        self.buffer(Plane::Value).read().narrow(self.range())
+    }
+}
+
+/// Hands out ranges while a model is being built.
+pub struct Layout {
+    parameters: Parameters,
+    used: usize,
+    capacity: usize,
+}
+
+impl Layout {
+    pub fn new(device: &Device) -> Self {
+        Self::with_chunk_capacity(device, BINDING_FLOATS)
+    }
+
+    pub fn with_chunk_capacity(device: &Device, capacity: usize) -> Self {
+        let parameters = Parameters { chunks: vec![], weights: vec![], device: device.clone() };
+        Self { parameters, used: 0, capacity }
+    }
+
+    /// Adds named weights that one kernel reads together, and so must share a chunk.
+    pub fn add<const N: usize>(&mut self, group: [(String, Vec<usize>); N]) -> [Weight; N] {
+        let room = |shape: &[usize]| shape.iter().product::<usize>().next_multiple_of(ALIGNMENT);
+        let needed: usize = group.iter().map(|(_, shape)| room(shape)).sum();
+        if self.parameters.chunks.is_empty() || self.used + needed > self.capacity {
+            self.close_chunk();
+            let device = self.parameters.device.clone();
+            let chunk = Chunk { len: OnceLock::new(), planes: Default::default(), device };
+            self.parameters.chunks.push(Arc::new(chunk));
+        }
+        group.map(|(name, shape)| {
+            let chunk = self.parameters.chunks.last().expect("a chunk is open").clone();
+            let offset = self.used;
+            self.used += room(&shape);
+            let weight = Weight { name: name.into(), shape: shape.into(), offset, chunk };
+            self.parameters.weights.push(weight.clone());
+            weight
+        })
+    }
+
+    /// Every plane starts as zeros, unless it is [loaded](Parameters::load) first.
+    pub fn finish(mut self) -> Parameters {
+        self.close_chunk();
+        self.parameters
+    }
+
+    fn close_chunk(&mut self) {
+        if let Some(chunk) = self.parameters.chunks.last() {
+            chunk.len.get_or_init(|| self.used);
+        }
+        self.used = 0;
+    }
+}
+
+pub struct Parameters {
+    pub(crate) chunks: Vec<Arc<Chunk>>,
+    weights: Vec<Weight>,
+    device: Device,
+}
+
+impl Parameters {
+    pub fn weights(&self) -> &[Weight] {
+        &self.weights
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Gives a plane that has not been used yet its first values, a weight at a time.
+    pub fn load(&self, plane: Plane, mut fill: impl FnMut(&Weight, &mut [f32])) {
+        for chunk in &self.chunks {
+            let mut values = vec![0.0; chunk.len()];
+            for weight in self.weights_in(chunk) {
+                fill(weight, &mut values[weight.range()]);
+            }
+            let fresh = chunk.planes[plane as usize].set(Buffer::new(values, &self.device)).is_ok();
+            assert!(fresh, "{plane:?} was loaded after it was first used");
+        }
+    }
+
+    /// Shows each weight's part of `plane` to `visit`, in order.
+    pub async fn read(
+        &self,
+        plane: Plane,
+        mut visit: impl FnMut(&Weight, &[f32]),
+    ) -> Result<(), DeviceError> {
+        for chunk in &self.chunks {
+            let mut visit_all = |values: &[f32]| {
+                self.weights_in(chunk).for_each(|weight| visit(weight, &values[weight.range()]));
+            };
+            match chunk.plane(plane) {
+                buffer @ Buffer::Cpu(_) => visit_all(&buffer.read()),
+                buffer => visit_all(&read_floats(buffer.tensor()).await?),
+            }
+        }
+        Ok(())
+    }
+
+    fn weights_in<'a>(&'a self, chunk: &'a Arc<Chunk>) -> impl Iterator<Item = &'a Weight> {
+        self.weights.iter().filter(|weight| Arc::ptr_eq(&weight.chunk, chunk))
+    }
+}

@@ -1,0 +1,34 @@
+//! Token ids, and their way to and from a device.
+
+use burn::tensor::{DType, Device, Int, Tensor, TensorData};
+
+use crate::device::DeviceError;
+
+/// No token: nothing is ever padded, so this marks a row without a prediction.
+pub const NONE: u32 = 0;
+pub const START: u32 = 1;
+pub const END: u32 = 2;
+pub const UNKNOWN: u32 = 3;
+/// Every id below this is a special token.
+pub const FIRST_WORD: u32 = 4;
+
+/// One 32-bit integer for each row of a packed matrix.
+pub type Ids = Tensor<1, Int>;
+
+pub fn ids(values: &[u32], device: &Device) -> Ids {
+    let values: Vec<i32> = bytemuck::cast_slice(values).to_vec();
+    let shape = [values.len()];
+    Tensor::from_data(TensorData::new(values, shape), (device, DType::I32))
+}
+
+pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
+    Tensor::from_data(TensorData::new(values, shape), (device, DType::F32))
+}
+
+pub async fn read_ids(ids: Ids) -> Result<Vec<u32>, DeviceError> {
+    Ok(bytemuck::pod_collect_to_vec(ids.cast(DType::I32).into_data_async().await?.as_bytes()))
+}
+
+pub async fn read_floats<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, DeviceError> {
+    Ok(bytemuck::pod_collect_to_vec(tensor.into_data_async().await?.as_bytes()))
+}
