@@ -1,0 +1,1 @@
+"""AdapBridge against PyTorch and jax-js. Run it with `scripts/bench`."""

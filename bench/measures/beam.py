@@ -1,0 +1,48 @@
+"""Beam search over a test set, against PyTorch with the same weights."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from statistics import mean
+from typing import Any
+
+from bench.case import Case, Result
+from bench.corpora import Corpus
+from bench.pytorch import Peer
+from bench.rig import Rig, column
+from bench.rows import Row
+
+BEAM = 5
+
+
+def cases(rig: Rig) -> Iterator[Case]:
+    for corpus in rig.corpora("dialogue", "translation"):
+        yield Case("beam", corpus.name, "small", partial(race, rig, corpus))
+
+
+def race(rig: Rig, corpus: Corpus) -> Result:
+    run, contexts = rig.ours.decoder(corpus), corpus.test_contexts(rig.scratch)
+
+    def start(variant: str) -> Peer:
+        return rig.peer("beam", variant, run, contexts=str(contexts), width=BEAM)
+
+    def speed(variant: str) -> float:
+        with start(variant) as peer:
+            return float(peer.ask()["speed"])
+
+    def ours() -> dict[str, Any]:
+        flags = ("--beam", str(BEAM), "--device", rig.options.device, "--json")
+        said = json.loads(rig.ours.run("generate", run, *flags, stdin=contexts).output)
+        return {"speed": len(said["replies"]) / said["seconds"], "replies": said["replies"]}
+
+    with start(rig.fastest_variant("beam", speed)) as peer:
+        rounds = rig.alternate(ours=ours, peer=peer.ask)
+    speeds = [column(rounds[side], "speed") for side in ("ours", "peer")]
+    # Spaces are the detokeniser's business, not the search's.
+    replies = (["".join(text.split()) for text in side[0]["replies"]] for side in rounds.values())
+    alike = 100 * mean(a == b for a, b in zip(*replies, strict=True))
+    rows = [
+        Row(f"Beam {BEAM}", "replies/s", speeds[0], speeds[1], peer.name, ("≥", 2)),
+        Row(f"Beam {BEAM}, replies identical to PyTorch's", "%", [alike]),
+    ]
+    return Result(rows, {"peer_batch_size": rounds["peer"][0]["batch_size"]})

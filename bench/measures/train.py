@@ -1,0 +1,94 @@
+"""Teacher-forced training speed and peak memory, against PyTorch."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from bench.case import Case, Result
+from bench.corpora import Corpus
+from bench.ours import speed_job, steady_speed
+from bench.peers.variants import INSTALLED
+from bench.rig import Rig, column
+from bench.rows import Row
+
+# Real target tokens a step. A CPU would take a minute over a few of `base`'s own batches.
+BATCHES = {"tiny": (512, 4096), "small": (1100, 4096), "medium": (2048,), "base": (1100,)}
+GPU_BATCHES = {**BATCHES, "base": (8192,)}
+UNTUNED_BATCHES = {"tiny": (256,), "small": (256,)}
+GPU_TARGETS = {"tiny": 2.0, "small": 2.0, "base": 1.0}
+
+
+def cases(rig: Rig) -> Iterator[Case]:
+    for corpus in rig.options.corpora:
+        batches = GPU_BATCHES if rig.on_gpu else BATCHES
+        for preset, sizes in (UNTUNED_BATCHES if corpus.role == "untuned" else batches).items():
+            for tokens in sizes:
+                run = partial(race, rig, corpus, preset, tokens)
+                yield Case(f"train {tokens}", corpus.name, preset, run)
+
+
+def target(rig: Rig, corpus: Corpus, preset: str) -> tuple[str, float] | None:
+    if rig.on_gpu:
+        return ("≥", GPU_TARGETS[preset]) if preset in GPU_TARGETS else None
+    return "≥", 1.3 if preset in ("medium", "base") and corpus.role == "translation" else 2.0
+
+
+def sample_size(our_steps: int) -> int:
+    """Batches for a peer, few enough that one pass over them fits a timed run."""
+    return min(max(our_steps // 3, 2), 16)
+
+
+def fastest_trainer(rig: Rig, preset: str, tokens: int, run: Path, our_steps: int) -> str:
+    """The shapes decide which variant wins, so one corpus's trial serves the others."""
+
+    def speed(variant: str) -> float:
+        with rig.peer("train", variant, run, batches=sample_size(our_steps)) as peer:
+            return float(peer.ask(seconds=rig.options.seconds)["speed"])
+
+    return rig.fastest_variant(f"train {tokens} {preset}", speed)
+
+
+def race(rig: Rig, corpus: Corpus, preset: str, tokens: int) -> Result:
+    job = speed_job(corpus, preset, batch_tokens=tokens)
+    run, steps = rig.ours.probe(job, rig.options.seconds)
+    tuned = fastest_trainer(rig, preset, tokens, run, steps)
+    warm_up = 10 if steps >= 20 else 1
+
+    def ours() -> dict[str, Any]:
+        peak_mib = rig.ours.train(job.but(steps=warm_up + steps, log_every=warm_up)).peak_mib
+        speed = steady_speed(rig.ours.records("progress"))
+        return {"speed": speed, "steps": steps, "peak_mib": peak_mib}
+
+    with ExitStack() as stack:
+        peers = {
+            variant: stack.enter_context(
+                rig.peer("train", variant, run, batches=sample_size(steps))
+            )
+            for variant in dict.fromkeys((tuned, INSTALLED))
+        }
+        asks = {
+            name: partial(peer.ask, seconds=rig.options.seconds) for name, peer in peers.items()
+        }
+        rounds = rig.alternate(ours=ours, **asks)
+
+    speeds = {side: column(figures, "speed") for side, figures in rounds.items()}
+    # The trial was short: if the rounds overturn it, the faster side is the one to beat.
+    best = max(peers, key=lambda variant: median(speeds[variant]))
+    rows = [
+        Row(
+            f"Training, {tokens:,} tokens a step",
+            "tokens/s",
+            speeds["ours"],
+            speeds[variant],
+            peer.name,
+            target(rig, corpus, preset) if variant == best else None,
+        )
+        for variant, peer in peers.items()
+    ]
+    lean = min(peers.values(), key=lambda peer: peer.peak_mib)
+    peaks = column(rounds["ours"], "peak_mib")
+    title = f"Peak {'host ' if rig.on_gpu else ''}memory, {tokens:,} tokens a step"
+    return Result([*rows, Row(title, "MiB", peaks, [lean.peak_mib], lean.name, ("<", 1))], rounds)

@@ -1,0 +1,1 @@
+"""The same Transformer, training and beam search in PyTorch."""

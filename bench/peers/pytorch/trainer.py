@@ -1,0 +1,55 @@
+"""Teacher-forced updates and validation."""
+
+import math
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+from bench.peers.batches import Batch
+from bench.peers.pytorch.model import Transformer
+from bench.peers.pytorch.weights import initialise
+from bench.peers.run import Run
+from bench.peers.variants import Variant
+
+
+class Trainer:
+    def __init__(self, run: Run, variant: Variant, device: torch.device) -> None:
+        self.settings = run.training
+        self.device = device
+        weights = initialise(run, device)
+        self.model = Transformer(run, variant, weights)
+        self.parameters = list(weights.values())
+        betas = (self.settings["adam_beta1"], self.settings["adam_beta2"])
+        epsilon = self.settings["adam_epsilon"]
+        self.adam = torch.optim.Adam(self.parameters, betas=betas, eps=epsilon, fused=True)
+
+    def upload(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        source, inputs, real, labels = (torch.from_numpy(ids).to(self.device) for ids in batch)
+        return source, inputs, real, labels
+
+    def rate(self, step: int, steps: int) -> float:
+        """As `Training::rate` in lab/src/schedule.rs."""
+        risen = (step + 1) / max(self.settings["warmup"], 1)
+        falls = {"linear": 1 - step / steps, "inverse-sqrt": min(risen**-0.5, 1), "constant": 1}
+        return float(self.settings["learning_rate"] * min(risen, 1) * falls[self.settings["decay"]])
+
+    def step(self, batch: tuple[Tensor, Tensor, Tensor, Tensor], rate: float) -> Tensor:
+        """One update. The loss stays on the device: reading it waits for the update."""
+        loss = self.model.loss(*batch, self.settings["label_smoothing"])
+        loss.backward()
+        if self.settings["clip"]:
+            torch.nn.utils.clip_grad_norm_(self.parameters, self.settings["clip"], foreach=True)
+        self.adam.param_groups[0]["lr"] = rate
+        self.adam.step()
+        self.adam.zero_grad()
+        return loss.detach()
+
+    def perplexity(self, batches: Iterable[Batch]) -> float:
+        total, tokens = 0.0, 0
+        # Validation is not timed, so it is not worth compiling.
+        with torch.no_grad(), torch.compiler.set_stance("force_eager"):
+            for batch in batches:
+                total += self.model.loss(*self.upload(batch), 0.0).item() * len(batch.labels)
+                tokens += len(batch.labels)
+        return math.exp(total / tokens)
