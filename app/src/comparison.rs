@@ -184,6 +184,10 @@ impl Comparison {
     /// that a sampler's setting is bad.
     async fn launch(self) -> Result<(), PageError> {
         let form = self.form.get_untracked();
+        // Once the samplers are known, most mistakes can be told without waiting for a worker.
+        if !self.samplers.read_untracked().is_empty() {
+            form.experiments(&self.samplers.read_untracked())?;
+        }
         let spare = self.tasks.write_value().spare.take();
         let mut workers = match spare {
             Some(spare) => spare.await.unwrap_or_default(),

@@ -8,8 +8,8 @@ pub enum PageError {
     Experiment(#[from] ExperimentError),
     #[error("choose at least one sampler")]
     NoSampler,
-    #[error("the page cannot set `{0}`: choose the corpus and the samplers in the form")]
-    NotASetting(String),
+    #[error("the page cannot set `train`, `valid` or `test`: it splits the chosen corpus")]
+    OtherData,
     #[error("{0}: a browser has room for models up to the size of `base`")]
     TooLarge(ExperimentError),
     #[error("could not load {file} ({reason}); check the connection and try again")]

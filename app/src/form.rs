@@ -2,8 +2,8 @@
 
 use adapbridge_lab::{
     experiment::{
-        DeviceChoice, Experiment, ExperimentError, Preset, SamplerChoice, parse_assignment,
-        parse_value, require,
+        Data, DeviceChoice, Experiment, ExperimentError, Preset, parse_assignment, parse_value,
+        require,
     },
     protocol::SamplerInfo,
     shipped::Shipped,
@@ -104,53 +104,36 @@ impl Form {
         let places = self.samplers.iter().map(|name| find("sampler", name, names()));
         let mut places = places.collect::<Result<Vec<usize>, _>>()?;
         places.sort_unstable();
-        let experiments = places.into_iter().map(|place| self.start(&registered[place].defaults));
-        let mut experiments = experiments.collect::<Result<Vec<_>, _>>()?;
-        if experiments.is_empty() {
+        let samplers: Vec<_> = places.iter().map(|&at| registered[at].defaults.clone()).collect();
+        if samplers.is_empty() {
             return Err(PageError::NoSampler);
         }
-
-        let mut traces_chosen = false;
+        let mut assignments = vec![
+            ("steps".into(), parse_value(&self.steps)),
+            ("seed".into(), parse_value(&self.seed)),
+        ];
         for line in self.settings() {
-            traces_chosen |= apply(line, &mut experiments)?.ends_with("trace_every");
+            assignments.push(parse_assignment(line)?);
         }
+
+        let start = Experiment::new(&[self.corpus.name.into()], Some(self.preset))?;
+        let mut experiments = start.for_samplers(&samplers, &assignments)?;
+        let traces_chosen = assignments.iter().any(|(key, _)| key.ends_with("trace_every"));
         for experiment in &mut experiments {
+            let Data { train, valid, test, .. } = &experiment.data;
+            if *train != start.data.train || !valid.is_empty() || !test.is_empty() {
+                return Err(PageError::OtherData);
+            }
+            check_size(experiment).map_err(PageError::TooLarge)?;
             if !traces_chosen {
                 // A length in epochs becomes steps only in the worker.
                 let steps = Some(experiment.training.steps).filter(|&steps| steps > 0);
                 let steps = steps.unwrap_or(self.corpus.steps);
                 experiment.training.trace_every = steps.div_ceil(TRACES_IN_A_RUN);
             }
-            experiment.validate()?;
-            check_size(experiment).map_err(PageError::TooLarge)?;
         }
         Ok(experiments)
     }
-
-    fn start(&self, sampler: &SamplerChoice) -> Result<Experiment, ExperimentError> {
-        let mut experiment = Experiment::new(&[self.corpus.name.into()], Some(self.preset))?;
-        experiment.sampler = sampler.clone();
-        experiment.set("steps", parse_value(&self.steps))?;
-        experiment.set("seed", parse_value(&self.seed))?;
-        Ok(experiment)
-    }
-}
-
-/// Gives a `key=value` to each experiment that has such a setting, and returns the key.
-fn apply(line: &str, experiments: &mut [Experiment]) -> Result<String, PageError> {
-    let (key, value) = parse_assignment(line)?;
-    if matches!(key.rsplit('.').next(), Some("train" | "valid" | "test" | "name")) {
-        return Err(PageError::NotASetting(key));
-    }
-    let mut unknown = Vec::new();
-    for experiment in experiments.iter_mut() {
-        match experiment.set(&key, value.clone()) {
-            Err(error @ ExperimentError::UnknownSetting { .. }) => unknown.push(error),
-            other => other?,
-        }
-    }
-    let unknown_to_all = unknown.len() == experiments.len();
-    unknown.pop().filter(|_| unknown_to_all).map_or(Ok(key), |error| Err(error.into()))
 }
 
 /// WebAssembly addresses 4 GiB, and a worker that runs out of them dies without a word.

@@ -33,7 +33,7 @@ pub fn Results(state: Comparison) -> impl IntoView {
     view! {
         <section class="card" aria-labelledby="results">
             <h2 id="results">"Results"</h2>
-            <div inner_html=move || run::results(&state.runs.read()).to_html("Results") />
+            <div class="live" inner_html=move || run::results(&state.runs.read()).to_html("Results") />
             <Downloads state />
         </section>
     }

@@ -120,7 +120,8 @@ fn More(state: Comparison) -> impl IntoView {
     let defaults = move || {
         let samplers = state.samplers.read();
         let own = samplers.iter().map(|info| &info.defaults).filter(|s| !s.settings.is_empty());
-        let lines = own.map(|sampler| format!("{}: {}", sampler.name, sampler.describe()));
+        let lines =
+            own.map(|sampler| format!("Defaults of {}: {}", sampler.name, sampler.describe()));
         lines.map(|line| view! { <li>{line}</li> }).collect_view()
     };
     view! {
@@ -128,7 +129,8 @@ fn More(state: Comparison) -> impl IntoView {
             <summary>"More settings"</summary>
             <label for="more">
                 "More settings, one key=value a line. "
-                "A sampler's setting goes to each chosen sampler that has it."
+                "A sampler's setting goes to each chosen sampler that has it, "
+                "or to one as in adapbridge.noise=1."
             </label>
             <textarea
                 id="more"

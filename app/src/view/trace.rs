@@ -32,12 +32,12 @@ pub fn Trace(state: Comparison) -> impl IntoView {
                 <li class="token">"gold word kept"</li>
                 <li class="token accepted">"predicted correctly"</li>
                 <li class="token changed"><del>"gold"</del>" "<ins>"changed"</ins></li>
-                <li class="token new"><del>"gold"</del>" "<ins>"new to the reply"</ins></li>
+                <li class="token new"><del>"gold"</del>" "<ins>"new"</ins></li>
             </ul>
             <Show when=move || traces.read().is_empty()>
                 <p class="notes">
                     "Sentences appear here once a sampler puts the model's own words in them. "
-                    "Every run begins with teacher forcing, which never does."
+                    "By default, a run begins with teacher forcing, which never does."
                 </p>
             </Show>
             {move || traces.get().into_iter().map(block).collect_view()}

@@ -68,8 +68,8 @@ fn notes(groups: &[Group]) -> Vec<String> {
             first.samples.len(),
             first.experiment.decoding.tokenize.name()
         ),
-        "Of the target words in training, accepted: the model's prediction became the next input; \
-         changed: and it was not the gold word; new: nor anywhere in the reference."
+        "Shares of training's target words: the prediction was fed back (accepted), differed from \
+         gold (changed), and was not in the reference at all (new)."
             .into(),
     ];
     for group in groups {
