@@ -1,0 +1,85 @@
+"""Which device the page takes, and that every device computes the same run."""
+
+import os
+import subprocess
+
+import pytest
+from page_driver import ROOT, train
+from page_reading import download, records
+from playwright.sync_api import expect
+
+BINARY = os.environ.get("ADAPBRIDGE_BINARY", ROOT / "target" / "release" / "adapbridge")
+STEPS = 3
+# At this β an untrained model's predictions pass for some words and not for others.
+SETTINGS = ["start=0", "alpha=1", "beta=0.3", "trace_every=1", "log_every=1", "validations=0"]
+# Scoring long sentences would take a software adapter most of a minute.
+SETTINGS += ["max_length=8", "cut=true"]
+IS_SOFTWARE = "async () => (await navigator.gpu.requestAdapter()).info.isFallbackAdapter"
+
+
+def test_without_an_adapter_it_takes_the_cpu_and_says_why(visit):
+    report = visit().locator("#device-report")
+    expect(report).to_contain_text("Runs on the CPU")
+    expect(report).to_contain_text("adapter")
+
+
+def test_with_only_a_software_adapter_it_takes_the_cpu_and_says_why(visit):
+    page = visit(webgpu=True)
+    report = page.locator("#device-report")
+    if page.evaluate(IS_SOFTWARE):
+        expect(report).to_contain_text("Runs on the CPU")
+        expect(report).to_contain_text("software")
+    else:
+        expect(report).to_contain_text("Runs on WebGPU")
+
+
+def test_asking_for_a_gpu_without_an_adapter_is_an_error(visit):
+    page = visit("#/compare?device=gpu")
+    expect(page.get_by_role("alert")).to_contain_text("adapter")
+    page.get_by_label("Device").select_option("cpu")
+    expect(page.locator("#device-report")).to_contain_text("Runs on the CPU")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def run_binary(device, folder):
+    command = [BINARY, "train", "--data", "booking", "--preset", "micro", "--sampler", "adapbridge"]
+    command += ["--steps", str(STEPS), "--device", device, "--out", folder]
+    command += [word for setting in SETTINGS for word in ("--set", setting)]
+    subprocess.run(command, check=True, timeout=300)
+    return records((folder / "metrics.jsonl").read_text(encoding="utf-8"))
+
+
+def traced(run, key):
+    traces = [record["sentences"] for record in run if record["event"] == "trace"]
+    assert len(traces) == STEPS
+    return [token[key] for trace in traces for sentence in trace for token in sentence["tokens"]]
+
+
+def losses(run):
+    return [record["loss"] for record in run if record["event"] == "progress"]
+
+
+@pytest.fixture(scope="module")
+def on_the_cpu(tmp_path_factory):
+    run = run_binary("cpu", tmp_path_factory.mktemp("cpu") / "run")
+    assert set(traced(run, "changed")) == set(traced(run, "accepted")) == {True, False}
+    assert len(losses(run)) == STEPS
+    return run
+
+
+def assert_same(run, expected):
+    assert traced(run, "input_id") == traced(expected, "input_id")
+    assert losses(run) == pytest.approx(losses(expected), rel=1e-4)
+
+
+def test_native_wgpu_mixes_and_learns_as_the_cpu_does(on_the_cpu, tmp_path):
+    assert_same(run_binary("gpu", tmp_path / "run"), on_the_cpu)
+
+
+@pytest.mark.parametrize(("device", "name"), [("cpu", "the CPU"), ("gpu", "WebGPU")])
+def test_chromium_mixes_and_learns_as_the_binary_does(on_the_cpu, visit, device, name):
+    query = f"data=booking&preset=micro&samplers=adapbridge&steps={STEPS}&device={device}"
+    page = visit(f"#/compare?{query}&{'&'.join(SETTINGS)}", webgpu=True)
+    train(page, seconds=300)
+    expect(page.locator("#device-report")).to_contain_text(f"Runs on {name}")
+    assert_same(records(download(page, "adapbridge: metrics.jsonl")), on_the_cpu)
