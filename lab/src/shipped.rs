@@ -35,7 +35,7 @@ impl Shipped {
         Self {
             name: "booking-zh",
             about: "A dialogue act, not an utterance, and its many wordings in Chinese.",
-            example: "酒店 询问 电话",
+            example: "酒店 告知 地址 电话",
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1000,
@@ -43,7 +43,7 @@ impl Shipped {
         Self {
             name: "translate",
             about: "Short English sentences in Spanish: one input, about one right answer.",
-            example: "i am very happy.",
+            example: "where is my book?",
             preset: "tiny",
             tokenizer: TokenizerKind::Bpe,
             steps: 2500,

@@ -1,12 +1,11 @@
 //! Choosing between wgpu and the CPU.
 
-use std::sync::OnceLock;
-
 use adapbridge_lab::{experiment::DeviceChoice, protocol::DeviceReport};
 use burn::{
     backend::DispatchDevice,
     tensor::{Device, ExecutionError, wgpu::wgpu},
 };
+use futures::lock::Mutex;
 
 #[derive(Debug, thiserror::Error)]
 pub enum DeviceError {
@@ -32,20 +31,21 @@ pub async fn open(choice: DeviceChoice) -> Result<(Device, DeviceReport), Device
 
 async fn open_gpu(asked: bool) -> Result<(Device, DeviceReport), String> {
     /// Burn registers an adapter once in a process.
-    static OPENED: OnceLock<Device> = OnceLock::new();
+    static OPENED: Mutex<Option<Device>> = Mutex::new(None);
 
     let info = probe().await?;
     let name = if info.name.is_empty() { "WebGPU" } else { &info.name };
     if info.device_type == wgpu::DeviceType::Cpu && !asked {
         return Err(format!("the only GPU adapter, {name}, is a slower software one"));
     }
-    let device = match OPENED.get() {
+    let mut opened = OPENED.lock().await;
+    let device = match &*opened {
         Some(device) => device.clone(),
         None => Device::wgpu_options().init_async().await.map_err(|error| error.to_string())?,
     };
     let reason = if asked { "as asked" } else { "a real GPU adapter is present" }.into();
     let report = DeviceReport { gpu: true, name: format!("gpu ({name})"), reason };
-    Ok((OPENED.get_or_init(|| device).clone(), report))
+    Ok((opened.insert(device).clone(), report))
 }
 
 /// Looks at the adapter before Burn does, because Burn panics on one that it cannot use.

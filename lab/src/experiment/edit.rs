@@ -94,3 +94,46 @@ fn flatten(table: Table) -> Vec<(String, Value)> {
     }
     settings
 }
+
+impl Experiment {
+    /// This experiment under each sampler, with `assignments` applied in order, and validated.
+    ///
+    /// A sampler's setting goes to each sampler that has it, or as `NAME.key` to that one alone.
+    /// A setting that nobody has is an error.
+    pub fn for_samplers(
+        &self,
+        samplers: &[SamplerChoice],
+        assignments: &[(String, Value)],
+    ) -> Result<Vec<Self>, ExperimentError> {
+        let with = |sampler: &SamplerChoice| Self { sampler: sampler.clone(), ..self.clone() };
+        let mut experiments: Vec<Self> = samplers.iter().map(with).collect();
+        for (key, value) in assignments {
+            if short_name(key) == "name" {
+                let reason = "a sampler is chosen by its own option, not by a setting".into();
+                return Err(ExperimentError::BadSetting { key: key.clone(), reason });
+            }
+            let mut known = Vec::new();
+            let mut taken = false;
+            for experiment in &mut experiments {
+                let own = key.strip_prefix(&format!("{}.", experiment.sampler.name));
+                let path = own.map_or(key.clone(), |name| format!("sampler.{name}"));
+                match experiment.set(&path, value.clone()) {
+                    Ok(()) => taken = true,
+                    Err(ExperimentError::UnknownSetting { known: names, .. }) => known.push(names),
+                    Err(error) => return Err(error),
+                }
+            }
+            if !taken {
+                let mut known: Vec<_> = known.iter().flat_map(|names| names.split(", ")).collect();
+                known.sort_unstable();
+                known.dedup();
+                return Err(ExperimentError::UnknownSetting {
+                    key: key.clone(),
+                    known: known.join(", "),
+                });
+            }
+        }
+        experiments.iter().try_for_each(Self::validate)?;
+        Ok(experiments)
+    }
+}

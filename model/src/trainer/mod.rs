@@ -178,7 +178,7 @@ impl Trainer {
         let smoothing = experiment.training.label_smoothing as f32;
         let targets =
             Targets { labels: mix.labels.clone(), weights: mix.weights.clone(), smoothing };
-        let losses = backpropagate(hidden, &model.embedding, &targets, scale);
+        let (losses, _) = backpropagate(hidden, &model.embedding, &targets, scale);
         self.tally.note(&batch, losses, mix, self.traces(step + 1));
         Ok(())
     }
@@ -189,10 +189,12 @@ impl Trainer {
         out: &mut impl Write,
         metrics_bytes: Option<u64>,
     ) -> Result<(), ModelError> {
-        // Traces are read in their own step, so no event is lost here.
-        let started = (self.now)();
-        self.tally.read(&self.model.vocabulary).await?;
-        self.tally.counters.seconds += (self.now)() - started;
+        if self.tally.has_unread() {
+            // Traces are read in their own step, so no event is lost here.
+            let started = (self.now)();
+            self.tally.read(&self.model.vocabulary).await?;
+            self.tally.counters.seconds += (self.now)() - started;
+        }
         let header = Header::new(
             &self.model.experiment,
             self.dataset.fingerprint,

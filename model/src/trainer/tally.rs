@@ -96,11 +96,12 @@ impl Tally {
         });
     }
 
+    pub fn has_unread(&self) -> bool {
+        !self.unread.is_empty()
+    }
+
     /// Brings the counters up to date, and returns the trace of a traced step that mixed anything.
     pub async fn read(&mut self, vocabulary: &Vocabulary) -> Result<Vec<Event>, ModelError> {
-        if self.unread.is_empty() {
-            return Ok(Vec::new());
-        }
         let mut transaction = Transaction::default();
         for Unread { losses, mix, .. } in &self.unread {
             transaction = transaction.register(losses.clone());

@@ -13,6 +13,9 @@ use crate::{
     token::{self, END, NONE},
 };
 
+/// Rows whose logits one task holds, at most.
+const TASK_ROWS: usize = 200;
+
 pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
     let (vocabulary, width) = (table.shape[0], table.shape[1]);
     let (hidden, words) = (cpu::floats(hidden), table.host());
@@ -20,12 +23,17 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
     let stride = vocabulary.next_multiple_of(LANES);
 
     let mut found = vec![(f32::NEG_INFINITY, NONE); choice.picks.len() * choice.best];
-    let block = cpu::block_rows(choice.picks.len(), 96);
+    let block = cpu::product_rows(choice.picks.len(), rayon::current_num_threads(), TASK_ROWS);
     let tasks = choice.picks.par_chunks(block).zip(found.par_chunks_mut(block * choice.best));
-    tasks.for_each_init(Vec::new, |logits, (picks, found)| {
+    tasks.for_each(|(picks, found)| {
         let rows = picks.iter().map(|pick| hidden.row(pick.row)).collect::<Vec<_>>().concat();
-        logits.resize(picks.len() * stride, 0.0);
-        cpu::product(logits, stride, Matrix::new(&rows, width), words.transposed());
+        let mut logits = cpu::build_product(
+            Matrix::new(&rows, width),
+            words.transposed(),
+            stride,
+            block,
+            |_, _| (),
+        );
         let rows = logits.chunks_exact_mut(stride).zip(found.chunks_exact_mut(choice.best));
         widest!(simd => for (pick, (logits, found)) in picks.iter().zip(rows) {
             logits[vocabulary..].fill(f32::NEG_INFINITY);

@@ -1,12 +1,13 @@
 //! Outputs that threads fill a piece each.
 //!
-//! Pieces depend on the data's shape alone, never on the number of threads, so a run gives the
-//! same bits on any number of them.
+//! No sum's order depends on the number of threads, so a run gives the same bits on any number.
 
 use std::mem::{self, MaybeUninit};
 
 use burn::tensor::Tensor;
 use rayon::prelude::*;
+
+use super::{Matrix, matrix::write_product};
 
 /// Below this many rows, waking a thread costs more than it saves.
 const FEWEST_ROWS_TO_SHARE: usize = 32;
@@ -23,10 +24,40 @@ pub fn block_rows(rows: usize, most: usize) -> usize {
     }
 }
 
+/// The size that cuts a product's `rows` into a block for each of `threads`, or into more if they
+/// would pass `most` rows. Every block packs the other operand again, so fewer are faster.
+///
+/// This alone depends on the number of threads. It changes no bit, because `gemm` adds up each
+/// value in the same order in any product of over 64 rows.
+pub fn product_rows(rows: usize, threads: usize, most: usize) -> usize {
+    const FEWEST: usize = 96;
+    if rows < 2 * FEWEST {
+        return block_rows(rows, rows);
+    }
+    let blocks = rows.div_ceil(most).next_multiple_of(threads.max(1));
+    let mut block = rows.div_ceil(blocks).max(FEWEST).next_multiple_of(KERNEL_ROWS);
+    while (1..=64).contains(&(rows % block)) {
+        block += KERNEL_ROWS;
+    }
+    block
+}
+
 /// Makes `N` vectors. Task `i` gets the next `pieces[i][n]` values of vector `n`, as zeros.
 pub fn build<const N: usize>(
     pieces: &[[usize; N]],
     fill: impl Fn(usize, [&mut [f32]; N]) + Sync,
+) -> [Vec<f32>; N] {
+    // Each task zeroes its own piece, which leaves it in the cache of the core that fills it.
+    // SAFETY: every piece is zeroed.
+    unsafe { build_unzeroed(pieces, |index, task| fill(index, task.map(zeroed))) }
+}
+
+/// # Safety
+///
+/// `fill` must write every value of its pieces.
+unsafe fn build_unzeroed<const N: usize>(
+    pieces: &[[usize; N]],
+    fill: impl Fn(usize, [&mut [MaybeUninit<f32>]; N]) + Sync,
 ) -> [Vec<f32>; N] {
     let lengths: [usize; N] = std::array::from_fn(|n| pieces.iter().map(|piece| piece[n]).sum());
     let mut outputs = lengths.map(Vec::<f32>::with_capacity);
@@ -39,10 +70,9 @@ pub fn build<const N: usize>(
         })
     };
     let tasks: Vec<_> = pieces.iter().map(&mut cut).collect();
-    // Each task zeroes its own piece, which leaves it in the cache of the core that fills it.
-    tasks.into_par_iter().enumerate().for_each(|(index, task)| fill(index, task.map(zeroed)));
+    tasks.into_par_iter().enumerate().for_each(|(index, task)| fill(index, task));
     for (output, length) in outputs.iter_mut().zip(lengths) {
-        // SAFETY: the pieces cover the first `length` values, and each was zeroed.
+        // SAFETY: the pieces cover the first `length` values, and each was written.
         unsafe { output.set_len(length) };
     }
     outputs
@@ -54,6 +84,10 @@ fn zeroed(values: &mut [MaybeUninit<f32>]) -> &mut [f32] {
     unsafe { values.assume_init_mut() }
 }
 
+fn row_pieces(rows: usize, block: usize, columns: usize) -> Vec<[usize; 1]> {
+    (0..rows).step_by(block).map(|first| [block.min(rows - first) * columns]).collect()
+}
+
 /// Makes a matrix from blocks of up to about `most` rows. `fill` gets a block's first row's index.
 pub fn build_rows(
     [rows, columns]: [usize; 2],
@@ -61,8 +95,25 @@ pub fn build_rows(
     fill: impl Fn(usize, &mut [f32]) + Sync,
 ) -> Tensor<2> {
     let block = block_rows(rows, most);
-    let pieces: Vec<_> =
-        (0..rows).step_by(block).map(|r| [block.min(rows - r) * columns]).collect();
-    let [values] = build(&pieces, |index, [values]| fill(index * block, values));
+    let [values] =
+        build(&row_pieces(rows, block, columns), |index, [values]| fill(index * block, values));
     super::tensor(values, [rows, columns])
+}
+
+/// Makes `left` × `right`, `block` rows a task, and lets `finish` change each block while it is
+/// still in the cache. Rows are `stride` apart, with zeros between them.
+pub fn build_product(
+    left: Matrix,
+    right: Matrix,
+    stride: usize,
+    block: usize,
+    finish: impl Fn(usize, &mut [f32]) + Sync,
+) -> Vec<f32> {
+    let fill = |index: usize, [out]: [&mut [MaybeUninit<f32>]; 1]| {
+        let left = left.rows(index * block, out.len() / stride);
+        finish(index * block, write_product(out, stride, left, right));
+    };
+    // SAFETY: `write_product` writes all that it is given.
+    let [values] = unsafe { build_unzeroed(&row_pieces(left.rows, block, stride), fill) };
+    values
 }

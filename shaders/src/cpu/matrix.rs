@@ -1,6 +1,8 @@
 //! Strided views, and their products on the `gemm` crate.
 
-use std::ops::Range;
+use std::{mem::MaybeUninit, ops::Range};
+
+use rayon::prelude::*;
 
 /// A view whose every element is inside `values`.
 #[derive(Clone, Copy)]
@@ -55,33 +57,56 @@ impl<'a> Matrix<'a> {
         &self.values[row * self.row_stride..][..self.columns]
     }
 
-    /// Panics unless `out`, with rows `stride` apart, can hold `self` × `right`.
+    /// Panics unless `room` values, with rows `stride` apart, can hold `self` × `right`.
     #[inline(always)]
-    pub(super) fn check_product(self, right: Self, out: &[f32], stride: usize) {
+    pub(super) fn check_product(self, right: Self, room: usize, stride: usize) {
         assert!(self.columns == right.rows && right.columns <= stride);
-        assert!(self.rows == 0 || (self.rows - 1) * stride + right.columns <= out.len());
+        assert!(self.rows == 0 || (self.rows - 1) * stride + right.columns <= room);
     }
 }
 
-/// Writes `left` × `right` to `out`, whose rows are `stride` apart.
-pub fn product(out: &mut [f32], stride: usize, left: Matrix, right: Matrix) {
-    multiply(out, stride, left, right, false);
+/// Fills `out` with `left` × `right`, in rows of `stride` that end in zeros.
+pub(super) fn write_product<'a>(
+    out: &'a mut [MaybeUninit<f32>],
+    stride: usize,
+    left: Matrix,
+    right: Matrix,
+) -> &'a mut [f32] {
+    assert_eq!(out.len(), left.rows * stride);
+    left.check_product(right, out.len(), stride);
+    if right.columns < stride {
+        out.chunks_exact_mut(stride)
+            .for_each(|row| row[right.columns..].fill(MaybeUninit::new(0.0)));
+    }
+    // SAFETY: `out` holds the product, which is not read, and with the zeros covers all of it.
+    unsafe {
+        multiply(out.as_mut_ptr().cast(), stride, left, right, false);
+        out.assume_init_mut()
+    }
 }
 
-/// Adds `left` × `right` to `out`, whose rows are `stride` apart.
-pub fn add_product(out: &mut [f32], stride: usize, left: Matrix, right: Matrix) {
-    multiply(out, stride, left, right, true);
+/// Adds `left` × `right` to row-major `out`, in parallel blocks of `block` rows.
+pub fn add_product(out: &mut [f32], left: Matrix, right: Matrix, block: usize) {
+    let stride = right.columns;
+    out.par_chunks_mut(block * stride).enumerate().for_each(|(index, out)| {
+        let left = left.rows(index * block, out.len() / stride);
+        left.check_product(right, out.len(), stride);
+        // SAFETY: `out` holds the product.
+        unsafe { multiply(out.as_mut_ptr(), stride, left, right, true) };
+    });
 }
 
-fn multiply(out: &mut [f32], stride: usize, left: Matrix, right: Matrix, add: bool) {
-    left.check_product(right, out, stride);
-    // SAFETY: each view lies inside its slice, and `out` was checked to hold the product.
+/// # Safety
+///
+/// `out` must have passed [`Matrix::check_product`], and be initialised if it is added to.
+unsafe fn multiply(out: *mut f32, stride: usize, left: Matrix, right: Matrix, add: bool) {
+    // SAFETY: each view lies inside its slice, and the caller vouches for `out`.
     unsafe {
         gemm::gemm(
             left.rows,
             right.columns,
             left.columns,
-            out.as_mut_ptr(),
+            out,
             1,
             stride as isize,
             add,

@@ -15,8 +15,8 @@ use burn::{
     tensor::{DType, Tensor, TensorData},
 };
 
-pub use blocks::{block_rows, build, build_rows};
-pub use matrix::{Matrix, add_product, product};
+pub use blocks::{block_rows, build, build_product, build_rows, product_rows};
+pub use matrix::{Matrix, add_product};
 
 use crate::token::Ids;
 

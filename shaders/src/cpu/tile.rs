@@ -16,7 +16,7 @@ pub fn product<S: Simd>(
     right: Matrix,
     scale: f32,
 ) {
-    left.check_product(right, out, stride);
+    left.check_product(right, out.len(), stride);
     assert!(right.column_stride == 1 && right.columns.is_multiple_of(4));
     let mut column = 0;
     while column < right.columns {

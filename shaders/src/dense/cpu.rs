@@ -1,5 +1,5 @@
 use burn::tensor::Tensor;
-use rayon::prelude::*;
+use rayon::current_num_threads;
 
 use super::{Finish, Linear};
 use crate::{
@@ -7,10 +7,8 @@ use crate::{
     cpu::{self, Matrix, math::add_scaled, widest},
 };
 
-/// Rows in a task. Each task streams the whole weight, so wider layers take more.
-fn task_rows(layer: &Linear) -> usize {
-    if layer.weight.count() > 1 << 17 { 288 } else { 144 }
-}
+/// Rows of a product in one task, at most.
+const TASK_ROWS: usize = 600;
 
 pub fn forward(x: &Tensor<2>, layer: &Linear, finish: Finish) -> Tensor<2> {
     let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
@@ -22,9 +20,9 @@ pub fn forward(x: &Tensor<2>, layer: &Linear, finish: Finish) -> Tensor<2> {
         }
     };
     let (bias, residual) = (&bias[..], residual.as_deref());
-    cpu::build_rows([rows, outputs], task_rows(layer), |first, out| {
-        let x = Matrix::new(&x, inputs).rows(first, out.len() / outputs);
-        cpu::product(out, outputs, x, Matrix::new(&weight, outputs));
+    let (x, weight) = (Matrix::new(&x, inputs), Matrix::new(&weight, outputs));
+    let block = cpu::product_rows(rows, current_num_threads(), TASK_ROWS);
+    let out = cpu::build_product(x, weight, outputs, block, |first, out| {
         widest!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(outputs)) {
             for (out, bias) in out.iter_mut().zip(bias) {
                 let value = *out + bias;
@@ -37,7 +35,8 @@ pub fn forward(x: &Tensor<2>, layer: &Linear, finish: Finish) -> Tensor<2> {
                 add_scaled(out, &residual[row * outputs..], 1.0);
             }
         });
-    })
+    });
+    cpu::tensor(out, [rows, outputs])
 }
 
 pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
@@ -59,37 +58,37 @@ pub fn backward(
 ) -> Tensor<2> {
     let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
     let (x, upstream, weight) = (cpu::floats(x), cpu::floats(upstream), layer.weight.host());
-    let upstream = Matrix::new(&upstream, outputs);
+    let (upstream, weight) = (Matrix::new(&upstream, outputs), Matrix::new(&weight, outputs));
+    // The two products are of one size, so half of the threads take each.
+    let threads = current_num_threads().div_ceil(2);
 
-    let input_gradient = || {
-        cpu::build_rows([rows, inputs], task_rows(layer), |first, out| {
-            let upstream = upstream.rows(first, out.len() / inputs);
-            cpu::product(out, inputs, upstream, Matrix::new(&weight, outputs).transposed());
-            if after_relu {
-                widest!(_ => for (out, x) in out.iter_mut().zip(&x[first * inputs..]) {
-                    *out = if *x > 0.0 { *out } else { 0.0 };
-                });
-            }
-        })
-    };
-    layer.weight.buffer(Plane::Gradient).write(|gradient| {
-        let [weight, bias] = gradient
+    let (out, ()) = layer.weight.buffer(Plane::Gradient).write(|gradient| {
+        let [weight_gradient, bias_gradient] = gradient
             .get_disjoint_mut([layer.weight.range(), layer.bias.range()])
             .expect("a layer's weights share a chunk");
-        let layer_gradient = || {
-            let block = if inputs > 128 { cpu::block_rows(inputs, 132) } else { inputs };
-            weight.par_chunks_mut(block * outputs).enumerate().for_each(|(index, out)| {
-                let x =
-                    Matrix::new(&x, inputs).transposed().rows(index * block, out.len() / outputs);
-                cpu::add_product(out, outputs, x, upstream);
-            });
-        };
-        let rest = || {
+        let of_input = || {
             widest!(_ => for row in 0..rows {
-                add_scaled(bias, upstream.row(row), 1.0);
+                add_scaled(bias_gradient, upstream.row(row), 1.0);
             });
-            input_gradient()
+            let block = cpu::product_rows(rows, threads, 2 * TASK_ROWS);
+            cpu::build_product(upstream, weight.transposed(), inputs, block, |first, out| {
+                if after_relu {
+                    widest!(_ => for (out, x) in out.iter_mut().zip(&x[first * inputs..]) {
+                        *out = if *x > 0.0 { *out } else { 0.0 };
+                    });
+                }
+            })
         };
-        rayon::join(layer_gradient, rest).1
-    })
+        let of_weight = || {
+            let block = cpu::product_rows(inputs, threads, TASK_ROWS);
+            cpu::add_product(
+                weight_gradient,
+                Matrix::new(&x, inputs).transposed(),
+                upstream,
+                block,
+            );
+        };
+        rayon::join(of_input, of_weight)
+    });
+    cpu::tensor(out, [rows, inputs])
 }

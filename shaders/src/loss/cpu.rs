@@ -1,6 +1,7 @@
+use std::sync::Mutex;
+
 use burn::tensor::Tensor;
 use fearless_simd::Simd;
-use rayon::prelude::*;
 
 use super::Targets;
 use crate::{
@@ -13,9 +14,8 @@ use crate::{
 };
 
 /// Rows whose logits are kept until the table's gradient has taken them.
-const SLAB_ROWS: usize = 384;
-/// Rows in a task.
-const TASK_ROWS: usize = 96;
+const SLAB_ROWS: usize = 600;
+const UNPOISONED: &str = "nothing panics while it holds the losses";
 
 /// Returns the losses, and with a `scale` the gradient of `hidden`.
 pub fn loss(
@@ -31,32 +31,51 @@ pub fn loss(
     let stride = vocabulary.next_multiple_of(LANES);
 
     let slab = rows.div_ceil(rows.div_ceil(SLAB_ROWS));
-    let mut logits = vec![0.0; slab * stride];
-    let mut losses = vec![0.0; rows];
-    let mut gradient = vec![0.0; rows * width];
+    let threads = rayon::current_num_threads();
+    let losses = Mutex::new(vec![0.0; rows]);
+    let mut gradient = Vec::new();
     for start in (0..rows).step_by(slab) {
         let count = slab.min(rows - start);
-        let block = cpu::block_rows(count, TASK_ROWS);
-        let logits = &mut logits[..count * stride];
-        let tasks = (logits.par_chunks_mut(block * stride))
-            .zip(losses[start..].par_chunks_mut(block))
-            .zip(gradient[start * width..].par_chunks_mut(block * width));
-        tasks.enumerate().for_each(|(task, ((logits, losses), gradient))| {
-            let first = start + task * block;
-            cpu::product(logits, stride, hidden.rows(first, logits.len() / stride), words.transposed());
-            widest!(simd => for (row, (logits, loss)) in (first..).zip(logits.chunks_exact_mut(stride).zip(losses)) {
-                let scale = scale.map(|scale| scale * weights[row]);
-                *loss = weights[row] * row_loss(simd, logits, vocabulary, labels[row] as usize, targets.smoothing, scale);
-            });
-            if scale.is_some() {
-                cpu::product(gradient, width, Matrix::new(logits, stride).columns(0, vocabulary), words);
-            }
-        });
+        let hidden = hidden.rows(start, count);
+        let block = cpu::product_rows(count, threads, SLAB_ROWS / 2);
+        let logits = cpu::build_product(
+            hidden,
+            words.transposed(),
+            stride,
+            block,
+            |first, logits| {
+                let mut found = Vec::new();
+                widest!(simd => for (row, logits) in (start + first..).zip(logits.chunks_exact_mut(stride)) {
+                    let (label, scale) = (labels[row] as usize, scale.map(|scale| scale * weights[row]));
+                    found.push(weights[row] * row_loss(simd, logits, vocabulary, label, targets.smoothing, scale));
+                });
+                losses.lock().expect(UNPOISONED)[start + first..][..found.len()]
+                    .copy_from_slice(&found);
+            },
+        );
         if scale.is_some() {
-            let by_word = Matrix::new(logits, stride).transposed();
-            add_table_gradient(table, by_word, hidden.rows(start, count));
+            let by_row = Matrix::new(&logits, stride).columns(0, vocabulary);
+            // The two products are of one size, so half of the threads take each.
+            let threads = threads.div_ceil(2);
+            let of_hidden = || {
+                cpu::build_product(
+                    by_row,
+                    words,
+                    width,
+                    cpu::product_rows(count, threads, count),
+                    |_, _| (),
+                )
+            };
+            let block = cpu::product_rows(vocabulary, threads, SLAB_ROWS);
+            gradient.extend(table.buffer(Plane::Gradient).write(|all| {
+                rayon::join(of_hidden, || {
+                    cpu::add_product(&mut all[table.range()], by_row.transposed(), hidden, block)
+                })
+                .0
+            }));
         }
     }
+    let losses = losses.into_inner().expect(UNPOISONED);
     (cpu::tensor(losses, [rows]), scale.map(|_| cpu::tensor(gradient, [rows, width])))
 }
 
@@ -82,15 +101,4 @@ fn row_loss<S: Simd>(
         logits[label] -= scale * (1.0 - smoothing);
     }
     largest + total.ln() - expected
-}
-
-fn add_table_gradient(table: &Weight, by_word: Matrix, hidden: Matrix) {
-    let (width, block) = (table.shape[1], cpu::block_rows(table.shape[0], 288));
-    table.buffer(Plane::Gradient).write(|gradient| {
-        gradient[table.range()].par_chunks_mut(block * width).enumerate().for_each(
-            |(task, out)| {
-                cpu::add_product(out, width, by_word.rows(task * block, out.len() / width), hidden);
-            },
-        );
-    });
 }

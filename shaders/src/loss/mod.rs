@@ -4,7 +4,7 @@
 mod cpu;
 mod gpu;
 
-use burn::tensor::Tensor;
+use burn::tensor::{Gradients, Tensor};
 
 use crate::{Weight, token::Ids, track::track};
 
@@ -23,17 +23,17 @@ pub fn cross_entropy(hidden: &Tensor<2>, table: &Weight, targets: &Targets) -> T
 }
 
 /// Returns [`cross_entropy`], and adds the gradient of `scale` × its sum to every weight that
-/// `hidden` came from. The two are one step because a slab's gradient needs its logits.
+/// `hidden` came from. The two are one step because a slab's gradient needs its logits. Burn's
+/// [`Gradients`] hold those of any other leaves.
 pub fn backpropagate(
     hidden: Tensor<2>,
     table: &Weight,
     targets: &Targets,
     scale: f32,
-) -> Tensor<1> {
+) -> (Tensor<1>, Gradients) {
     let (losses, gradient) = kernel!(hidden.device(), loss(&hidden, table, targets, Some(scale)));
     let root = Tensor::empty([1, 1], &losses.device());
     let root = track([&hidden], root, |_| [gradient]);
     drop(hidden);
-    root.backward();
-    losses
+    (losses, root.backward())
 }

@@ -1,0 +1,114 @@
+use std::collections::HashMap;
+
+use adapbridge_lab::random::{Key, Purpose};
+use adapbridge_model::{Device, dataset::Encoded, token, transformer::Transformer};
+use adapbridge_shaders::{Plane, Targets, backpropagate};
+
+use crate::rig::*;
+
+const VOCABULARY: usize = 13;
+const TWO_LAYERS: &str = "encoder_layers=2 decoder_layers=2";
+
+fn dialogues() -> Vec<Encoded> {
+    vec![encoded(&[4, 5, 6], &[&[7, 8, 9, 10], &[11]]), encoded(&[12], &[&[4, 4, 6]])]
+}
+
+/// The training loss, dropout and smoothing included. It leaves its gradient in the parameters.
+fn loss(model: &Transformer) -> f64 {
+    let dialogues = dialogues();
+    let batch = batch(&dialogues, model.device());
+    let memory =
+        model.encode(&batch.contexts, model.learning(&batch.context_row_keys(Purpose::Dropout), 0));
+    let pass = model.learning(&batch.row_keys(Purpose::Dropout), 1);
+    let hidden = model.decode(batch.gold.clone(), &batch.replies, &batch.context_of, &memory, pass);
+    let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], model.device());
+    let targets = Targets { labels: batch.labels, weights, smoothing: 0.1 };
+    let (losses, _) = backpropagate(hidden, &model.embedding, &targets, 1.0);
+    block_on(token::read_floats(losses)).unwrap().into_iter().map(f64::from).sum()
+}
+
+fn plane(model: &Transformer, plane: Plane) -> HashMap<String, Vec<f32>> {
+    let mut all = HashMap::new();
+    block_on(
+        model.parameters.read(plane, |weight, values| {
+            drop(all.insert(weight.name.to_string(), values.to_vec()))
+        }),
+    )
+    .unwrap();
+    all
+}
+
+#[test]
+fn every_weights_gradient_agrees_with_finite_differences() {
+    const STEP: f32 = 1e-3;
+    for norm in ["pre", "post"] {
+        let model = untrained(
+            &format!("{TWO_LAYERS} width=16 feed_forward=16 norm={norm}"),
+            VOCABULARY,
+            &Device::flex(),
+        );
+        loss(&model);
+        let values = plane(&model, Plane::Value);
+        for (name, gradient) in plane(&model, Plane::Gradient) {
+            // A random direction of length about 1, in this weight alone.
+            let scale = (3.0 / gradient.len() as f32).sqrt();
+            let direction = |index: usize| {
+                scale * (2.0 * Key(1).with_text(&name).with(index as u32).uniform() - 1.0)
+            };
+            let moved = |by: f32| {
+                let moved = Transformer::new(&model.shape, VOCABULARY, &Device::flex());
+                moved.parameters.load(Plane::Value, |weight, out| {
+                    let by = if *weight.name == name { by } else { 0.0 };
+                    for (index, (out, value)) in
+                        out.iter_mut().zip(&values[&*weight.name]).enumerate()
+                    {
+                        *out = value + by * direction(index);
+                    }
+                });
+                loss(&moved)
+            };
+            let measured = (moved(STEP) - moved(-STEP)) / f64::from(2.0 * STEP);
+            let claimed: f64 = gradient
+                .iter()
+                .enumerate()
+                .map(|(index, slope)| f64::from(slope * direction(index)))
+                .sum();
+            assert!(
+                (measured - claimed).abs() < 4e-3 + 0.02 * claimed.abs(),
+                "{norm}-norm {name}: {claimed}, measured {measured}"
+            );
+        }
+    }
+}
+
+fn distance(a: &[Vec<f32>], b: &[Vec<f32>]) -> f32 {
+    assert_eq!(a.len(), b.len());
+    a.concat().iter().zip(b.concat()).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+}
+
+#[test]
+fn no_position_sees_a_later_word() {
+    let model = untrained(TWO_LAYERS, VOCABULARY, &Device::flex());
+    let [before, after] =
+        [9, 12].map(|third| log_probabilities(&model, &[encoded(&[4, 5], &[&[7, 8, third, 10]])]));
+    assert_eq!(before[..3], after[..3]);
+    assert!(
+        distance(&before[3..4], &after[3..4]) > 0.01 && distance(&before[4..], &after[4..]) > 1e-3
+    );
+}
+
+#[test]
+fn no_position_sees_another_sentence_of_its_batch() {
+    let model = untrained(TWO_LAYERS, VOCABULARY, &Device::flex());
+    let mut alone = Vec::new();
+    for Encoded { context, replies, .. } in dialogues() {
+        alone.extend(
+            replies
+                .iter()
+                .flat_map(|reply| log_probabilities(&model, &[encoded(&context, &[reply])])),
+        );
+    }
+    assert!(distance(&log_probabilities(&model, &dialogues()), &alone) < 1e-4);
+    // The check means something only if a reply does see its own context.
+    assert!(distance(&alone[..1], &alone[7..8]) > 0.01);
+}

@@ -1,0 +1,8 @@
+//! Every fused operation, on the CPU and on a wgpu adapter, against plain Burn tensor code.
+
+mod adam;
+mod attention;
+mod layers;
+mod mask;
+mod rig;
+mod vocabulary;

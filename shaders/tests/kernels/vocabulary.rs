@@ -1,0 +1,121 @@
+//! The two operations on the vocabulary projection.
+
+use adapbridge_lab::random::Key;
+use adapbridge_shaders::{
+    Choice, Ending, Pick, Targets, backpropagate, choose, cross_entropy,
+    token::{self, END, NONE},
+};
+use burn::tensor::{Device, activation::log_softmax};
+use proptest::prelude::*;
+
+use crate::rig::*;
+
+fn check_loss(rows: usize, vocabulary: usize, width: usize, smoothing: f32) {
+    let labels: Vec<u32> =
+        (0..rows as u32).map(|row| Key(1).with(row).0 % vocabulary as u32).collect();
+    for device in devices() {
+        let (parameters, table) = parameters(&device, table(vocabulary, width));
+        let weights = token::floats(noise("weights", rows), [rows], &device);
+        let targets = Targets { labels: token::ids(&labels, &device), weights, smoothing };
+        let hidden = leaves(&[[rows, width]], &device).remove(0);
+        let measured = values(cross_entropy(&hidden, &table, &targets));
+        let (losses, gradients) = backpropagate(hidden.clone(), &table, &targets, 0.25);
+
+        let (cpu, twins) = (Device::flex(), Twins::of(&parameters));
+        let twin = leaves(&[[rows, width]], &cpu).remove(0);
+        let logs = log_softmax(twin.clone().matmul(twins.get(&table).transpose()), 1);
+        let of_label = logs.clone().gather(1, token::ids(&labels, &cpu).reshape([rows, 1]));
+        let expected = -(of_label * (1.0 - smoothing) + logs.mean_dim(1) * smoothing)
+            * matrix("weights", [rows, 1], &cpu);
+        assert_close("losses", &values(losses), &values(expected.clone()));
+        assert_close("losses without a gradient", &measured, &values(expected.clone()));
+        twins.assert_gradients(
+            expected * 0.25,
+            &parameters,
+            &[(twin, values(hidden.grad(&gradients).unwrap()))],
+        );
+    }
+}
+
+#[test]
+fn logits_too_large_for_one_slab_give_the_same_loss() {
+    check_loss(842, 20_001, 4, 0.1);
+}
+
+proptest! {
+    #![proptest_config(cases(8))]
+
+    #[test]
+    fn cross_entropy_matches(
+        rows in prop_oneof![1..8usize, 30..500usize],
+        vocabulary in prop_oneof![5..12usize, 250..350usize],
+        quads in 1..10usize,
+        smoothing in prop::sample::select(vec![0.0, 0.1]),
+    ) {
+        check_loss(rows, vocabulary, 4 * quads, smoothing);
+    }
+
+    #[test]
+    fn choose_takes_the_best_allowed_tokens(
+        rows in 1..80usize,
+        vocabulary in prop_oneof![5..12usize, 250..350usize],
+        best in 1..7usize,
+        noise in prop::sample::select(vec![0.0, 0.5]),
+    ) {
+        let (width, cpu) = (12, Device::flex());
+        let endings = [Ending::Banned, Ending::Allowed, Ending::Forced];
+        let pick = |row: usize| Pick { row, slot: row + 1, key: Key(5).with(row as u32), ending: endings[row % 3] };
+        let picks: Vec<Pick> = (0..rows).filter(|row| row % 5 != 4).map(pick).collect();
+        let gumbel = |index: usize| -(-pick(index / vocabulary).key.with((index % vocabulary) as u32).uniform().ln()).ln();
+        let gumbel = token::floats((0..rows * vocabulary).map(gumbel).collect(), [rows, vocabulary], &cpu);
+        let logits = matrix("hidden", [rows, width], &cpu).matmul(matrix("table", [vocabulary, width], &cpu).transpose());
+        let logs = values(log_softmax(logits + gumbel * noise, 1));
+
+        let mut expected = vec![NONE; (rows + 1) * best];
+        for pick in &picks {
+            let mut allowed: Vec<u32> = match pick.ending {
+                Ending::Banned => (END + 1..vocabulary as u32).collect(),
+                Ending::Allowed => (END..vocabulary as u32).collect(),
+                Ending::Forced => vec![END],
+            };
+            allowed.sort_by(|&a, &b| logs[pick.row * vocabulary + b as usize].total_cmp(&logs[pick.row * vocabulary + a as usize]));
+            expected[pick.slot * best..][..best].iter_mut().zip(allowed).for_each(|(slot, token)| *slot = token);
+        }
+        for device in devices() {
+            let (_parameters, table) = parameters(&device, table(vocabulary, width));
+            let choice = Choice { picks: &picks, slots: rows + 1, best, noise, scored: true };
+            let chosen = choose(&matrix("hidden", [rows, width], &device), &table, &choice);
+            prop_assert_eq!(&integers(chosen.tokens), &expected);
+            for (at, score) in values(chosen.scores).into_iter().enumerate().filter(|(at, _)| expected[*at] != NONE) {
+                prop_assert!((score - logs[(at / best - 1) * vocabulary + expected[at] as usize]).abs() < 5e-3);
+            }
+        }
+    }
+}
+
+#[test]
+fn noise_of_scale_one_samples_from_the_softmax() {
+    let (draws, cpu) = (20_000, Device::flex());
+    let (_parameters, table) = parameters(&cpu, table(7, 4));
+    let hidden = matrix("hidden", [1, 4], &cpu) * 2.0;
+    let picks: Vec<_> = (0..draws)
+        .map(|slot| Pick { row: 0, slot, key: Key(9).with(slot as u32), ending: Ending::Allowed })
+        .collect();
+    let tokens = integers(
+        choose(
+            &hidden,
+            &table,
+            &Choice { picks: &picks, slots: draws, best: 1, noise: 1.0, scored: false },
+        )
+        .tokens,
+    );
+    let logits =
+        hidden.matmul(matrix("table", [7, 4], &cpu).transpose()).narrow(1, END as usize, 5);
+    for (token, probability) in (END..).zip(values(log_softmax(logits, 1).exp())) {
+        let share = tokens.iter().filter(|&&drawn| drawn == token).count() as f32 / draws as f32;
+        assert!(
+            (share - probability).abs() < 0.012,
+            "token {token}: {share}, expected {probability}"
+        );
+    }
+}

@@ -1,0 +1,121 @@
+//! A scratch folder with a small corpus, and the binary run inside it.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use assert_cmd::assert::Assert;
+use serde_json::Value;
+
+/// Trains on the folder's `pairs.tsv`, and tests on the same.
+pub const SMALL: &str =
+    "--data pairs.tsv --valid pairs.tsv --test pairs.tsv --preset micro --device cpu";
+
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        let scratch = Self(tempfile::tempdir().unwrap());
+        let things = ["cat", "dog", "hat", "car", "cup", "pen"];
+        let pairs = ["red", "green", "blue", "black"].map(|colour| {
+            things.map(|thing| format!("{colour} {thing}\tThe {thing} is {colour}.\n"))
+        });
+        scratch.write("pairs.tsv", pairs.concat().concat());
+        scratch
+    }
+
+    /// With a finished run in `run/`.
+    pub fn trained(steps: u32) -> Self {
+        let scratch = Self::new();
+        scratch
+            .run(&format!("train {SMALL} --sampler teacher --steps {steps} --out run"))
+            .success();
+        scratch
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Copies files of `tests/inputs/` in.
+    pub fn bring(&self, names: &str) {
+        for name in names.split(' ') {
+            self.write(name, fs::read(Path::new("tests/inputs").join(name)).unwrap());
+        }
+    }
+
+    /// A checkpoint's tensors, without the header, which holds times.
+    pub fn weights(&self, run: &str) -> Vec<u8> {
+        let bytes = fs::read(self.path(run).join("model.safetensors")).unwrap();
+        bytes[8 + u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize..].to_vec()
+    }
+
+    /// Every file under `name`, with its contents.
+    pub fn snapshot(&self, name: &str) -> BTreeMap<PathBuf, Vec<u8>> {
+        let (mut files, mut folders) = (BTreeMap::new(), vec![self.path(name)]);
+        while let Some(folder) = folders.pop() {
+            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                match fs::read(&path) {
+                    Ok(contents) => drop(files.insert(path, contents)),
+                    Err(_) => folders.push(path),
+                }
+            }
+        }
+        files
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_adapbridge"));
+        command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        command
+    }
+
+    pub fn run_with(&self, arguments: &str, input: &str) -> Assert {
+        assert_cmd::Command::from_std(self.command(arguments)).write_stdin(input).assert()
+    }
+
+    pub fn run(&self, arguments: &str) -> Assert {
+        self.run_with(arguments, "")
+    }
+
+    #[track_caller]
+    pub fn stdout(&self, arguments: &str, input: &str) -> String {
+        String::from_utf8(self.run_with(arguments, input).success().get_output().stdout.clone())
+            .unwrap()
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.stdout(&format!("{arguments} --json"), "")).unwrap()
+    }
+
+    /// Asserts a failure that says each of `words`, is no panic and changes no file.
+    #[track_caller]
+    pub fn refuses(&self, arguments: &str, words: &[&str]) {
+        let before = self.snapshot("");
+        let failure = self.run(arguments).failure().stdout("");
+        let message = String::from_utf8_lossy(&failure.get_output().stderr);
+        assert!(
+            words.iter().all(|word| message.contains(word)) && !message.contains("panicked"),
+            "{arguments}: {message}"
+        );
+        assert!(self.snapshot("") == before, "{arguments} changed a file");
+    }
+}
+
+#[track_caller]
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
