@@ -99,7 +99,7 @@ impl Comparison {
         self.device.set(None);
         let device = self.form.read_untracked().device;
         let spare = browser::spawn(async move {
-            let workers = self.start_workers(SPARE_WORKERS, device).await;
+            let workers = self.with_workers(Vec::new(), SPARE_WORKERS, device).await;
             workers.inspect_err(|error| self.error.set(Some(error.clone())))
         });
         self.tasks.write_value().spare = Some(spare);
@@ -167,12 +167,14 @@ impl Comparison {
         }
     }
 
-    async fn start_workers(
+    /// `workers`, and as many more as make `count`.
+    async fn with_workers(
         self,
+        mut workers: Vec<Worker>,
         count: usize,
         device: DeviceChoice,
     ) -> Result<Vec<Worker>, PageError> {
-        let workers = worker::start(count, device).await?;
+        worker::grow(&mut workers, count, device).await?;
         if let Some(worker) = workers.first() {
             self.device.set(Some(worker.device.clone()));
             self.samplers.set(worker.samplers.clone());
@@ -195,12 +197,10 @@ impl Comparison {
         };
         if workers.is_empty() {
             self.error.set(None);
-            workers = self.start_workers(1, form.device).await?;
+            workers = self.with_workers(workers, 1, form.device).await?;
         }
         let experiments = form.experiments(&self.samplers.read_untracked())?;
-        if let missing @ 1.. = experiments.len().saturating_sub(workers.len()) {
-            workers.extend(self.start_workers(missing, form.device).await?);
-        }
+        let workers = self.with_workers(workers, experiments.len(), form.device).await?;
         let corpus = browser::fetch(&format!("corpora/{}.tsv", form.corpus.name)).await?;
         let corpus = String::from_utf8_lossy(&corpus);
         let begun = workers.into_iter().zip(&experiments);

@@ -28,31 +28,53 @@ pub struct Worker {
     pub samplers: Vec<SamplerInfo>,
 }
 
-/// Dropping this closes the worker.
+/// Dropping the last of these to a Web Worker closes it.
 pub struct Requests(WorkerBridge<StandIn>);
 
 pub struct Responses(UnboundedReceiver<String>);
 
-/// Starts `count` workers at once.
-pub async fn start(count: usize, device: DeviceChoice) -> Result<Vec<Worker>, PageError> {
-    // gloo does not report a worker that fails to load, so its files are fetched here first. The
-    // workers then find them in the browser's cache.
+/// Adds to `workers` until there are `count`. On the CPU each is a Web Worker of its own, to have a
+/// core. On a GPU they are lines to the first one, so that they share a device and its shaders.
+pub async fn grow(
+    workers: &mut Vec<Worker>,
+    count: usize,
+    device: DeviceChoice,
+) -> Result<(), PageError> {
     let files = ["_loader.js", ".js", "_bg.wasm"].map(|ending| format!("{NAME}{ending}"));
-    try_join_all(files.iter().map(|file| browser::fetch(file))).await?;
-    let workers = try_join_all((0..count).map(|_| start_one(&files[0], device)));
-    match select(pin!(workers), pin!(browser::sleep(PATIENCE))).await {
-        Either::Left((workers, _)) => workers,
+    if workers.is_empty() {
+        // gloo does not report a worker that fails to load, so its files are fetched here first.
+        // The workers then find them in the browser's cache.
+        try_join_all(files.iter().map(|file| browser::fetch(file))).await?;
+    }
+    let growing = async {
+        if workers.is_empty() {
+            workers.push(start(&files[0], None, device).await?);
+        }
+        let shared = workers.first().filter(|first| first.device.gpu);
+        let others =
+            try_join_all((workers.len()..count).map(|_| start(&files[0], shared, device))).await?;
+        workers.extend(others);
+        Ok(())
+    };
+    match select(pin!(growing), pin!(browser::sleep(PATIENCE))).await {
+        Either::Left((grown, _)) => grown,
         Either::Right(_) => Err(PageError::WorkerSilent),
     }
 }
 
-async fn start_one(loader: &str, device: DeviceChoice) -> Result<Worker, PageError> {
+async fn start(
+    loader: &str,
+    shared: Option<&Worker>,
+    device: DeviceChoice,
+) -> Result<Worker, PageError> {
     let (sender, receiver) = unbounded();
-    let bridge = StandIn::spawner()
-        .callback(move |text| _ = sender.unbounded_send(text))
-        .with_loader(true)
-        .as_module(false)
-        .spawn(loader);
+    let receive = move |text| _ = sender.unbounded_send(text);
+    let bridge = match shared {
+        Some(worker) => worker.requests.0.fork(Some(receive)),
+        None => {
+            StandIn::spawner().callback(receive).with_loader(true).as_module(false).spawn(loader)
+        }
+    };
     let (requests, mut responses) = (Requests(bridge), Responses(receiver));
     requests.send(&Request::Hello(device));
     match responses.next().await {

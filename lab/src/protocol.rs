@@ -1,7 +1,7 @@
 //! Messages between the page and a worker. Each travels as a JSON string.
 //!
-//! A worker hosts one run. The page sends `Hello` first and `Train` at most once; to reset, it
-//! drops the worker and starts another.
+//! A line to a worker serves one run. The page sends `Hello` first and `Train` at most once; to
+//! reset, it drops the worker and starts another.
 
 use serde::{Deserialize, Serialize};
 

@@ -35,7 +35,8 @@ pub struct Query {
     pub context: usize,
     /// Seeds its noise.
     pub key: Key,
-    /// The fewest and the most words, both at least 1.
+    /// The fewest and the most words, both at least 1. If they are equal the model has no say in
+    /// the end token, which is then neither decoded nor scored.
     pub shortest: usize,
     pub longest: usize,
 }
@@ -139,7 +140,15 @@ impl Search {
             let (mut next, mut continuations) = (Vec::new(), continuations.chunks(best));
             for beam in open.chunk_by(|a, b| a.query == b.query) {
                 let continuations = beam.iter().zip(continuations.by_ref());
-                next.extend(self.advance(continuations, &cached, &mut finished[beam[0].query]));
+                let (query, finished) = (&queries[beam[0].query], &mut finished[beam[0].query]);
+                let beam = self.advance(continuations, &cached, finished);
+                if query.shortest == query.longest && ancestry.length == query.longest {
+                    let words = |it: &Open| it.words(&cached).chain([it.last]).collect();
+                    finished
+                        .extend(beam.iter().map(|it| self.finish(words(it), it.log_probability)));
+                } else {
+                    next.extend(beam);
+                }
             }
             open = next;
         }
@@ -176,12 +185,7 @@ impl Search {
                     last,
                 });
             } else if last == END && place < self.beam {
-                let words = parent.past[1..].iter().map(|&slot| cached[slot as usize]).collect();
-                let length = parent.past.len() as f64;
-                finished.push(Hypothesis {
-                    words,
-                    score: f64::from(log_probability) / length.powf(self.length_penalty),
-                });
+                finished.push(self.finish(parent.words(cached).collect(), log_probability));
                 if finished.len() == self.beam {
                     return Vec::new();
                 }
@@ -189,9 +193,19 @@ impl Search {
         }
         beam
     }
+
+    fn finish(&self, words: Vec<u32>, log_probability: f32) -> Hypothesis {
+        let length = (words.len() + 1) as f64;
+        Hypothesis { words, score: f64::from(log_probability) / length.powf(self.length_penalty) }
+    }
 }
 
 impl Open {
+    /// Its cached tokens after the start token.
+    fn words(&self, cached: &[u32]) -> impl Iterator<Item = u32> {
+        self.past[1..].iter().map(|&slot| cached[slot as usize])
+    }
+
     fn pick(&self, row: usize, query: &Query) -> Pick {
         let words = self.past.len() - 1;
         let ending = match words {

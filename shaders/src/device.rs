@@ -34,9 +34,12 @@ async fn open_gpu(asked: bool) -> Result<(Device, DeviceReport), String> {
     static OPENED: Mutex<Option<Device>> = Mutex::new(None);
 
     let info = probe().await?;
-    let name = if info.name.is_empty() { "WebGPU" } else { &info.name };
-    if info.device_type == wgpu::DeviceType::Cpu && !asked {
-        return Err(format!("the only GPU adapter, {name}, is a slower software one"));
+    let software = info.device_type == wgpu::DeviceType::Cpu;
+    // Browsers keep the adapter's name to themselves.
+    let unnamed = if software { "software adapter" } else { "hardware adapter" };
+    let name = if info.name.is_empty() { unnamed } else { &info.name };
+    if software && !asked {
+        return Err("the only GPU adapter is a software one, which is slower".into());
     }
     let mut opened = OPENED.lock().await;
     let device = match &*opened {

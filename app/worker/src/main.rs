@@ -1,14 +1,16 @@
-//! The Web Worker that hosts one run for the page. `lab::protocol` has the messages.
+//! The Web Worker that hosts runs for the page. `lab::protocol` has the messages.
 
 mod session;
+
+use std::collections::HashMap;
 
 use adapbridge_lab::protocol::{Request, Response};
 use futures::channel::mpsc::{self, UnboundedSender};
 use gloo_worker::{HandlerId, Registrable, Worker, WorkerScope};
 
 struct Host {
-    /// Dropping it ends the session.
-    requests: Option<UnboundedSender<Request>>,
+    /// One for each of the page's lines to this worker. Dropping it ends that session.
+    sessions: HashMap<HandlerId, UnboundedSender<Request>>,
 }
 
 impl Worker for Host {
@@ -17,7 +19,7 @@ impl Worker for Host {
     type Output = String;
 
     fn create(_: &WorkerScope<Self>) -> Self {
-        Self { requests: None }
+        Self { sessions: HashMap::new() }
     }
 
     fn update(&mut self, _: &WorkerScope<Self>, (): ()) {}
@@ -35,7 +37,7 @@ impl Worker for Host {
                 )));
             }
         };
-        let requests = self.requests.get_or_insert_with(|| {
+        let requests = self.sessions.entry(page).or_insert_with(|| {
             let (sender, receiver) = mpsc::unbounded();
             wasm_bindgen_futures::spawn_local(session::serve(receiver, respond));
             sender
@@ -44,12 +46,24 @@ impl Worker for Host {
         let _ = requests.unbounded_send(request);
     }
 
-    fn disconnected(&mut self, _: &WorkerScope<Self>, _: HandlerId) {
-        self.requests = None;
+    fn disconnected(&mut self, _: &WorkerScope<Self>, page: HandlerId) {
+        self.sessions.remove(&page);
     }
 }
 
+#[cfg(target_family = "wasm")]
+unsafe extern "C" {
+    fn __wasm_call_ctors();
+}
+
 fn main() {
+    // Unless the module calls its constructors itself, the linker calls them again on every entry
+    // from JavaScript. CubeCL has thousands, which made each GPU launch take over 10 ms.
+    // SAFETY: the linker defines this function, and nothing has used what it registers yet.
+    #[cfg(target_family = "wasm")]
+    unsafe {
+        __wasm_call_ctors();
+    }
     std::panic::set_hook(Box::new(|panic| {
         console_error_panic_hook::hook(panic);
         session::report_panic(panic);

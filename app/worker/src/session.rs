@@ -1,7 +1,7 @@
 //! Drives one trainer, and answers the page between its steps.
 
 use std::{
-    cell::OnceCell,
+    cell::RefCell,
     error::Error,
     panic::PanicHookInfo,
     rc::Rc,
@@ -29,12 +29,12 @@ type Respond = Rc<dyn Fn(Response)>;
 const SECONDS_BETWEEN_YIELDS: f64 = 0.1;
 
 thread_local! {
-    static RESPOND: OnceCell<Respond> = const { OnceCell::new() };
+    static EVERY_SESSION: RefCell<Vec<Respond>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Tells the page, which would otherwise wait for ever.
 pub fn report_panic(panic: &PanicHookInfo) {
-    if let Some(respond) = RESPOND.with(|respond| respond.get().cloned()) {
+    for respond in EVERY_SESSION.take() {
         respond(Response::Failed(format!("the worker stopped: {panic}")));
     }
 }
@@ -45,7 +45,8 @@ fn now() -> f64 {
 }
 
 pub async fn serve(requests: UnboundedReceiver<Request>, respond: impl Fn(Response) + 'static) {
-    let respond = RESPOND.with(|cell| cell.get_or_init(|| Rc::new(respond)).clone());
+    let respond: Respond = Rc::new(respond);
+    EVERY_SESSION.with_borrow_mut(|all| all.push(respond.clone()));
     let session = Session {
         respond: respond.clone(),
         device: None,

@@ -6,16 +6,16 @@ use std::{io::Write, sync::Arc};
 
 use adapbridge_lab::{
     event::{Event, Record},
-    experiment::Experiment,
+    experiment::{Experiment, Model as Shape},
     outcome::{Outcome, Summary},
     random::Purpose,
 };
-use adapbridge_shaders::{Adam, Targets, adam, backpropagate};
+use adapbridge_shaders::{Adam, Targets, adam, backpropagate, device::is_gpu};
 use burn::tensor::Device;
 
 use crate::{
     Model, ModelError,
-    batch::{Batch, Unit, runs},
+    batch::{Batch, Unit},
     checkpoint::{self, Checkpoint, Header},
     dataset::Dataset,
     plan::{Plan, cut_evenly},
@@ -25,9 +25,15 @@ use crate::{
 pub use tally::Counters;
 use tally::Tally;
 
-/// Rows of the encoder or the decoder in one pass, at most. A larger batch is cut, which changes
-/// nothing but rounding and keeps activations inside a GPU's bindings.
-const MOST_ROWS: usize = 12_288;
+/// About the most rows that the encoder or the decoder takes in one pass. A larger batch is cut,
+/// which changes nothing but rounding. It keeps activations inside a GPU's bindings, and near a
+/// CPU's cache.
+fn most_rows(shape: &Shape, device: &Device) -> usize {
+    const CPU_ROWS: usize = 1536;
+    // Three quarters of a binding, as passes are only nearly equal.
+    const GPU_FLOATS: usize = 24 << 20;
+    if is_gpu(device) { GPU_FLOATS / shape.feed_forward.max(3 * shape.width) } else { CPU_ROWS }
+}
 
 pub struct Trainer {
     model: Model,
@@ -140,8 +146,10 @@ impl Trainer {
         let sizes: Vec<usize> = units.iter().map(Unit::tokens).collect();
         let scale = 1.0 / sizes.iter().sum::<usize>() as f32;
         for part in cut_evenly(&sizes, self.model.experiment.training.accumulation) {
-            for units in runs(&units[part], MOST_ROWS, Unit::rows) {
-                self.learn(units, scale).await?;
+            let rows: Vec<usize> = units[part.clone()].iter().map(Unit::rows).collect();
+            let most = most_rows(&self.model.experiment.model, self.model.transformer.device());
+            for pass in cut_evenly(&rows, rows.iter().sum::<usize>().div_ceil(most)) {
+                self.learn(&units[part.clone()][pass], scale).await?;
             }
         }
         let training = &self.model.experiment.training;

@@ -43,12 +43,12 @@ fn cached_decoding_equals_uncached_on_each_device() {
     let uncached = untrained(settings, 40, &Device::flex());
     for device in [Device::flex(), gpu()] {
         let model = untrained(settings, 40, &device);
-        let greedy = search(&model, Search { beam: 1, length_penalty: 1.0, noise: 0.0 }, (18, 18));
-        let beams = search(&model, Search { beam: 3, length_penalty: 1.0, noise: 0.0 }, (18, 18));
+        let greedy = search(&model, Search { beam: 1, length_penalty: 1.0, noise: 0.0 }, (17, 18));
+        let beams = search(&model, Search { beam: 3, length_penalty: 1.0, noise: 0.0 }, (17, 18));
         for ((context, greedy), beam) in CONTEXTS.into_iter().zip(greedy).zip(beams) {
             let words = &greedy[0].words;
             for (logs, &word) in
-                log_probabilities(&uncached, &[encoded(context, &[words])]).iter().zip(words)
+                log_probabilities(&uncached, &[encoded(context, &[words])]).iter().zip(&words[..17])
             {
                 assert_eq!(
                     (UNKNOWN..40).max_by(|&a, &b| logs[a as usize].total_cmp(&logs[b as usize])),

@@ -34,10 +34,11 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
             block,
             |_, _| (),
         );
+        let mut draws = vec![0.0; stride];
         let rows = logits.chunks_exact_mut(stride).zip(found.chunks_exact_mut(choice.best));
         widest!(simd => for (pick, (logits, found)) in picks.iter().zip(rows) {
             logits[vocabulary..].fill(f32::NEG_INFINITY);
-            choose_row(simd, logits, pick, choice, found);
+            choose_row(simd, logits, &mut draws, pick, choice, found);
         });
     });
 
@@ -55,14 +56,24 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
 fn choose_row<S: Simd>(
     simd: S,
     logits: &mut [f32],
+    draws: &mut [f32],
     pick: &Pick,
     choice: &Choice,
     found: &mut [(f32, u32)],
 ) {
     let (key, noise) = (pick.key, choice.noise);
     if noise > 0.0 {
-        for (token, logit) in logits.iter_mut().enumerate() {
-            *logit -= noise * ln(-ln(key.with(token as u32).uniform()));
+        // Three short loops, because one long chain of dependent steps leaves the processor idle.
+        for (token, draw) in draws.iter_mut().enumerate() {
+            *draw = key.with(token as u32).uniform();
+        }
+        let draws = draws.as_chunks_mut::<LANES>().0;
+        for draws in draws.iter_mut() {
+            (-ln(simd, f32x8::load_array_ref(simd, draws))).store_array(draws);
+        }
+        for (logits, draws) in logits.as_chunks_mut::<LANES>().0.iter_mut().zip(draws) {
+            let minus_gumbel = ln(simd, f32x8::load_array_ref(simd, draws));
+            minus_gumbel.mul_add(-noise, f32x8::load_array_ref(simd, logits)).store_array(logits);
         }
     }
     match pick.ending {

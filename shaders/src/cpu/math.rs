@@ -1,8 +1,8 @@
 //! Reductions and transcendental functions on portable SIMD.
 
-use std::f32::consts::{LN_2, LOG2_E};
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 
 /// Rows given to [`exponentiate`] are padded with −∞ to a multiple of this.
 pub const LANES: usize = 8;
@@ -87,16 +87,19 @@ fn exp<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     x.simd_lt(FLOOR).select(f32x8::splat(simd, 0.0), power * two_to_n)
 }
 
-/// ln x for a positive normal x, without branches, so that a loop over it vectorises.
+/// ln x for a positive normal x.
 #[inline(always)]
-pub fn ln(x: f32) -> f32 {
+pub fn ln<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     // x = 2^n × m with m in [√½, √2), and ln m = 2 artanh((m − 1) / (m + 1)).
-    let bits = x.to_bits() as i32;
-    let n = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let m = f32::from_bits((bits - (n << 23)) as u32);
+    let bits: i32x8<S> = x.bitcast();
+    let n = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let m: f32x8<S> = (bits - (n << 23)).bitcast();
     let s = (m - 1.0) / (m + 1.0);
-    let z = s * s;
-    n as f32 * LN_2 + s * (2.0 + z * (2.0 / 3.0 + z * (2.0 / 5.0 + z * (2.0 / 7.0))))
+    let mut series = f32x8::splat(simd, 2.0 / 7.0);
+    for coefficient in [2.0 / 5.0, 2.0 / 3.0, 2.0] {
+        series = series.mul_add(s * s, coefficient);
+    }
+    n.to_float::<f32x8<S>>().mul_add(LN_2, s * series)
 }
 
 /// `out` += `scale` × `values`.

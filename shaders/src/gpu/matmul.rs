@@ -154,8 +154,8 @@ impl Gpu {
             Some(Extra::Gate(handle)) => (handle, 2),
         };
         let params = Params::after(dropout)
-            .sizes([left.offset / 4, left.rows, left.quads(), 0])
-            .sizes([right.offset / 4, right.rows, right.quads(), 0])
+            .sizes([left.offset / 4, left.rows, left.quads(), left.transposed.into()])
+            .sizes([right.offset / 4, right.rows, right.quads(), right.transposed.into()])
             .sizes([rows, columns.div_ceil(4), inner, part, down, across, groups])
             .sizes([epilogue.first_row, epilogue.bias.is_some().into()])
             .sizes([
@@ -163,10 +163,7 @@ impl Gpu {
                 epilogue.relu.into(),
                 extra_use,
             ]);
-        let shader = shader!("matmul.wgsl")
-            .constant("SIDE", side)
-            .constant("LEFT_TRANSPOSED", left.transposed.into())
-            .constant("RIGHT_TRANSPOSED", right.transposed.into());
+        let shader = shader!("matmul.wgsl").constant("SIDE", side);
         self.launch(shader, groups, &[&left.handle, &right.handle, out, &keys, &extra], params);
     }
 }

@@ -1,11 +1,12 @@
 // out = left × right. A workgroup of SIDE² threads makes one square tile, 8 × 8 values a thread in
 // registers, from slabs of both operands that it stages in workgroup memory.
 //
-// With LEFT_TRANSPOSED this is a weight gradient: the sum is cut into parts, and each part's
-// product is followed by one row that holds the column sums of `right`.
+// With `left` transposed this is a weight gradient: the sum is cut into parts, and each part's
+// product is followed by one row that holds the column sums of `right`. Transposes matter only
+// while staging, so they are parameters, and one compiled shader serves every product.
 
 // A stored matrix. Offsets and widths count vectors of four.
-struct Stored { offset: u32, rows: u32, quads: u32, unused: u32 }
+struct Stored { offset: u32, rows: u32, quads: u32, transposed: u32 }
 
 struct Params {
     dropout: Dropout,
@@ -27,8 +28,8 @@ const GATE = 2u;
 @group(0) @binding(5) var<uniform> params: Params;
 
 const TILE_QUADS = 2u * SIDE;
-// Steps of the sum in one slab.
-const DEPTH = 16u;
+// Steps of the sum in one slab: as many as give each thread one block to stage.
+const DEPTH = SIDE;
 // Blocks of 4 × 4 in one operand's slab.
 const BLOCKS = TILE_QUADS * DEPTH / 4u;
 
@@ -48,9 +49,9 @@ fn fetch(is_right: bool, row: u32, quad: u32) -> vec4<f32> {
 
 // Copies one 4 × 4 block into a slab. Neighbouring threads read neighbouring memory either way.
 fn stage(is_right: bool, block: u32, tile_quad: u32, first_step: u32) {
-    let steps_along_rows = select(LEFT_TRANSPOSED == 0u, RIGHT_TRANSPOSED == 1u, is_right);
-    let quad = select(block % TILE_QUADS, block / 4u, steps_along_rows);
-    let step = 4u * select(block / TILE_QUADS, block % 4u, steps_along_rows);
+    let steps_along_rows = select(params.left.transposed == 0u, params.right.transposed == 1u, is_right);
+    let quad = select(block % TILE_QUADS, block / (DEPTH / 4u), steps_along_rows);
+    let step = 4u * select(block / TILE_QUADS, block % (DEPTH / 4u), steps_along_rows);
     let row = select(first_step + step, 4u * (tile_quad + quad), steps_along_rows);
     let column = select(tile_quad + quad, (first_step + step) / 4u, steps_along_rows);
     var values = mat4x4(
@@ -77,21 +78,19 @@ fn store(first_row: u32, row: u32, quad: u32, sum: vec4<f32>) {
     }
     let at = (first_row + row) * params.quads + quad;
     var value = sum;
-    if LEFT_TRANSPOSED == 0u {
-        if params.has_bias == 1u {
-            value += right[params.bias_offset + quad];
-        }
-        if params.relu == 1u {
-            value = max(value, vec4(0.0));
-        }
-        if params.dropout.threshold > 0u {
-            value *= kept(params.dropout, row_keys[row], quad);
-        }
-        if params.extra_use == ADD {
-            value += extra[at];
-        } else if params.extra_use == GATE {
-            value = select(vec4(0.0), value, extra[at] > vec4(0.0));
-        }
+    if params.has_bias == 1u {
+        value += right[params.bias_offset + quad];
+    }
+    if params.relu == 1u {
+        value = max(value, vec4(0.0));
+    }
+    if params.dropout.threshold > 0u {
+        value *= kept(params.dropout, row_keys[row], quad);
+    }
+    if params.extra_use == ADD {
+        value += extra[at];
+    } else if params.extra_use == GATE {
+        value = select(vec4(0.0), value, extra[at] > vec4(0.0));
     }
     out[at] = value;
 }
@@ -114,14 +113,13 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     var top_right = mat4x4<f32>();
     var bottom_left = mat4x4<f32>();
     var bottom_right = mat4x4<f32>();
-    var column_sums = mat2x4<f32>();
+    let sums_columns = params.left.transposed == 1u && row_quad == 0u && thread < TILE_QUADS;
+    var column_sums = vec4(0.0);
 
     let end = min(params.inner, (part + 1u) * params.part);
     for (var first_step = part * params.part; first_step < end; first_step += DEPTH) {
-        for (var block = thread; block < 2u * BLOCKS; block += SIDE * SIDE) {
-            let is_right = block >= BLOCKS;
-            stage(is_right, block % BLOCKS, select(row_quad, column_quad, is_right), first_step);
-        }
+        let is_right = thread >= BLOCKS;
+        stage(is_right, thread % BLOCKS, select(row_quad, column_quad, is_right), first_step);
         workgroupBarrier();
         for (var step = 0u; step < DEPTH; step++) {
             let top = slabs[step * TILE_QUADS + y];
@@ -132,9 +130,9 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
             top_right += outer(top, far);
             bottom_left += outer(bottom, near);
             bottom_right += outer(bottom, far);
-            if LEFT_TRANSPOSED == 1u {
-                column_sums += mat2x4(near, far);
-            }
+        }
+        for (var step = 0u; sums_columns && step < DEPTH; step++) {
+            column_sums += slabs[(DEPTH + step) * TILE_QUADS + thread];
         }
         workgroupBarrier();
     }
@@ -145,8 +143,7 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
         let row = 4u * (row_quad + i / 8u * SIDE + y) + i % 4u;
         store(first_row, row, column_quad + i / 4u % 2u * SIDE + x, corners[i / 4u][i % 4u]);
     }
-    if LEFT_TRANSPOSED == 1u && row_quad == 0u && y < 2u {
-        let quad = column_quad + y * SIDE + x;
-        store(first_row + params.rows, 0u, quad, select(column_sums[0], column_sums[1], y == 1u));
+    if sums_columns && column_quad + thread < params.quads {
+        out[(first_row + params.rows) * params.quads + column_quad + thread] = column_sums;
     }
 }

@@ -1,0 +1,10 @@
+//! The build script of the page and of its worker.
+
+fn main() {
+    // Function names are a third of what a visitor would download. Cargo's own `strip` also takes
+    // the section that wasm-bindgen reads.
+    if std::env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|family| family == "wasm") {
+        println!("cargo::rustc-link-arg-bins=--strip-all");
+        println!("cargo::rustc-link-arg-bins=--keep-section=target_features");
+    }
+}
