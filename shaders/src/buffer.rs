@@ -12,7 +12,7 @@ use crate::{cpu, device::is_gpu, gpu, token::floats};
 
 pub(crate) enum Buffer {
     Cpu(RwLock<FlexTensor>),
-    Gpu(CubeTensor),
+    Gpu(Box<CubeTensor>),
 }
 
 impl Buffer {
@@ -23,7 +23,7 @@ impl Buffer {
 
     pub fn holding(tensor: Tensor<1>) -> Self {
         match is_gpu(&tensor.device()) {
-            true => Self::Gpu(gpu::primitive(&tensor)),
+            true => Self::Gpu(Box::new(gpu::primitive(&tensor))),
             false => Self::Cpu(RwLock::new(cpu::primitive(&tensor))),
         }
     }
@@ -32,7 +32,7 @@ impl Buffer {
     pub fn tensor(&self) -> Tensor<1> {
         match self {
             Self::Cpu(lock) => Tensor::from_primitive::<Flex>(Self::share(lock)),
-            Self::Gpu(tensor) => Tensor::from_primitive::<Cube>(tensor.clone()),
+            Self::Gpu(tensor) => Tensor::from_primitive::<Cube>(CubeTensor::clone(tensor)),
         }
     }
 

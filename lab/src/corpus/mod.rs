@@ -10,7 +10,7 @@ mod text;
 
 pub use error::CorpusError;
 pub use reading::{DropReason, Dropped, Header, Reading};
-pub use split::{Dialogue, Splits, group, split};
+pub use split::{Dialogue, Splits, group, normalise, split};
 pub use text::{decode, lines};
 
 use crate::experiment::Data;

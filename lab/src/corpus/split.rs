@@ -1,6 +1,7 @@
 //! Grouping pairs by context, and holding whole contexts out.
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{CorpusError, Pair};
 use crate::random::{Key, Purpose};
@@ -23,9 +24,16 @@ pub struct Splits {
     pub test: Vec<Dialogue>,
 }
 
+/// Text as a model reads it: composed, so that an accent is the same however it was saved, and
+/// lower-cased if asked.
+pub fn normalise(text: String, lowercase: bool) -> String {
+    let text = if is_nfc(&text) { text } else { text.nfc().collect() };
+    if lowercase { text.to_lowercase() } else { text }
+}
+
 /// Gathers each context's replies, in the order in which both first appear.
 pub fn group(pairs: Vec<Pair>, lowercase: bool) -> Vec<Dialogue> {
-    let case = |text: String| if lowercase { text.to_lowercase() } else { text };
+    let case = |text| normalise(text, lowercase);
     let mut places = FxHashMap::default();
     let mut dialogues = Vec::new();
     for Pair { context, reply } in pairs {

@@ -5,7 +5,7 @@
 mod join;
 mod learn;
 
-use adapbridge_lab::experiment::Experiment;
+use adapbridge_lab::{corpus::normalise, experiment::Experiment};
 use adapbridge_shaders::token::{FIRST_WORD, UNKNOWN};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -66,8 +66,7 @@ impl Vocabulary {
     /// Each text's tokens, with no start or end token.
     pub fn encode(&self, texts: &[&str]) -> Result<Vec<Vec<u32>>, ModelError> {
         let encode = |(chunk, _)| -> Result<(&str, Vec<u32>), ModelError> {
-            // A whole word is lower-cased as the corpus was: a final Σ differs from the others.
-            let text = if self.lowercase { &str::to_lowercase(chunk) } else { chunk };
+            let text = normalise(String::from(chunk), self.lowercase);
             Ok((chunk, self.tokenizer.encode_fast(text, false)?.get_ids().to_vec()))
         };
         let chunks: FxHashMap<_, _> =

@@ -39,6 +39,11 @@ fn words_keep_their_apostrophes_and_punctuation_stands_apart() {
 }
 
 #[test]
+fn an_accent_reads_alike_composed_or_not() {
+    assert_eq!(round_trip(&learn(&["café"], ""), "cafe\u{301}"), "café");
+}
+
+#[test]
 fn segmented_text_keeps_its_own_words() {
     let vocabulary = learn(&["北京 欢迎 你 ."], "tokenize=space");
     assert_eq!((vocabulary.size(), &round_trip(&vocabulary, "你 . 北京")[..]), (8, "你 . 北京"));
