@@ -15,7 +15,13 @@ def step(page):
 
 def results(page):
     """The results table, by sampler and then by column."""
-    rows = page.get_by_role("table", name="Results").get_by_role("row").all_inner_texts()
+    locator = page.get_by_role("table", name="Results").get_by_role("row")
+    # A live table may be redrawn between finding its rows and reading them, and a row that has
+    # left the page has no tabs between its cells.
+    for _ in range(50):
+        rows = locator.all_inner_texts()
+        if all("\t" in row for row in rows):
+            break
     header, *rows = (row.split("\t") for row in rows)
     return {row[0]: dict(zip(header, row, strict=True)) for row in rows}
 
