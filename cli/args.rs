@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use adapbridge_lab::experiment::{DeviceChoice, Tokenize, Value, parse_assignment};
 use clap::{Args, Parser, Subcommand};
 
+use crate::{prepare::Prepare, score::Score};
+
 /// See, teach and research exposure bias.
 ///
 /// With no command it compares teacher forcing with AdapBridge on a shipped corpus.
@@ -27,6 +29,8 @@ pub enum Command {
     Evaluate(Evaluate),
     /// Score any system's output against references
     Score(Score),
+    /// Read a corpus, report on it, and clean and split it
+    Prepare(Prepare),
 }
 
 impl Command {
@@ -73,8 +77,8 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// The run's length in updates
-    #[arg(long, conflicts_with = "epochs", value_parser = clap::value_parser!(u32).range(1..))]
-    pub steps: Option<u32>,
+    #[arg(long, conflicts_with = "epochs", value_parser = clap::value_parser!(i64).range(1..))]
+    pub steps: Option<i64>,
     /// The run's length in passes over the data
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     pub epochs: Option<u32>,
@@ -154,26 +158,7 @@ pub struct Evaluate {
     pub common: Common,
 }
 
-#[derive(Args)]
-pub struct Score {
-    /// A system's replies, one a line. Each after the first gets p-values against the first
-    #[arg(long, required = true, num_args = 1.., value_name = "FILE")]
-    pub hyp: Vec<String>,
-    /// References, line by line. An empty line is no reference
-    #[arg(long = "ref", required = true, num_args = 1.., value_name = "FILE")]
-    pub references: Vec<String>,
-    /// How text is split: 13a, or space if it is already segmented
-    #[arg(long, default_value = "13a", value_parser = named::<Tokenize>)]
-    pub tokenize: Tokenize,
-    /// The files' encoding
-    #[arg(long, default_value = "utf-8")]
-    pub encoding: String,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    pub json: bool,
-}
-
 /// Reads one of the names that a setting has in `experiment.toml`.
-fn named<T: serde::de::DeserializeOwned>(name: &str) -> serde_json::Result<T> {
+pub fn named<T: serde::de::DeserializeOwned>(name: &str) -> serde_json::Result<T> {
     serde_json::from_value(name.into())
 }

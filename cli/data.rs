@@ -17,8 +17,7 @@ macro_rules! embedded {
         [$(($name, include_bytes!(concat!("../public/corpora/", $name, ".tsv")))),*]
     };
 }
-static EMBEDDED: [(&str, &[u8]); Shipped::ALL.len()] =
-    embedded!("booking", "booking-zh", "chat", "translate");
+static EMBEDDED: [(&str, &[u8]); 4] = embedded!("booking", "booking-zh", "chat", "translate");
 
 pub fn read_file(path: &str) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {path}"))

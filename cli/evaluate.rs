@@ -43,6 +43,7 @@ pub async fn run(arguments: args::Evaluate) -> Result<()> {
         return output::print_json(&summary);
     }
     let outcome = Outcome {
+        name: model.experiment.sampler.name.clone(),
         experiment: model.experiment,
         summary,
         records: Vec::new(),

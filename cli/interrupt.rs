@@ -46,7 +46,7 @@ impl Drop for Watch {
 
 #[derive(Debug)]
 pub struct Interrupted {
-    pub step: u32,
+    pub step: u64,
     pub out: PathBuf,
 }
 

@@ -4,10 +4,12 @@ mod args;
 mod compare;
 mod data;
 mod evaluate;
+mod export;
 mod folder;
 mod generate;
 mod interrupt;
 mod output;
+mod prepare;
 mod progress;
 mod score;
 mod settings;
@@ -34,6 +36,7 @@ async fn run(command: Command) -> Result<()> {
         Command::Generate(arguments) => generate::run(arguments).await,
         Command::Evaluate(arguments) => evaluate::run(arguments).await,
         Command::Score(arguments) => score::run(arguments),
+        Command::Prepare(arguments) => prepare::run(arguments),
     }
 }
 

@@ -12,16 +12,16 @@ const BETWEEN_LINES: Duration = Duration::from_secs(10);
 pub struct Meter {
     bar: ProgressBar,
     label: String,
-    first_step: u32,
+    first_step: u64,
     ppl: Option<f64>,
     last_line: Instant,
 }
 
 impl Meter {
-    pub fn new(label: String, first_step: u32, steps: u32) -> Self {
+    pub fn new(label: String, first_step: u64, steps: u64) -> Self {
         let style =
             ProgressStyle::with_template("{bar:20} {wide_msg}").expect("the template is valid");
-        let bar = ProgressBar::new(steps.into()).with_position(first_step.into()).with_style(style);
+        let bar = ProgressBar::new(steps).with_position(first_step).with_style(style);
         Self { bar, label, first_step, ppl: None, last_line: Instant::now() }
     }
 
@@ -31,12 +31,12 @@ impl Meter {
             match record.event {
                 Event::Progress(progress) => latest = Some((progress, record.seconds)),
                 Event::Validation { ppl, .. } => self.ppl = Some(ppl),
-                Event::Trace { .. } => {}
+                Event::Grammar { .. } | Event::Trace { .. } => {}
             }
         }
         let Some((progress, seconds)) = latest else { return };
         let (done, left) = (progress.step - self.first_step, progress.steps - progress.step);
-        let left = self.bar.elapsed().mul_f64(f64::from(left) / f64::from(done));
+        let left = self.bar.elapsed().mul_f64(left as f64 / done as f64);
         let line = format!(
             "{}  step {}/{}  loss {:.3}{}  {:.0} tokens/s  {} left",
             self.label,
@@ -52,7 +52,7 @@ impl Meter {
             self.bar.suspend(|| note(&line));
             self.last_line = Instant::now();
         }
-        self.bar.set_position(progress.step.into());
+        self.bar.set_position(progress.step);
         self.bar.set_message(line);
     }
 }

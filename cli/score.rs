@@ -2,15 +2,36 @@
 
 use adapbridge_lab::{
     corpus::{self, Source},
+    experiment::Tokenize,
     metrics, table,
 };
 use anyhow::{Result, ensure};
+use clap::Args;
 use serde_json::{Map, Value, json};
 
-use crate::{args, data, output};
+use crate::{args::named, data, output};
 
-pub fn run(arguments: args::Score) -> Result<()> {
-    let args::Score { hyp: names, references, tokenize, encoding, json } = arguments;
+#[derive(Args)]
+pub struct Score {
+    /// A system's replies, one a line. Each after the first gets p-values against the first
+    #[arg(long, required = true, num_args = 1.., value_name = "FILE")]
+    pub hyp: Vec<String>,
+    /// References, line by line. An empty line is no reference
+    #[arg(long = "ref", required = true, num_args = 1.., value_name = "FILE")]
+    pub references: Vec<String>,
+    /// How text is split: 13a, or space if it is already segmented
+    #[arg(long, default_value = "13a", value_parser = named::<Tokenize>)]
+    pub tokenize: Tokenize,
+    /// The files' encoding
+    #[arg(long, default_value = "utf-8")]
+    pub encoding: String,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub fn run(arguments: Score) -> Result<()> {
+    let Score { hyp: names, references, tokenize, encoding, json } = arguments;
     let read = |name: &String| -> Result<Vec<String>> {
         let text = corpus::decode(&Source { name, bytes: &data::read_file(name)? }, &encoding)?;
         ensure!(!text.is_empty(), "{name} is empty");

@@ -112,7 +112,7 @@ impl<'a> Session<'a> {
         path: &Path,
         start: &Start,
         log: &mut Log,
-    ) -> Result<(Trainer, Option<u32>)> {
+    ) -> Result<(Trainer, Option<u64>)> {
         let trainer = |state: Option<&Checkpoint>| {
             Trainer::new(experiment, self.dataset.clone(), self.registry, state, &self.device, now)
         };

@@ -31,7 +31,7 @@ pub enum Phase {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reply {
     pub text: String,
-    pub step: u32,
+    pub step: u64,
 }
 
 /// `runs`, `positions` and `replies` have an entry for each sampler. They are apart because they

@@ -13,7 +13,7 @@ use crate::error::PageError;
 
 pub const DEVICES: [(&str, DeviceChoice); 3] =
     [("auto", DeviceChoice::Auto), ("cpu", DeviceChoice::Cpu), ("gpu", DeviceChoice::Gpu)];
-const TRACES_IN_A_RUN: u32 = 20;
+const TRACES_IN_A_RUN: u64 = 20;
 
 /// Typed fields stay text, so that a mistake is still there to be corrected.
 #[derive(Debug, Clone, PartialEq)]

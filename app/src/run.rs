@@ -24,8 +24,8 @@ pub enum End {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
-    pub step: u32,
-    pub steps: u32,
+    pub step: u64,
+    pub steps: u64,
 }
 
 impl Run {
@@ -43,17 +43,14 @@ impl Run {
     }
 
     fn seconds_left(&self, position: Position) -> Option<f64> {
-        let point = |(seconds, progress): (f64, &Progress)| (seconds, f64::from(progress.step));
+        let point = |(seconds, progress): (f64, &Progress)| (seconds, progress.step as f64);
         let (now, step) = self.progress().next().map(point)?;
         let (then, earlier) = self.progress().nth(RECENT).map_or((0.0, 0.0), point);
-        Some(
-            (now - then) / (step - earlier)
-                * f64::from(position.steps.saturating_sub(position.step)),
-        )
+        Some((now - then) / (step - earlier) * position.steps.saturating_sub(position.step) as f64)
     }
 
     /// The latest update in which the sampler mixed any sentence.
-    pub fn latest_trace(&self) -> Option<(u32, &[TracedSentence])> {
+    pub fn latest_trace(&self) -> Option<(u64, &[TracedSentence])> {
         self.records.iter().rev().find_map(|record| match &record.event {
             Event::Trace { step, sentences } if !sentences.is_empty() => {
                 Some((*step, &**sentences))
@@ -78,7 +75,7 @@ impl Run {
         };
         vec![
             self.sampler.clone(),
-            show(progress.map(|p| p.step.into()), 0),
+            show(progress.map(|p| p.step as f64), 0),
             show(progress.map(|p| p.loss), 3),
             show(ppl, 2),
             show(progress.map(|p| p.rates.accepted), 1),

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::exposure::GrammarScores;
+
 /// An event, and when it happened.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -16,26 +18,48 @@ pub struct Record {
 pub enum Event {
     Progress(Progress),
     Validation {
-        step: u32,
+        step: u64,
         ppl: f64,
+    },
+    /// Follows each validation on a grammar.
+    Grammar {
+        step: u64,
+        #[serde(flatten)]
+        scores: GrammarScores,
     },
     /// What the sampler did to the sentences that it mixed in one update.
     Trace {
-        step: u32,
+        step: u64,
         sentences: Vec<TracedSentence>,
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
-    pub step: u32,
-    pub steps: u32,
+    pub step: u64,
+    pub steps: u64,
     /// The mean training loss a target token since the last such event, smoothing included.
     pub loss: f64,
     /// Real target tokens so far.
     pub tokens: u64,
     #[serde(flatten)]
     pub rates: Rates,
+    #[serde(flatten)]
+    pub levels: Levels,
+    /// Updates so far that were left out because their gradient was not finite.
+    #[serde(default)]
+    pub skipped: u64,
+}
+
+/// Where a sampler's schedule stands.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Levels {
+    /// The probability of mixing: the paper's α, or 1 − p for a coin a token. 0 is teacher forcing.
+    #[serde(default)]
+    pub alpha: f64,
+    /// The cosine that a prediction must exceed, for a sampler that has one and is on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub beta: Option<f64>,
 }
 
 /// What the sampler did so far, as percentages of the run's target words.

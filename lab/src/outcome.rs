@@ -5,17 +5,18 @@ use serde::{Deserialize, Serialize};
 use crate::{
     event::{Rates, Record},
     experiment::Experiment,
+    exposure::Exposure,
     metrics::TextScores,
 };
 
 /// The keys that `--json` prints. Scores are on the test split.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub device: String,
     pub ranks: u32,
-    pub steps: u32,
+    pub steps: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub resumed_from_step: Option<u32>,
+    pub resumed_from_step: Option<u64>,
     /// Real target tokens, over the time of training steps alone.
     pub target_tokens_per_second: f64,
     pub ppl: f64,
@@ -23,6 +24,19 @@ pub struct Summary {
     pub text: TextScores,
     #[serde(flatten)]
     pub rates: Rates,
+    #[serde(flatten)]
+    pub exposure: Exposure,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+}
+
+/// What made a run's weights.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub version: String,
+    /// A hash of the program. A run that several builds trained has theirs joined by `+`.
+    pub build: String,
+    pub data_hash: String,
 }
 
 /// A test context, its references and the model's reply. Under `lowercase` all are lower-cased.
@@ -36,6 +50,8 @@ pub struct Sample {
 /// Everything that tables and reports show of one run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
+    /// The sampler's name, or a variant's. Runs of one name are its seeds.
+    pub name: String,
     pub experiment: Experiment,
     pub summary: Summary,
     /// Progress and validation records, in order.

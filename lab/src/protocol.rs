@@ -36,14 +36,14 @@ pub enum Response {
     },
     /// Sent after every update.
     Step {
-        step: u32,
-        steps: u32,
+        step: u64,
+        steps: u64,
     },
     Record(Record),
     Reply {
         context: String,
         reply: String,
-        step: u32,
+        step: u64,
     },
     Finished(Box<Outcome>),
     Failed(String),

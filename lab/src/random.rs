@@ -13,6 +13,10 @@ pub enum Purpose {
     Noise = 5,
     Split = 6,
     Significance = 7,
+    Cleaning = 8,
+    Grammar = 9,
+    Exposure = 10,
+    Rating = 11,
 }
 
 /// A point in the space of draws. Narrow it with [`Key::with`], then read it.
@@ -35,6 +39,14 @@ impl Key {
         x = (x ^ (x >> 16)).wrapping_mul(MIX[0]);
         x = (x ^ (x >> 15)).wrapping_mul(MIX[1]);
         Self(x ^ (x >> 16))
+    }
+
+    /// [`Self::with`] for a counter, which may pass 32 bits.
+    pub fn with_count(self, count: u64) -> Self {
+        match (count >> 32) as u32 {
+            0 => self.with(count as u32),
+            high => self.with(count as u32).with(high),
+        }
     }
 
     pub fn with_text(self, text: &str) -> Self {

@@ -13,8 +13,8 @@ pub struct Time {
 
 impl Clock {
     /// The time after `step` of `steps` updates, or `None` where every sampler is teacher forcing.
-    pub fn time(&self, step: u32, steps: u32) -> Option<Time> {
-        let done = f64::from(step) / f64::from(steps);
+    pub fn time(&self, step: u64, steps: u64) -> Option<Time> {
+        let done = step as f64 / steps as f64;
         (self.start..self.stop).contains(&done).then_some(Time { done, epoch: self.span * done })
     }
 }
@@ -36,11 +36,11 @@ pub fn accept_threshold(mix_probability: f64, gamma: f64) -> f64 {
 
 impl Training {
     /// The learning rate of the update that follows `step` finished ones.
-    pub fn rate(&self, step: u32, steps: u32) -> f64 {
-        let (update, warmup) = (f64::from(step) + 1.0, f64::from(self.warmup.max(1)));
+    pub fn rate(&self, step: u64, steps: u64) -> f64 {
+        let (update, warmup) = (step as f64 + 1.0, f64::from(self.warmup.max(1)));
         let rise = (update / warmup).min(1.0);
         let fall = match self.decay {
-            Decay::Linear => 1.0 - f64::from(step) / f64::from(steps),
+            Decay::Linear => 1.0 - step as f64 / steps as f64,
             Decay::InverseSqrt => (warmup / update).sqrt().min(1.0),
             Decay::Constant => 1.0,
         };

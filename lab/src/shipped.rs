@@ -10,7 +10,9 @@ pub struct Shipped {
     pub example: &'static str,
     pub preset: &'static str,
     pub tokenizer: TokenizerKind,
-    pub steps: u32,
+    pub steps: u64,
+    /// Further defaults, as `key=value`.
+    pub settings: &'static [&'static str],
 }
 
 impl Shipped {
@@ -23,6 +25,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1000,
+            settings: &[],
         },
         Self {
             name: "chat",
@@ -31,6 +34,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1500,
+            settings: &[],
         },
         Self {
             name: "booking-zh",
@@ -39,6 +43,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1000,
+            settings: &[],
         },
         Self {
             name: "translate",
@@ -47,6 +52,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Bpe,
             steps: 2500,
+            settings: &[],
         },
     ];
 

@@ -19,7 +19,7 @@ use adapbridge_model::{Trainer, dataset::Dataset, device, sampler::Registry};
 use burn::cubecl::logging::{LaunchObservation, LaunchObserver};
 
 const WARM_UP: u32 = 2;
-const STEPS: u32 = 10;
+const STEPS: u64 = 10;
 
 static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
 static READS: AtomicUsize = AtomicUsize::new(0);

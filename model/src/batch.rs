@@ -102,11 +102,11 @@ pub struct Batch<'a> {
     pub gold: Ids,
     pub labels: Ids,
     seed: u32,
-    step: u32,
+    step: u64,
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(units: &[Unit<'a>], seed: u32, step: u32, device: &Device) -> Self {
+    pub fn new(units: &[Unit<'a>], seed: u32, step: u64, device: &Device) -> Self {
         let contexts = Packed::contexts(units.iter().map(|unit| &unit.dialogue.context[..]));
         let (mut replies, mut labels) = (Packed::default(), Vec::new());
         let (mut context_of, mut examples) = (Vec::new(), Vec::new());
@@ -131,7 +131,9 @@ impl<'a> Batch<'a> {
     /// The key of one reply's draws in this update, wherever in a batch it stands.
     pub fn key(&self, purpose: Purpose, reply: usize) -> Key {
         let Example { dialogue, reply } = self.examples[reply];
-        Key::new(self.seed, purpose).with(self.step).with(dialogue.first_example + reply as u32)
+        Key::new(self.seed, purpose)
+            .with_count(self.step)
+            .with(dialogue.first_example + reply as u32)
     }
 
     /// A key for each row of the replies.

@@ -10,13 +10,11 @@ pub enum ModelError {
     #[error(
         "training diverged at step {step}: the loss is NaN or infinite; try a lower `learning_rate`"
     )]
-    Diverged { step: u32 },
+    Diverged { step: u64 },
     #[error(
         "every training pair has a side over {max_length} tokens; raise `max_length`, or set `cut`"
     )]
     NothingToTrainOn { max_length: usize },
-    #[error("the run would take over 4 billion steps; lower `epochs`")]
-    TooManySteps,
     #[error(
         "a beam of {beam} over {length} tokens does not fit on the GPU; lower `beam`, or use the CPU"
     )]

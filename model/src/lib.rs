@@ -7,6 +7,8 @@ pub mod batch;
 pub mod checkpoint;
 pub mod dataset;
 mod error;
+mod exposure;
+mod inspect;
 mod model;
 mod plan;
 pub mod sampler;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use adapbridge_lab::{
     experiment::Experiment,
+    exposure::Exposure,
     metrics::{self, TextScores},
     outcome::Sample,
     random::{Key, Purpose},
@@ -36,6 +37,7 @@ pub struct Evaluation {
     pub ppl: f64,
     pub text: TextScores,
     pub samples: Vec<Sample>,
+    pub exposure: Exposure,
 }
 
 impl Model {
@@ -149,6 +151,6 @@ impl Model {
                 reply,
             })
             .collect();
-        Ok(Evaluation { ppl, text, samples })
+        Ok(Evaluation { ppl, text, samples, exposure: self.exposure(split).await? })
     }
 }

@@ -7,26 +7,26 @@ use adapbridge_lab::{
     random::{Key, Purpose},
 };
 
-use crate::{ModelError, batch::Unit, dataset::Encoded};
+use crate::{batch::Unit, dataset::Encoded};
 
 pub struct Plan {
     seed: u32,
     batch_tokens: usize,
     replies_together: usize,
-    updates_per_epoch: u32,
-    pub steps: u32,
+    updates_per_epoch: u64,
+    pub steps: u64,
     epoch: Option<Epoch>,
 }
 
 struct Epoch {
-    number: u32,
+    number: u64,
     /// Each unit's dialogue and replies, in the order that they are trained on.
     units: Vec<(usize, Vec<usize>)>,
     updates: Vec<Range<usize>>,
 }
 
 impl Plan {
-    pub fn new(dialogues: &[Encoded], experiment: &Experiment) -> Result<Self, ModelError> {
+    pub fn new(dialogues: &[Encoded], experiment: &Experiment) -> Self {
         let training = &experiment.training;
         let mut plan = Self {
             seed: experiment.seed,
@@ -41,19 +41,16 @@ impl Plan {
         let units: usize =
             dialogues.iter().map(|d| d.replies.len().div_ceil(plan.together(d))).sum();
         plan.updates_per_epoch =
-            tokens.div_ceil(training.batch_tokens * training.accumulation).min(units) as u32;
+            tokens.div_ceil(training.batch_tokens * training.accumulation).min(units) as u64;
         if plan.steps == 0 {
-            plan.steps = plan
-                .updates_per_epoch
-                .checked_mul(training.epochs)
-                .ok_or(ModelError::TooManySteps)?;
+            plan.steps = plan.updates_per_epoch * u64::from(training.epochs);
         }
-        Ok(plan)
+        plan
     }
 
     /// The units of the update that follows `step` finished ones. Updates hold `batch_tokens` ×
     /// `accumulation` target tokens or a little under, on average, and are never empty.
-    pub fn update<'a>(&mut self, dialogues: &'a [Encoded], step: u32) -> Vec<Unit<'a>> {
+    pub fn update<'a>(&mut self, dialogues: &'a [Encoded], step: u64) -> Vec<Unit<'a>> {
         let number = step / self.updates_per_epoch;
         let epoch = self.epoch.take().filter(|epoch| epoch.number == number);
         let epoch = epoch.unwrap_or_else(|| self.shuffle(dialogues, number));
@@ -71,8 +68,8 @@ impl Plan {
         (self.batch_tokens / longest).clamp(1, self.replies_together)
     }
 
-    fn shuffle(&self, dialogues: &[Encoded], number: u32) -> Epoch {
-        let key = Key::new(self.seed, Purpose::Order).with(number);
+    fn shuffle(&self, dialogues: &[Encoded], number: u64) -> Epoch {
+        let key = Key::new(self.seed, Purpose::Order).with_count(number);
         let mut units = Vec::new();
         for (index, dialogue) in dialogues.iter().enumerate() {
             let draw = |reply: usize| key.with(dialogue.first_example + reply as u32);
@@ -124,7 +121,7 @@ mod tests {
         fn an_epoch_holds_every_pair_once_in_updates_near_the_budget(
             lengths in prop::collection::vec(prop::collection::vec(1..30usize, 1..12), 1..40),
             budget in 1..200usize,
-            epoch in 0..3u32,
+            epoch in 0..3u64,
         ) {
             let dialogues: Vec<_> = (lengths.iter().zip(0..))
                 .map(|(lengths, n)| Encoded {
@@ -135,7 +132,7 @@ mod tests {
                 .collect();
             let mut experiment = Experiment::new(&["booking".into()], None).unwrap();
             experiment.training.batch_tokens = budget;
-            let mut plan = Plan::new(&dialogues, &experiment).unwrap();
+            let mut plan = Plan::new(&dialogues, &experiment);
 
             let mut seen = Vec::new();
             for step in epoch * plan.updates_per_epoch..(epoch + 1) * plan.updates_per_epoch {

@@ -2,7 +2,10 @@
 
 mod decoding;
 mod errors;
+mod exports;
 mod folders;
+mod grammar;
+mod preparing;
 mod rig;
 mod scoring;
 mod training;

@@ -14,7 +14,7 @@ pub fn Controls(state: Comparison) -> impl IntoView {
     let done = move || {
         let (runs, positions) = (state.runs.read(), state.positions.read());
         let position = run::slowest(&runs, &positions).map(|(_, at)| at).unwrap_or_default();
-        f64::from(position.step) / f64::from(position.steps.max(1))
+        position.step as f64 / position.steps.max(1) as f64
     };
     let device = move || match &*state.device.read() {
         Some(device) => describe(device),

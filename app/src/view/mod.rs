@@ -47,7 +47,7 @@ pub fn Page() -> impl IntoView {
 
 /// Something about one run, marked with the colour of its curves.
 #[component]
-fn RunBlock(index: usize, sampler: String, step: Option<u32>, children: Children) -> impl IntoView {
+fn RunBlock(index: usize, sampler: String, step: Option<u64>, children: Children) -> impl IntoView {
     view! {
         <div
             class="run"

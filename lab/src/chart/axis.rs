@@ -12,8 +12,8 @@ pub(super) struct Axis {
 }
 
 impl Axis {
-    pub fn steps(steps: u32) -> Self {
-        let high = f64::from(steps.max(1));
+    pub fn steps(steps: u64) -> Self {
+        let high = steps.max(1) as f64;
         Self::linear(0.0, high, round_up(high / TICKS).max(1.0))
     }
 

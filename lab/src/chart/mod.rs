@@ -40,18 +40,20 @@ pub fn perplexity(runs: &[Run]) -> String {
     })
 }
 
-fn chart(title: &str, runs: &[Run], point: fn(&Event) -> Option<(u32, f64)>) -> String {
+fn chart(title: &str, runs: &[Run], point: fn(&Event) -> Option<(u64, f64)>) -> String {
     let curve = |run: &Run| {
         let points = run.records.iter().filter_map(|record| point(&record.event));
         // A diverged run must not take the axis with it.
         let drawable = points.filter(|(_, value)| (0.0..1e15).contains(value));
-        let points: Vec<_> = drawable.map(|(step, value)| (f64::from(step), value)).collect();
+        let points: Vec<_> = drawable.map(|(step, value)| (step as f64, value)).collect();
         svg::Curve { name: run.name.into(), points: thin(&points) }
     };
     // The axis spans the whole run from the start, so that it holds still while curves grow.
     let steps = runs.iter().flat_map(|run| run.records).map(|record| match &record.event {
         Event::Progress(progress) => progress.steps.max(progress.step),
-        Event::Validation { step, .. } | Event::Trace { step, .. } => *step,
+        Event::Validation { step, .. }
+        | Event::Grammar { step, .. }
+        | Event::Trace { step, .. } => *step,
     });
     svg::draw(title, &runs.iter().map(curve).collect::<Vec<_>>(), steps.max().unwrap_or(0))
 }

@@ -27,7 +27,7 @@ pub(super) struct Curve {
     pub points: Vec<(f64, f64)>,
 }
 
-pub(super) fn draw(title: &str, curves: &[Curve], steps: u32) -> String {
+pub(super) fn draw(title: &str, curves: &[Curve], steps: u64) -> String {
     let mut names: Vec<&str> = Vec::new();
     for curve in curves {
         names.extend((!names.contains(&&*curve.name)).then_some(&*curve.name));

@@ -63,6 +63,29 @@ pub struct Data {
     /// Cut every longer sentence at `max_length`. Otherwise training drops such pairs and
     /// evaluation reads them whole.
     pub cut: bool,
+    /// The cleaning that the pairs get as they are read.
+    #[serde(default)]
+    pub rules: Rules,
+    /// Pairs to hold out for a split that is not given; 0 takes a twentieth of the contexts.
+    #[serde(default)]
+    pub valid_size: usize,
+    #[serde(default)]
+    pub test_size: usize,
+    /// Seeds what is held out and what the rules pick. It is apart from the run's seed, so that
+    /// every seed is scored on the same test set.
+    #[serde(default)]
+    pub split_seed: u32,
+}
+
+/// The paper's cleaning of each of its corpora.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rules {
+    #[default]
+    None,
+    Stc,
+    Reddit,
+    Wmt14,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,7 +130,7 @@ pub enum Init {
 #[serde(deny_unknown_fields)]
 pub struct Training {
     /// The run's length in updates. Exactly one of `steps` and `epochs` is above 0.
-    pub steps: u32,
+    pub steps: u64,
     pub epochs: u32,
     /// Real target tokens in a batch, end tokens included.
     pub batch_tokens: usize,
@@ -125,11 +148,50 @@ pub struct Training {
     pub adam_beta2: f64,
     pub adam_epsilon: f64,
     /// Updates between progress events, each of which reads from the device once.
-    pub log_every: u32,
+    pub log_every: u64,
     /// Validations in a run, evenly spaced.
     pub validations: u32,
     /// Updates between per-token traces; 0 records none.
-    pub trace_every: u32,
+    pub trace_every: u64,
+    /// The latest validations whose weights are kept, and averaged.
+    #[serde(default = "Training::usual_keep")]
+    pub keep: usize,
+    /// Stop after this many validations without a better one; 0 never stops early.
+    #[serde(default)]
+    pub patience: u32,
+    /// Which weights are the run's model.
+    #[serde(default)]
+    pub select: Select,
+    /// From when a validation counts towards the best and towards `patience`.
+    #[serde(default)]
+    pub best_from: BestFrom,
+}
+
+impl Training {
+    fn usual_keep() -> usize {
+        3
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Select {
+    #[default]
+    Last,
+    /// Of lowest validation perplexity.
+    Best,
+    /// The mean of the kept checkpoints.
+    Average,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum BestFrom {
+    /// Once the sampler is on. Mixing raises perplexity by design, so an earlier model would win
+    /// without ever having met the sampler.
+    #[default]
+    Sampler,
+    Start,
 }
 
 /// What the learning rate does after warm-up.

@@ -43,7 +43,7 @@ impl Experiment {
         let shipped = Shipped::find(data);
         let preset = Preset::named(preset.unwrap_or(shipped.map_or("small", |s| s.preset)))?;
         let paper = preset.name == "base";
-        Ok(Self {
+        let mut experiment = Self {
             format: FORMAT,
             seed: 1,
             data: Data {
@@ -57,6 +57,10 @@ impl Experiment {
                 lowercase: shipped.is_some(),
                 max_length: if shipped.is_some() { 48 } else { 128 },
                 cut: false,
+                rules: Rules::None,
+                valid_size: 0,
+                test_size: 0,
+                split_seed: 0,
             },
             model: Model {
                 width: preset.width,
@@ -85,6 +89,10 @@ impl Experiment {
                 log_every: 10,
                 validations: 8,
                 trace_every: 0,
+                keep: Training::usual_keep(),
+                patience: 0,
+                select: Select::Last,
+                best_from: BestFrom::Sampler,
             },
             clock: Clock { span: 64.0, start: 0.25, stop: 1.0 },
             sampler: SamplerChoice { name: "teacher".into(), settings: Table::new() },
@@ -94,6 +102,11 @@ impl Experiment {
                 temperature: 0.0,
                 tokenize: Tokenize::Mteval13a,
             },
-        })
+        };
+        for assignment in shipped.into_iter().flat_map(|shipped| shipped.settings) {
+            let (key, value) = parse_assignment(assignment)?;
+            experiment.set(&key, value)?;
+        }
+        Ok(experiment)
     }
 }

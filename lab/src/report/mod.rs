@@ -14,9 +14,8 @@ const REPLIES: usize = 20;
 
 /// Reports one run, or several samplers and seeds of one experiment.
 pub fn html(outcomes: &[Outcome]) -> String {
-    let runs: Vec<Run> = (outcomes.iter())
-        .map(|run| Run { name: &run.experiment.sampler.name, records: &run.records })
-        .collect();
+    let runs: Vec<Run> =
+        (outcomes.iter()).map(|run| Run { name: &run.name, records: &run.records }).collect();
     let results = table::results(outcomes);
     let samplers: Vec<&str> = results.rows.iter().map(|row| &*row[0]).collect();
     let data = outcomes.first().map(|run| run.experiment.data.train.join(" and "));

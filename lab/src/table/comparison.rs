@@ -17,7 +17,7 @@ pub(super) struct Group<'a> {
 pub(super) fn groups(outcomes: &[Outcome]) -> Vec<Group<'_>> {
     let mut groups: Vec<Group> = Vec::new();
     for outcome in outcomes {
-        let name = outcome.experiment.sampler.name.as_str();
+        let name = outcome.name.as_str();
         match groups.iter_mut().find(|group| group.name == name) {
             Some(group) => group.runs.push(outcome),
             None => groups.push(Group { name, runs: vec![outcome] }),

@@ -31,12 +31,12 @@ pub fn experiment() -> Experiment {
     Experiment::new(&strings(&["booking"]), None).unwrap()
 }
 
-pub fn progress(step: u32, loss: f64) -> Record {
-    let progress = Progress { step, steps: 100, loss, tokens: 0, rates: Rates::default() };
+pub fn progress(step: u64, loss: f64) -> Record {
+    let progress = Progress { step, steps: 100, loss, ..Progress::default() };
     Record { seconds: 0.0, event: Event::Progress(progress) }
 }
 
-pub fn validation(step: u32, ppl: f64) -> Record {
+pub fn validation(step: u64, ppl: f64) -> Record {
     Record { seconds: 0.0, event: Event::Validation { step, ppl } }
 }
 
@@ -50,12 +50,12 @@ pub fn outcome(sampler: &str, seed: u32, ppl: f64, reply: &str) -> Outcome {
         reply: reply.into(),
     };
     Outcome {
+        name: sampler.into(),
         experiment,
         summary: Summary {
             device: "cpu".into(),
             ranks: 1,
             steps: 100,
-            resumed_from_step: None,
             target_tokens_per_second: 1234.4,
             ppl,
             text: TextScores {
@@ -67,6 +67,7 @@ pub fn outcome(sampler: &str, seed: u32, ppl: f64, reply: &str) -> Outcome {
                 sacrebleu: 6.0,
             },
             rates: Rates { accepted: 7.0, changed: 8.0, new: 9.0 },
+            ..Summary::default()
         },
         records: vec![progress(50, 4.0), progress(100, 3.0), validation(100, ppl)],
         samples: (0..20).map(sample).collect(),

@@ -1,12 +1,17 @@
 //! The crate's tests, in one binary so that they link once.
 
+mod archive;
 mod chart;
 mod corpus;
 mod experiment;
 mod fixtures;
+mod grammar;
+mod link;
 mod metrics;
 mod random;
+mod rating;
 mod report;
 mod schedule;
 mod split;
 mod table;
+mod tensorboard;

@@ -1,4 +1,5 @@
 use adapbridge_lab::{
+    event::Levels,
     experiment::{ExperimentError, require},
     random::Purpose,
     schedule::{Time, accept_threshold, mix_probability},
@@ -42,6 +43,14 @@ impl Default for AdapBridge {
     }
 }
 
+impl AdapBridge {
+    /// α and β, from equations 5 and 6 unless they are constant.
+    fn schedule(&self, time: Time) -> (f64, f64) {
+        let alpha = self.alpha.or(mix_probability(time.epoch, self.k, self.w));
+        (alpha, self.beta.or(accept_threshold(alpha, self.gamma)))
+    }
+}
+
 impl Sampler for AdapBridge {
     const NAME: &'static str = "adapbridge";
     const ABOUT: &'static str =
@@ -56,14 +65,18 @@ impl Sampler for AdapBridge {
         require("noise", self.noise, 0.0..=100.0)
     }
 
+    fn levels(&self, time: Time) -> Levels {
+        let (alpha, beta) = self.schedule(time);
+        Levels { alpha, beta: Some(beta) }
+    }
+
     async fn mix(
         &self,
         batch: &Batch<'_>,
         time: Time,
         model: &Probe<'_>,
     ) -> Result<Mix, ModelError> {
-        let alpha = self.alpha.or(mix_probability(time.epoch, self.k, self.w));
-        let beta = self.beta.or(accept_threshold(alpha, self.gamma));
+        let (alpha, beta) = self.schedule(time);
 
         // One coin a sentence. The first pass runs only for those whose coin came up.
         let mut mixed = vec![false; batch.rows()];

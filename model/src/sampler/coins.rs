@@ -1,6 +1,7 @@
 //! The coin a token that scheduled sampling and both oracles flip.
 
 use adapbridge_lab::{
+    event::Levels,
     experiment::{ExperimentError, require},
     random::Purpose,
     schedule::{Time, inverse_sigmoid},
@@ -48,6 +49,10 @@ impl Coins {
             Schedule::Exponential => self.p.powf(time.done),
             Schedule::Constant => self.p,
         }
+    }
+
+    pub fn levels(&self, time: Time) -> Levels {
+        Levels { alpha: 1.0 - self.gold_probability(time), beta: None }
     }
 
     /// For each input row, whether its gold word is replaced. A start token never is.

@@ -11,7 +11,7 @@ mod sentence_oracle;
 mod teacher;
 mod word_oracle;
 
-use adapbridge_lab::{experiment::ExperimentError, schedule::Time};
+use adapbridge_lab::{event::Levels, experiment::ExperimentError, schedule::Time};
 use adapbridge_shaders::token::{self, Ids};
 use burn::tensor::Tensor;
 use serde::{Serialize, de::DeserializeOwned};
@@ -30,6 +30,11 @@ pub trait Sampler: Default + Serialize + DeserializeOwned + 'static {
 
     fn validate(&self) -> Result<(), ExperimentError> {
         Ok(())
+    }
+
+    /// How much it mixes at `time`, for charts and to tell when it is on.
+    fn levels(&self, _time: Time) -> Levels {
+        Levels { alpha: 1.0, beta: None }
     }
 
     /// Called for each batch between the clock's `start` and `stop`. Draw randomness from the

@@ -1,6 +1,7 @@
 //! The samplers that the command line and the page offer.
 
 use adapbridge_lab::{
+    event::Levels,
     experiment::{ExperimentError, SamplerChoice, Table},
     protocol::SamplerInfo,
     schedule::Time,
@@ -15,6 +16,8 @@ use crate::{ModelError, batch::Batch};
 
 /// A [`Sampler`] of any type.
 pub trait AnySampler {
+    fn levels(&self, time: Time) -> Levels;
+
     fn mix<'a>(
         &'a self,
         batch: &'a Batch,
@@ -24,6 +27,10 @@ pub trait AnySampler {
 }
 
 impl<S: Sampler> AnySampler for S {
+    fn levels(&self, time: Time) -> Levels {
+        Sampler::levels(self, time)
+    }
+
     fn mix<'a>(
         &'a self,
         batch: &'a Batch,

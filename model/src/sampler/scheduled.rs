@@ -1,4 +1,4 @@
-use adapbridge_lab::{experiment::ExperimentError, schedule::Time};
+use adapbridge_lab::{event::Levels, experiment::ExperimentError, schedule::Time};
 use serde::{Deserialize, Serialize};
 
 use super::{Mix, Probe, Sampler, coins::Coins};
@@ -18,6 +18,10 @@ impl Sampler for Scheduled {
 
     fn validate(&self) -> Result<(), ExperimentError> {
         self.coins.validate()
+    }
+
+    fn levels(&self, time: Time) -> Levels {
+        self.coins.levels(time)
     }
 
     async fn mix(

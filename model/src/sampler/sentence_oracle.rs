@@ -1,4 +1,5 @@
 use adapbridge_lab::{
+    event::Levels,
     experiment::{ExperimentError, require},
     metrics::sentence_bleu,
     random::Purpose,
@@ -40,6 +41,10 @@ impl Sampler for SentenceOracle {
         require("noise", self.noise, 0.0..=100.0)?;
         require("candidates", self.candidates, 1..=64)?;
         self.coins.validate()
+    }
+
+    fn levels(&self, time: Time) -> Levels {
+        self.coins.levels(time)
     }
 
     async fn mix(

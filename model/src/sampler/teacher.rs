@@ -1,4 +1,4 @@
-use adapbridge_lab::schedule::Time;
+use adapbridge_lab::{event::Levels, schedule::Time};
 use serde::{Deserialize, Serialize};
 
 use super::{Mix, Probe, Sampler};
@@ -11,6 +11,10 @@ pub struct Teacher {}
 impl Sampler for Teacher {
     const NAME: &'static str = "teacher";
     const ABOUT: &'static str = "Teacher forcing: the decoder only ever reads gold words.";
+
+    fn levels(&self, _: Time) -> Levels {
+        Levels::default()
+    }
 
     async fn mix(&self, batch: &Batch<'_>, _: Time, _: &Probe<'_>) -> Result<Mix, ModelError> {
         Ok(Mix::gold(batch))

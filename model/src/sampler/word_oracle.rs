@@ -1,4 +1,5 @@
 use adapbridge_lab::{
+    event::Levels,
     experiment::{ExperimentError, require},
     schedule::Time,
 };
@@ -29,6 +30,10 @@ impl Sampler for WordOracle {
     fn validate(&self) -> Result<(), ExperimentError> {
         require("noise", self.noise, 0.0..=100.0)?;
         self.coins.validate()
+    }
+
+    fn levels(&self, time: Time) -> Levels {
+        self.coins.levels(time)
     }
 
     async fn mix(

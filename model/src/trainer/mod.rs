@@ -5,7 +5,7 @@ mod tally;
 use std::{io::Write, sync::Arc};
 
 use adapbridge_lab::{
-    event::{Event, Record},
+    event::{Event, Levels, Record},
     experiment::{Experiment, Model as Shape},
     outcome::{Outcome, Summary},
     random::Purpose,
@@ -58,7 +58,7 @@ impl Trainer {
     ) -> Result<Self, ModelError> {
         experiment.validate()?;
         let sampler = registry.build(&experiment.sampler)?;
-        let plan = Plan::new(&dataset.train, experiment)?;
+        let plan = Plan::new(&dataset.train, experiment);
         let transformer = Transformer::new(&experiment.model, dataset.vocabulary.size(), device);
         match state {
             Some(state) => state.load(&transformer)?,
@@ -77,13 +77,27 @@ impl Trainer {
         &self.model
     }
 
+    pub(crate) fn sampler(&self) -> &dyn AnySampler {
+        &*self.sampler
+    }
+
+    pub fn dataset(&self) -> &Dataset {
+        &self.dataset
+    }
+
+    /// The sampler's schedule in the update that follows `step` finished ones.
+    pub fn levels(&self, step: u64) -> Levels {
+        let time = self.model.experiment.clock.time(step, self.steps());
+        time.map(|time| self.sampler.levels(time)).unwrap_or_default()
+    }
+
     /// Updates done.
-    pub fn step_count(&self) -> u32 {
+    pub fn step_count(&self) -> u64 {
         self.tally.counters.step
     }
 
     /// Updates in the whole run.
-    pub fn steps(&self) -> u32 {
+    pub fn steps(&self) -> u64 {
         self.plan.steps
     }
 
@@ -92,7 +106,7 @@ impl Trainer {
     }
 
     /// The first updates, in which every sampler is teacher forcing.
-    pub fn shared_steps(&self) -> u32 {
+    pub fn shared_steps(&self) -> u64 {
         let clock = self.model.experiment.clock;
         (0..self.steps())
             .find(|&step| clock.time(step, self.steps()).is_some())
@@ -106,7 +120,7 @@ impl Trainer {
         let (step, steps, training) =
             (self.step_count(), self.steps(), &self.model.experiment.training);
         let share =
-            |step: u32| u64::from(step) * u64::from(training.validations) / u64::from(steps);
+            |step: u64| u128::from(step) * u128::from(training.validations) / u128::from(steps);
         let validates = share(step) > share(step - 1);
 
         let mut events = Vec::new();
@@ -117,18 +131,21 @@ impl Trainer {
             || step.is_multiple_of(training.log_every)
         {
             events = self.tally.read(&self.model.vocabulary).await?;
-            events.push(Event::Progress(self.tally.counters.progress(steps)));
+            let levels = self.levels(step - 1);
+            events.push(Event::Progress(self.tally.counters.progress(steps, levels)));
         }
         self.tally.counters.seconds += (self.now)() - started;
         if validates {
             let ppl = self.model.perplexity(&self.dataset.valid.encoded).await?;
             events.push(Event::Validation { step, ppl: self.finite(ppl)? });
+            let scores = self.model.grammar_scores().await?;
+            events.extend(scores.map(|scores| Event::Grammar { step, scores }));
         }
         let seconds = self.tally.counters.seconds;
         Ok(events.into_iter().map(|event| Record { seconds, event }).collect())
     }
 
-    fn traces(&self, step: u32) -> bool {
+    fn traces(&self, step: u64) -> bool {
         step.checked_rem(self.model.experiment.training.trace_every) == Some(0)
     }
 
@@ -223,6 +240,7 @@ impl Trainer {
         let summary = self.tally.counters.summary(device, &evaluation);
         let summary = Summary { ppl: self.finite(summary.ppl)?, ..summary };
         Ok(Outcome {
+            name: self.model.experiment.sampler.name.clone(),
             experiment: self.model.experiment.clone(),
             summary,
             records,

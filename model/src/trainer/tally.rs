@@ -2,7 +2,7 @@
 //! so that a step never waits for the GPU.
 
 use adapbridge_lab::{
-    event::{Event, Progress, Rates, TracedSentence, TracedToken},
+    event::{Event, Levels, Progress, Rates, TracedSentence, TracedToken},
     outcome::Summary,
 };
 use adapbridge_shaders::{device::DeviceError, token::NONE};
@@ -19,7 +19,7 @@ use crate::{
 /// A run's totals, which its resume state keeps.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counters {
-    pub step: u32,
+    pub step: u64,
     /// In training steps alone.
     pub seconds: f64,
     /// Target tokens, and those of them that are words and not end tokens.
@@ -43,10 +43,18 @@ impl Counters {
         }
     }
 
-    pub(super) fn progress(&mut self, steps: u32) -> Progress {
+    pub(super) fn progress(&mut self, steps: u64, levels: Levels) -> Progress {
         let loss =
             std::mem::take(&mut self.recent_loss) / std::mem::take(&mut self.recent_tokens) as f64;
-        Progress { step: self.step, steps, loss, tokens: self.tokens, rates: self.rates() }
+        Progress {
+            step: self.step,
+            steps,
+            loss,
+            tokens: self.tokens,
+            rates: self.rates(),
+            levels,
+            skipped: 0,
+        }
     }
 
     /// What `--json` prints of a model that these counters trained.
@@ -60,13 +68,15 @@ impl Counters {
             ppl: evaluation.ppl,
             text: evaluation.text,
             rates: self.rates(),
+            exposure: evaluation.exposure.clone(),
+            provenance: Default::default(),
         }
     }
 }
 
 /// A batch whose results have not been read yet.
 struct Unread {
-    step: u32,
+    step: u64,
     losses: Tensor<1>,
     mix: Mix,
     replies: Packed,

@@ -1,6 +1,9 @@
 //! The Transformer, its decoding, the samplers and the trainer.
 
+mod dataset;
 mod decoding;
+mod exposure;
+mod inspect;
 mod rig;
 mod samplers;
 mod training;

@@ -95,7 +95,7 @@ impl Run {
             .until(u32::MAX)
     }
 
-    pub fn until(mut self, step: u32) -> Self {
+    pub fn until(mut self, step: u64) -> Self {
         while self.trainer.step_count() < step.min(self.trainer.steps()) {
             self.records.extend(block_on(self.trainer.step()).unwrap());
         }

@@ -9,7 +9,7 @@ use crate::Parameters;
 #[derive(Debug, Clone, Copy)]
 pub struct Adam {
     /// Counted from 1.
-    pub update: u32,
+    pub update: u64,
     pub rate: f64,
     pub beta1: f64,
     pub beta2: f64,
@@ -33,7 +33,7 @@ const NORM_EPSILON: f32 = 1e-6;
 
 /// Clips the gradient by its norm, moves every weight, and zeroes the gradient.
 pub fn adam(parameters: &Parameters, settings: &Adam) {
-    let correction = |beta: f64| 1.0 - beta.powf(settings.update.into());
+    let correction = |beta: f64| 1.0 - beta.powf(settings.update as f64);
     let root = correction(settings.beta2).sqrt();
     let update = Update {
         beta1: settings.beta1 as f32,

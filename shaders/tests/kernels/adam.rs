@@ -39,7 +39,7 @@ fn adam_with_clipping_matches_its_formula_across_chunks() {
             expected = expected
                 - unbiased(&first, beta1) / (unbiased(&second, beta2).sqrt() + epsilon) * rate;
 
-            adam(&parameters, &Adam { update: update as u32, rate, beta1, beta2, epsilon, clip });
+            adam(&parameters, &Adam { update: update as u64, rate, beta1, beta2, epsilon, clip });
             assert_close("weights", &values(flat(Plane::Value)), &values(expected.clone()));
             assert_close(
                 "first moments",

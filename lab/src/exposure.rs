@@ -1,0 +1,40 @@
+//! How a model fares on its own words, beside how it fares on gold ones.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Exposure {
+    /// Next-token accuracy over all positions, as percentages.
+    pub accuracy_on_gold: f64,
+    pub accuracy_on_own: f64,
+    #[serde(flatten)]
+    pub grammar: Option<GrammarScores>,
+    /// The first is for a reply's first token.
+    pub by_position: Vec<AtPosition>,
+}
+
+/// What only the `grammar` task can measure, since its truth is known.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct GrammarScores {
+    /// R: the mean KL(truth ‖ model) of the next token, on prefixes that the model sampled.
+    pub regret: f64,
+    /// G: the same on prefixes from the data.
+    pub error_on_gold: f64,
+    /// Percentages.
+    pub recovery: f64,
+    pub valid_greedy: f64,
+    pub valid_sampled: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct AtPosition {
+    /// The replies that reach this position.
+    pub replies: usize,
+    pub accuracy_on_gold: f64,
+    pub accuracy_on_own: f64,
+    /// G and R here, on the grammar.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_on_gold: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub regret: Option<f64>,
+}

@@ -1,0 +1,1 @@
+//! The address that holds an experiment and a view of it.

@@ -1,0 +1,1 @@
+//! The runs that the lesson opens on.

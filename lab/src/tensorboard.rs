@@ -1,0 +1,1 @@
+//! Records as TensorBoard's event files.

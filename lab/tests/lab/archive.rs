@@ -1,0 +1,1 @@
+//! Zipped run folders.

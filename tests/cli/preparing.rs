@@ -1,0 +1,1 @@
+//! `prepare`, and corpora as users bring them.
