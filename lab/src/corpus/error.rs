@@ -2,6 +2,8 @@
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum CorpusError {
+    #[error("cannot read {file}: {reason}")]
+    Unreadable { file: String, reason: String },
     #[error("unknown encoding `{0}`; --encoding takes names such as utf-8, windows-1252 and gbk")]
     UnknownEncoding(String),
     #[error(

@@ -2,6 +2,7 @@
 
 mod error;
 mod format;
+mod load;
 mod quoting;
 mod reading;
 mod split;
@@ -9,6 +10,7 @@ mod tabular;
 mod text;
 
 pub use error::CorpusError;
+pub use load::load;
 pub use reading::{DropReason, Dropped, Header, Reading};
 pub use split::{Dialogue, Splits, group, normalise, split};
 pub use text::{decode, lines};
