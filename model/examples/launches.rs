@@ -18,7 +18,7 @@ use adapbridge_lab::{
 use adapbridge_model::{Trainer, dataset::Dataset, device, sampler::Registry};
 use burn::cubecl::logging::{LaunchObservation, LaunchObserver};
 
-const WARM_UP: u32 = 2;
+const WARM_UP: u64 = 2;
 const STEPS: u64 = 10;
 
 static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
@@ -80,8 +80,8 @@ async fn count(files: &[String]) -> Result<serde_json::Value, Box<dyn Error>> {
     let [launches, reads, compilations] = run(STEPS).await?;
     Ok(serde_json::json!({
         "adapter": report.name,
-        "launches_per_step": launches as f64 / f64::from(STEPS),
-        "reads_per_step": reads as f64 / f64::from(STEPS),
+        "launches_per_step": launches as f64 / STEPS as f64,
+        "reads_per_step": reads as f64 / STEPS as f64,
         "compilations_after_warm_up": compilations,
     }))
 }

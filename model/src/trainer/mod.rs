@@ -36,10 +36,10 @@ fn most_rows(shape: &Shape, device: &Device) -> usize {
 }
 
 pub struct Trainer {
-    model: Model,
-    dataset: Arc<Dataset>,
-    sampler: Box<dyn AnySampler>,
-    plan: Plan,
+    pub(crate) model: Model,
+    pub(crate) dataset: Arc<Dataset>,
+    pub(crate) sampler: Box<dyn AnySampler>,
+    pub(crate) plan: Plan,
     tally: Tally,
     /// The driver's clock, in seconds.
     now: fn() -> f64,
@@ -75,10 +75,6 @@ impl Trainer {
 
     pub fn model(&self) -> &Model {
         &self.model
-    }
-
-    pub(crate) fn sampler(&self) -> &dyn AnySampler {
-        &*self.sampler
     }
 
     pub fn dataset(&self) -> &Dataset {

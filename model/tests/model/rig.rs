@@ -92,7 +92,7 @@ impl Run {
     /// A whole run on [`dialogue`], on the CPU.
     pub fn of(sampler: &str, settings: &str) -> Self {
         Self::new(&experiment(sampler, settings), &dialogue(), None, &Device::flex())
-            .until(u32::MAX)
+            .until(u64::MAX)
     }
 
     pub fn until(mut self, step: u64) -> Self {
