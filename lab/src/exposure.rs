@@ -2,6 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The index of the word that the test of recovery replaces: the sixth.
+pub const SWAPPED: usize = 5;
+/// The tokens of a sampled reply that R covers, its end included.
+pub const LONGEST_SAMPLE: usize = 24;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Exposure {
     /// Next-token accuracy over all positions, as percentages.

@@ -1,6 +1,9 @@
-//! The corpora that ship in `public/corpora/`, each as `NAME.tsv`.
+//! The data that ships: corpora in `public/corpora/`, each as `NAME.tsv`, and the two grammars.
 
-use crate::experiment::TokenizerKind;
+use crate::{experiment::TokenizerKind, grammar::Grammar};
+
+/// Label smoothing would itself cause most of the error that a grammar measures.
+const GRAMMAR_SETTINGS: &[&str] = &["label_smoothing=0.0", "dropout=0.0"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Shipped {
@@ -17,7 +20,7 @@ pub struct Shipped {
 
 impl Shipped {
     /// The first is the default.
-    pub const ALL: [Self; 4] = [
+    pub const ALL: [Self; 6] = [
         Self {
             name: "booking",
             about: "A dialogue act, not an utterance, and the many ways that people worded it.",
@@ -53,6 +56,24 @@ impl Shipped {
             tokenizer: TokenizerKind::Bpe,
             steps: 2500,
             settings: &[],
+        },
+        Self {
+            name: Grammar::DIALOGUE.name,
+            about: "Invitations with four right replies each, from a grammar whose truth is known.",
+            example: "shall we go to the cinema?",
+            preset: "micro",
+            tokenizer: TokenizerKind::Word,
+            steps: 2400,
+            settings: GRAMMAR_SETTINGS,
+        },
+        Self {
+            name: Grammar::SINGLE.name,
+            about: "The same grammar with one right reply to each invitation, as in translation.",
+            example: "shall we go to the cinema?",
+            preset: "micro",
+            tokenizer: TokenizerKind::Word,
+            steps: 2400,
+            settings: GRAMMAR_SETTINGS,
         },
     ];
 
