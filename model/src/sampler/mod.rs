@@ -4,6 +4,7 @@
 
 mod adapbridge;
 mod coins;
+mod noise;
 mod probe;
 mod registry;
 mod scheduled;

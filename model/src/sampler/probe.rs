@@ -63,6 +63,11 @@ impl<'a> Probe<'a> {
         log_softmax(hidden.matmul(self.embedding().transpose()), 1)
     }
 
+    /// The number of tokens, special ones included.
+    pub fn vocabulary(&self) -> usize {
+        self.model.embedding.shape[0]
+    }
+
     /// `[vocabulary, width]`. Do not keep it past the step.
     pub fn embedding(&self) -> Tensor<2> {
         self.model.embedding.tensor(Plane::Value)

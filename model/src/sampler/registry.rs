@@ -9,7 +9,7 @@ use adapbridge_lab::{
 use futures::{FutureExt, future::LocalBoxFuture};
 
 use super::{
-    Mix, Probe, Sampler, adapbridge::AdapBridge, scheduled::Scheduled,
+    Mix, Probe, Sampler, adapbridge::AdapBridge, noise::Noise, scheduled::Scheduled,
     sentence_oracle::SentenceOracle, teacher::Teacher, word_oracle::WordOracle,
 };
 use crate::{ModelError, batch::Batch};
@@ -53,6 +53,7 @@ impl Registry {
             .with::<WordOracle>()
             .with::<SentenceOracle>()
             .with::<AdapBridge>()
+            .with::<Noise>()
     }
 
     pub fn with<S: Sampler>(mut self) -> Self {

@@ -1,0 +1,51 @@
+use adapbridge_lab::{
+    event::Levels,
+    experiment::{ExperimentError, require},
+    random::Purpose,
+    schedule::Time,
+};
+use adapbridge_shaders::token::{self, FIRST_WORD, NONE};
+use serde::{Deserialize, Serialize};
+
+use super::{Mix, Probe, Sampler};
+use crate::{ModelError, batch::Batch};
+
+/// A control, which asks the model nothing. Whatever it gains comes from wrong inputs as such, and
+/// not from their being the model's own.
+#[derive(Serialize, Deserialize)]
+pub struct Noise {
+    /// The probability that an input word is replaced.
+    share: f64,
+}
+
+impl Default for Noise {
+    fn default() -> Self {
+        Self { share: 0.1 }
+    }
+}
+
+impl Sampler for Noise {
+    const NAME: &'static str = "noise";
+    const ABOUT: &'static str =
+        "A control: a coin swaps each gold word for a uniformly random one.";
+
+    fn validate(&self) -> Result<(), ExperimentError> {
+        require("share", self.share, 0.0..=1.0)
+    }
+
+    fn levels(&self, _: Time) -> Levels {
+        Levels { alpha: self.share, beta: None }
+    }
+
+    async fn mix(&self, batch: &Batch<'_>, _: Time, model: &Probe<'_>) -> Result<Mix, ModelError> {
+        let words = (model.vocabulary() as u32).saturating_sub(FIRST_WORD);
+        let coins = batch.row_keys(Purpose::Coin).into_iter().zip(&batch.replies.positions);
+        let replaced: Vec<bool> = coins
+            .map(|(key, &position)| position > 0 && words > 0 && key.coin(self.share))
+            .collect();
+        let drawn: Vec<u32> = (batch.row_keys(Purpose::Noise).into_iter().zip(&replaced))
+            .map(|(key, &replaced)| if replaced { FIRST_WORD + key.0 % words } else { NONE })
+            .collect();
+        Ok(Mix::replacing(batch, token::ids(&drawn, &batch.gold.device()), &replaced))
+    }
+}
