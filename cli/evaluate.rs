@@ -38,7 +38,7 @@ pub async fn run(arguments: args::Evaluate) -> Result<()> {
     }
 
     let evaluation = model.evaluate(&test).await?;
-    let summary = header.counters.summary(&device_name, &evaluation);
+    let summary = header.summary(&device_name, &evaluation);
     if arguments.common.json {
         return output::print_json(&summary);
     }

@@ -92,3 +92,49 @@ pub struct TracedToken {
     pub changed: bool,
     pub new: bool,
 }
+
+/// A run's records for its charts, in memory that does not grow with its length. Each kind is
+/// thinned evenly and keeps its latest. Traces are left out.
+#[derive(Debug, Clone, Default)]
+pub struct History([Thinned; 3]);
+
+#[derive(Debug, Clone, Default)]
+struct Thinned {
+    seen: u64,
+    /// Every 2^`halvings`th record is kept, with its place in the log.
+    halvings: u32,
+    kept: Vec<(u64, Record)>,
+    latest: Option<(u64, Record)>,
+}
+
+impl History {
+    /// Records of one kind, at most.
+    pub const MOST: usize = 2048;
+
+    pub fn push(&mut self, record: Record) {
+        let place = self.0.iter().map(|kind| kind.seen).sum();
+        let kind = &mut self.0[match record.event {
+            Event::Progress(_) => 0,
+            Event::Validation { .. } => 1,
+            Event::Grammar { .. } => 2,
+            Event::Trace { .. } => return,
+        }];
+        if kind.kept.len() == Self::MOST {
+            kind.kept = std::mem::take(&mut kind.kept).into_iter().step_by(2).collect();
+            kind.halvings += 1;
+        }
+        kind.latest = Some((place, record));
+        if kind.seen.is_multiple_of(1 << kind.halvings) {
+            kind.kept.extend(kind.latest.take());
+        }
+        kind.seen += 1;
+    }
+
+    /// In the order in which they came.
+    pub fn records(&self) -> Vec<Record> {
+        let mut all: Vec<_> =
+            self.0.iter().flat_map(|kind| kind.kept.iter().chain(&kind.latest)).collect();
+        all.sort_unstable_by_key(|(place, _)| place);
+        all.into_iter().map(|(_, record)| record.clone()).collect()
+    }
+}

@@ -37,6 +37,12 @@ pub struct Provenance {
     /// A hash of the program. A run that several builds trained has theirs joined by `+`.
     pub build: String,
     pub data_hash: String,
+    /// The devices that trained it, joined likewise.
+    #[serde(default)]
+    pub trained_on: String,
+    /// Which of the run's weights these are, such as `step 750`.
+    #[serde(default)]
+    pub weights: String,
 }
 
 /// A test context, its references and the model's reply. Under `lowercase` all are lower-cased.

@@ -1,5 +1,7 @@
 //! How the samplers' probabilities and the learning rate change over a run.
 
+use std::ops::Range;
+
 use crate::experiment::{Clock, Decay, Training};
 
 /// Where a run stands.
@@ -16,6 +18,23 @@ impl Clock {
     pub fn time(&self, step: u64, steps: u64) -> Option<Time> {
         let done = step as f64 / steps as f64;
         (self.start..self.stop).contains(&done).then_some(Time { done, epoch: self.span * done })
+    }
+
+    /// The updates, counted from 0, that have a [`Self::time`].
+    pub fn window(&self, steps: u64) -> Range<u64> {
+        // A search, since `fraction × steps` may round otherwise than `time` does.
+        let first_at = |fraction: f64| {
+            let (mut low, mut high) = (0, steps);
+            while low < high {
+                let middle = low.midpoint(high);
+                match middle as f64 / steps as f64 >= fraction {
+                    true => high = middle,
+                    false => low = middle + 1,
+                }
+            }
+            low
+        };
+        first_at(self.start)..first_at(self.stop)
     }
 }
 

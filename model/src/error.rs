@@ -1,4 +1,4 @@
-use adapbridge_lab::experiment::ExperimentError;
+use adapbridge_lab::experiment::{Difference, ExperimentError};
 use adapbridge_shaders::device::DeviceError;
 
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,12 @@ pub enum ModelError {
     Tokenizer(#[from] tokenizers::Error),
     #[error("not a whole AdapBridge checkpoint: {0}")]
     Checkpoint(String),
+    #[error("the saved run is of another experiment: {0}")]
+    OtherExperiment(Box<Difference>),
+    #[error("the data has changed since the run began")]
+    OtherData,
+    #[error("this experiment starts from the weights of the run in {0}, which were not given")]
+    NoParent(String),
     #[error(transparent)]
     Write(#[from] std::io::Error),
 }

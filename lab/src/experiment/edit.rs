@@ -23,8 +23,14 @@ impl Experiment {
 
     /// Reads a whole, resolved experiment.
     pub fn from_toml(text: &str) -> Result<Self, ExperimentError> {
-        // The format is checked first, so that a later release's file says so.
-        Self::assignments(text)?;
+        // The format is checked first, so that a later release's file says so. Setting each key
+        // then finds the nearest name to one that is unknown.
+        let mut any = Self::new(&[], None)?;
+        for (key, value) in Self::assignments(text)? {
+            if !key.starts_with("sampler.") {
+                any.set(&key, value)?;
+            }
+        }
         let experiment: Self =
             toml::from_str(text).map_err(|error| ExperimentError::Syntax(error.to_string()))?;
         experiment.validate()?;
@@ -33,7 +39,10 @@ impl Experiment {
 
     /// The settings in a file that may give only some, as `section.key` and value.
     pub fn assignments(text: &str) -> Result<Vec<(String, Value)>, ExperimentError> {
-        let table: Table = text.parse().map_err(|e| ExperimentError::Syntax(format!("{e}")))?;
+        let table: Table = text
+            .trim_start_matches('\u{feff}')
+            .parse()
+            .map_err(|e| ExperimentError::Syntax(format!("{e}")))?;
         match table.get("format").and_then(Value::as_integer) {
             Some(format) if format != i64::from(FORMAT) => Err(ExperimentError::Format(format)),
             _ => Ok(flatten(table)),
@@ -52,7 +61,7 @@ impl Experiment {
         let path = paths.iter().find(|path| *path == key || short_name(path) == key);
         let path = path.ok_or_else(|| ExperimentError::UnknownSetting {
             key: key.into(),
-            known: paths.iter().map(|path| short_name(path)).collect::<Vec<_>>().join(", "),
+            known: paths.join(", "),
         })?;
 
         let mut table = self.to_table();
@@ -79,7 +88,7 @@ impl Experiment {
     }
 }
 
-fn short_name(path: &str) -> &str {
+pub(super) fn short_name(path: &str) -> &str {
     path.split_once('.').map_or(path, |(_, name)| name)
 }
 
@@ -93,47 +102,4 @@ fn flatten(table: Table) -> Vec<(String, Value)> {
         }
     }
     settings
-}
-
-impl Experiment {
-    /// This experiment under each sampler, with `assignments` applied in order, and validated.
-    ///
-    /// A sampler's setting goes to each sampler that has it, or as `NAME.key` to that one alone.
-    /// A setting that nobody has is an error.
-    pub fn for_samplers(
-        &self,
-        samplers: &[SamplerChoice],
-        assignments: &[(String, Value)],
-    ) -> Result<Vec<Self>, ExperimentError> {
-        let with = |sampler: &SamplerChoice| Self { sampler: sampler.clone(), ..self.clone() };
-        let mut experiments: Vec<Self> = samplers.iter().map(with).collect();
-        for (key, value) in assignments {
-            if short_name(key) == "name" {
-                let reason = "a sampler is chosen by its own option, not by a setting".into();
-                return Err(ExperimentError::BadSetting { key: key.clone(), reason });
-            }
-            let mut known = Vec::new();
-            let mut taken = false;
-            for experiment in &mut experiments {
-                let own = key.strip_prefix(&format!("{}.", experiment.sampler.name));
-                let path = own.map_or(key.clone(), |name| format!("sampler.{name}"));
-                match experiment.set(&path, value.clone()) {
-                    Ok(()) => taken = true,
-                    Err(ExperimentError::UnknownSetting { known: names, .. }) => known.push(names),
-                    Err(error) => return Err(error),
-                }
-            }
-            if !taken {
-                let mut known: Vec<_> = known.iter().flat_map(|names| names.split(", ")).collect();
-                known.sort_unstable();
-                known.dedup();
-                return Err(ExperimentError::UnknownSetting {
-                    key: key.clone(),
-                    known: known.join(", "),
-                });
-            }
-        }
-        experiments.iter().try_for_each(Self::validate)?;
-        Ok(experiments)
-    }
 }

@@ -1,32 +1,25 @@
 //! The one description of a run: the TOML file, the page's form and the checkpoint's header.
 
 mod edit;
+mod error;
+pub mod file;
+mod identity;
 mod preset;
 mod validate;
+mod variant;
 
 use serde::{Deserialize, Serialize};
 
 pub use edit::{parse_assignment, parse_value};
+pub use error::ExperimentError;
+pub use identity::Difference;
 pub use preset::Preset;
 pub use toml::{Table, Value};
 pub use validate::require;
+pub use variant::{Comparison, Named, Variant};
 
 /// The version of `experiment.toml`, and of the run folder that it describes.
 pub const FORMAT: u32 = 1;
-
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum ExperimentError {
-    #[error("unknown setting `{key}`; the settings are: {known}")]
-    UnknownSetting { key: String, known: String },
-    #[error("bad setting `{key}`: {reason}")]
-    BadSetting { key: String, reason: String },
-    #[error("unknown {kind} `{name}`; choose from: {known}")]
-    UnknownName { kind: &'static str, name: String, known: String },
-    #[error("format {0} is not one that this release reads (it reads format {FORMAT})")]
-    Format(i64),
-    #[error("{0}")]
-    Syntax(String),
-}
 
 /// A run with every value resolved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -165,6 +158,9 @@ pub struct Training {
     /// From when a validation counts towards the best and towards `patience`.
     #[serde(default)]
     pub best_from: BestFrom,
+    /// A run folder whose weights and tokeniser this run starts from. Empty starts afresh.
+    #[serde(default)]
+    pub from: String,
 }
 
 impl Training {
@@ -224,6 +220,10 @@ pub struct SamplerChoice {
 }
 
 impl SamplerChoice {
+    pub fn teacher() -> Self {
+        Self { name: "teacher".into(), settings: Table::new() }
+    }
+
     /// The settings on one line, as tables show them: `k=5 scope=reference`.
     pub fn describe(&self) -> String {
         let show = |(key, value): (&String, &Value)| match value {

@@ -92,7 +92,14 @@ impl Training {
         require("adam_beta2", self.adam_beta2, 0.0..=0.999_999)?;
         require("adam_epsilon", self.adam_epsilon, 1e-12..=1.0)?;
         require("log_every", self.log_every, 1..=1000)?;
-        require("validations", self.validations, 0..=100_000)
+        require("validations", self.validations, 0..=100_000)?;
+        require("keep", self.keep, 0..=1000)?;
+        let validates = self.validations > 0;
+        ensure("patience", validates || self.patience == 0, "it needs `validations` above 0")?;
+        let last = self.select == Select::Last;
+        ensure("select", validates || last, "it needs `validations` above 0")?;
+        let kept = self.keep > 0 || self.select != Select::Average;
+        ensure("select", kept, "an average needs `keep` above 0")
     }
 }
 

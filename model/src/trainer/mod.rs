@@ -1,14 +1,17 @@
 //! The training loop, an update at a time. The command line and the worker only drive it.
 
+mod pace;
+mod saving;
+mod standing;
 mod tally;
 
-use std::{io::Write, sync::Arc};
+use std::sync::Arc;
 
 use adapbridge_lab::{
     event::{Event, Levels, Record},
-    experiment::{Experiment, Model as Shape},
-    outcome::{Outcome, Summary},
+    experiment::{BestFrom, Experiment, Model as Shape},
     random::Purpose,
+    schedule::Time,
 };
 use adapbridge_shaders::{Adam, Targets, adam, backpropagate, device::is_gpu};
 use burn::tensor::Device;
@@ -16,12 +19,13 @@ use burn::tensor::Device;
 use crate::{
     Model, ModelError,
     batch::{Batch, Unit},
-    checkpoint::{self, Checkpoint, Header},
+    checkpoint::{Checkpoint, Makers, Shelf},
     dataset::Dataset,
     plan::{Plan, cut_evenly},
     sampler::{AnySampler, Mix, Probe, Registry},
     transformer::Transformer,
 };
+pub use standing::Standing;
 pub use tally::Counters;
 use tally::Tally;
 
@@ -41,6 +45,13 @@ pub struct Trainer {
     pub(crate) sampler: Box<dyn AnySampler>,
     pub(crate) plan: Plan,
     tally: Tally,
+    standing: Standing,
+    makers: Makers,
+    shelf: Shelf,
+    /// A finished run's model, where `select` takes other weights than the last.
+    selected: Option<Model>,
+    /// As in [`Header`](crate::checkpoint::Header), for [`Self::model`].
+    weights_of: Vec<u64>,
     /// The driver's clock, in seconds.
     now: fn() -> f64,
 }
@@ -56,25 +67,75 @@ impl Trainer {
         device: &Device,
         now: fn() -> f64,
     ) -> Result<Self, ModelError> {
-        experiment.validate()?;
-        let sampler = registry.build(&experiment.sampler)?;
-        let plan = Plan::new(&dataset.train, experiment);
-        let transformer = Transformer::new(&experiment.model, dataset.vocabulary.size(), device);
-        match state {
-            Some(state) => state.load(&transformer)?,
-            None => transformer.initialise(experiment.seed),
-        }
-        let tally = Tally::new(state.map(|state| state.header.counters).unwrap_or_default());
-        let model = Model {
-            experiment: experiment.clone(),
-            vocabulary: dataset.vocabulary.clone(),
-            transformer,
+        let mut trainer = Self::empty(experiment, dataset, registry, device, now)?;
+        let Some(state) = state else {
+            if !experiment.training.from.is_empty() {
+                return Err(ModelError::NoParent(experiment.training.from.clone()));
+            }
+            trainer.model.transformer.initialise(experiment.seed);
+            return Ok(trainer);
         };
-        Ok(Self { model, dataset, sampler, plan, tally, now })
+        state.load(&trainer.model.transformer)?;
+        let header = state.header.clone();
+        trainer.tally = Tally::new(header.counters);
+        trainer.standing = header.standing.counting_after(trainer.counts_after());
+        (trainer.makers, trainer.weights_of) = (header.makers, header.weights_of);
+        let candidates = trainer.standing.candidates(experiment.training.select).into_iter();
+        trainer.shelf =
+            candidates.filter_map(|step| Some((step, state.shelved(step)?.to_vec()))).collect();
+        trainer.settle()?;
+        Ok(trainer)
     }
 
+    /// Starts a run from another's weights, which `hash` names. The clock, the learning rate and
+    /// Adam's moments begin afresh. `dataset` must use that run's vocabulary.
+    pub fn fork(
+        experiment: &Experiment,
+        dataset: Arc<Dataset>,
+        registry: &Registry,
+        (parent, hash): (&Checkpoint, &str),
+        device: &Device,
+        now: fn() -> f64,
+    ) -> Result<Self, ModelError> {
+        let mut trainer = Self::empty(experiment, dataset, registry, device, now)?;
+        parent.load_weights(&trainer.model.transformer)?;
+        trainer.makers.forked_from = Some(hash.into());
+        Ok(trainer)
+    }
+
+    /// At step 0, with no weights yet.
+    fn empty(
+        experiment: &Experiment,
+        dataset: Arc<Dataset>,
+        registry: &Registry,
+        device: &Device,
+        now: fn() -> f64,
+    ) -> Result<Self, ModelError> {
+        experiment.validate()?;
+        let mut trainer = Self {
+            sampler: registry.build(&experiment.sampler)?,
+            plan: Plan::new(&dataset.train, experiment),
+            model: Model {
+                experiment: experiment.clone(),
+                vocabulary: dataset.vocabulary.clone(),
+                transformer: Transformer::new(&experiment.model, dataset.vocabulary.size(), device),
+            },
+            dataset,
+            tally: Tally::new(Counters::default()),
+            standing: Standing::default(),
+            makers: Makers::default(),
+            shelf: Shelf::new(),
+            selected: None,
+            weights_of: Vec::new(),
+            now,
+        };
+        trainer.standing = Standing::default().counting_after(trainer.counts_after());
+        Ok(trainer)
+    }
+
+    /// The weights in training, and once the run is finished those that `select` chose.
     pub fn model(&self) -> &Model {
-        &self.model
+        self.selected.as_ref().unwrap_or(&self.model)
     }
 
     pub fn dataset(&self) -> &Dataset {
@@ -98,21 +159,29 @@ impl Trainer {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.step_count() >= self.steps()
+        self.step_count() >= self.steps() || self.standing.stopped_early
     }
 
     /// The first updates, in which every sampler is teacher forcing.
     pub fn shared_steps(&self) -> u64 {
-        let clock = self.model.experiment.clock;
-        (0..self.steps())
-            .find(|&step| clock.time(step, self.steps()).is_some())
-            .unwrap_or(self.steps())
+        self.model.experiment.clock.window(self.steps()).start
+    }
+
+    /// The step after which validations count towards the best and towards `patience`.
+    fn counts_after(&self) -> u64 {
+        let Experiment { training, clock, .. } = &self.model.experiment;
+        match training.best_from {
+            BestFrom::Start => 0,
+            BestFrom::Sampler => {
+                standing::first_on(clock.window(self.steps()), |step| self.levels(step).alpha)
+            }
+        }
     }
 
     /// Makes one update. The device is read only at a step that returns records.
     pub async fn step(&mut self) -> Result<Vec<Record>, ModelError> {
         let started = (self.now)();
-        self.update().await?;
+        self.update(self.model.experiment.clock.time(self.step_count(), self.steps())).await?;
         let (step, steps, training) =
             (self.step_count(), self.steps(), &self.model.experiment.training);
         let share =
@@ -134,6 +203,9 @@ impl Trainer {
         if validates {
             let ppl = self.model.perplexity(&self.dataset.valid.encoded).await?;
             events.push(Event::Validation { step, ppl: self.finite(ppl)? });
+            self.standing.note(step, ppl, &self.model.experiment.training);
+            self.shelve().await?;
+            self.settle()?;
             let scores = self.model.grammar_scores().await?;
             events.extend(scores.map(|scores| Event::Grammar { step, scores }));
         }
@@ -153,7 +225,8 @@ impl Trainer {
         }
     }
 
-    async fn update(&mut self) -> Result<(), ModelError> {
+    /// With no `time` the update is teacher-forced.
+    async fn update(&mut self, time: Option<Time>) -> Result<(), ModelError> {
         let (step, dataset) = (self.step_count(), self.dataset.clone());
         let units = self.plan.update(&dataset.train, step);
         let sizes: Vec<usize> = units.iter().map(Unit::tokens).collect();
@@ -162,7 +235,7 @@ impl Trainer {
             let rows: Vec<usize> = units[part.clone()].iter().map(Unit::rows).collect();
             let most = most_rows(&self.model.experiment.model, self.model.transformer.device());
             for pass in cut_evenly(&rows, rows.iter().sum::<usize>().div_ceil(most)) {
-                self.learn(&units[part.clone()][pass], scale).await?;
+                self.learn(&units[part.clone()][pass], time, scale).await?;
             }
         }
         let training = &self.model.experiment.training;
@@ -180,12 +253,17 @@ impl Trainer {
     }
 
     /// Adds one batch's gradient: encode once, let the sampler mix the inputs, then decode them.
-    async fn learn(&mut self, units: &[Unit<'_>], scale: f32) -> Result<(), ModelError> {
+    async fn learn(
+        &mut self,
+        units: &[Unit<'_>],
+        time: Option<Time>,
+        scale: f32,
+    ) -> Result<(), ModelError> {
         let (Model { experiment, transformer: model, .. }, step) = (&self.model, self.step_count());
         let batch = Batch::new(units, experiment.seed, step, model.device());
         let memory = model
             .encode(&batch.contexts, model.learning(&batch.context_row_keys(Purpose::Dropout), 0));
-        let mix = match experiment.clock.time(step, self.steps()) {
+        let mix = match time {
             Some(time) => {
                 self.sampler.mix(&batch, time, &Probe::new(model, &batch, &memory)).await?
             }
@@ -202,45 +280,5 @@ impl Trainer {
         let (losses, _) = backpropagate(hidden, &model.embedding, &targets, scale);
         self.tally.note(&batch, losses, mix, self.traces(step + 1));
         Ok(())
-    }
-
-    /// Writes the weights alone, or with `metrics_bytes` all that is needed to resume.
-    pub async fn save(
-        &mut self,
-        out: &mut impl Write,
-        metrics_bytes: Option<u64>,
-    ) -> Result<(), ModelError> {
-        if self.tally.has_unread() {
-            // Traces are read in their own step, so no event is lost here.
-            let started = (self.now)();
-            self.tally.read(&self.model.vocabulary).await?;
-            self.tally.counters.seconds += (self.now)() - started;
-        }
-        let header = Header::new(
-            &self.model.experiment,
-            self.dataset.fingerprint,
-            self.tally.counters,
-            metrics_bytes,
-        );
-        checkpoint::write(out, &header, &self.model.transformer).await
-    }
-
-    /// Scores the model on the test split. `records` are all that the run returned.
-    pub async fn outcome(
-        &self,
-        mut records: Vec<Record>,
-        device: &str,
-    ) -> Result<Outcome, ModelError> {
-        let evaluation = self.model.evaluate(&self.dataset.test).await?;
-        records.retain(|record| !matches!(record.event, Event::Trace { .. }));
-        let summary = self.tally.counters.summary(device, &evaluation);
-        let summary = Summary { ppl: self.finite(summary.ppl)?, ..summary };
-        Ok(Outcome {
-            name: self.model.experiment.sampler.name.clone(),
-            experiment: self.model.experiment.clone(),
-            summary,
-            records,
-            samples: evaluation.samples,
-        })
     }
 }

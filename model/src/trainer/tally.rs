@@ -1,16 +1,13 @@
 //! Losses and sampler counts. They stay on the device for several steps and are then read at once,
 //! so that a step never waits for the GPU.
 
-use adapbridge_lab::{
-    event::{Event, Levels, Progress, Rates, TracedSentence, TracedToken},
-    outcome::Summary,
-};
+use adapbridge_lab::event::{Event, Levels, Progress, Rates, TracedSentence, TracedToken};
 use adapbridge_shaders::{device::DeviceError, token::NONE};
 use burn::tensor::{Tensor, TensorData, Transaction};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Evaluation, ModelError,
+    ModelError,
     batch::{Batch, Packed},
     sampler::Mix,
     vocabulary::Vocabulary,
@@ -34,7 +31,7 @@ pub struct Counters {
 }
 
 impl Counters {
-    fn rates(&self) -> Rates {
+    pub(crate) fn rates(&self) -> Rates {
         let percent = |count: u64| 100.0 * count as f64 / self.words.max(1) as f64;
         Rates {
             accepted: percent(self.accepted),
@@ -54,22 +51,6 @@ impl Counters {
             rates: self.rates(),
             levels,
             skipped: 0,
-        }
-    }
-
-    /// What `--json` prints of a model that these counters trained.
-    pub fn summary(&self, device: &str, evaluation: &Evaluation) -> Summary {
-        Summary {
-            device: device.into(),
-            ranks: 1,
-            steps: self.step,
-            resumed_from_step: None,
-            target_tokens_per_second: self.tokens as f64 / self.seconds.max(1e-9),
-            ppl: evaluation.ppl,
-            text: evaluation.text,
-            rates: self.rates(),
-            exposure: evaluation.exposure.clone(),
-            provenance: Default::default(),
         }
     }
 }

@@ -1,0 +1,21 @@
+//! The names in a run folder, which the command line and the page both read and write.
+
+pub const EXPERIMENT: &str = "experiment.toml";
+pub const TOKENIZER: &str = "tokenizer.json";
+/// Written last, so a folder that has it is finished.
+pub const MODEL: &str = "model.safetensors";
+pub const STATE: &str = "resume.safetensors";
+pub const METRICS: &str = "metrics.jsonl";
+pub const REPORT: &str = "report.html";
+/// A folder of weights from validations.
+pub const CHECKPOINTS: &str = "checkpoints";
+
+/// The folder of one run in a comparison.
+pub fn run_name(name: &str, seed: u32) -> String {
+    format!("{name}-seed{seed}")
+}
+
+/// The file in [`CHECKPOINTS`] that holds the weights after `step` updates.
+pub fn checkpoint_name(step: u64) -> String {
+    format!("step-{step}.safetensors")
+}

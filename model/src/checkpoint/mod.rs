@@ -1,0 +1,162 @@
+//! `model.safetensors` and the resume state: named tensors, and a header in the metadata.
+
+mod header;
+
+use std::{collections::BTreeMap, io::Write, sync::Arc};
+
+use adapbridge_shaders::{Plane, Weight};
+use burn::tensor::Device;
+use safetensors::{
+    Dtype, SafeTensors,
+    tensor::{Metadata, TensorInfo},
+};
+
+use crate::{Model, ModelError, transformer::Transformer, vocabulary::Vocabulary};
+pub use header::{Header, Makers};
+
+pub use crate::trainer::Standing;
+
+/// Earlier checkpoints by step, as the bytes of their files. A resume state carries those that
+/// `select` may still choose, so that it alone decides how the run ends.
+pub(crate) type Shelf = BTreeMap<u64, Vec<u8>>;
+
+fn shelf_name(step: u64) -> String {
+    format!("shelf.{step}")
+}
+
+fn tensor_name(weight: &Weight, plane: Plane) -> String {
+    match plane {
+        Plane::FirstMoment => format!("adam.first.{}", weight.name),
+        Plane::SecondMoment => format!("adam.second.{}", weight.name),
+        _ => weight.name.to_string(),
+    }
+}
+
+fn broken(reason: impl ToString) -> ModelError {
+    ModelError::Checkpoint(reason.to_string())
+}
+
+/// Streams a checkpoint to `out`, so that no second copy of a large model is ever in memory.
+pub(crate) async fn write(
+    out: &mut impl Write,
+    header: &Header,
+    model: &Transformer,
+    shelf: &Shelf,
+) -> Result<(), ModelError> {
+    let mut tensors = Vec::new();
+    let mut end = 0;
+    for &plane in header.planes() {
+        for weight in model.parameters.weights() {
+            let data_offsets = (end, end + 4 * weight.count());
+            end = data_offsets.1;
+            tensors.push((
+                tensor_name(weight, plane),
+                TensorInfo { dtype: Dtype::F32, shape: weight.shape.to_vec(), data_offsets },
+            ));
+        }
+    }
+    for (&step, bytes) in shelf {
+        let data_offsets = (end, end + bytes.len());
+        end = data_offsets.1;
+        let info = TensorInfo { dtype: Dtype::U8, shape: vec![bytes.len()], data_offsets };
+        tensors.push((shelf_name(step), info));
+    }
+    let entry = (header::KEY.to_string(), serde_json::to_string(header).map_err(broken)?);
+    let mut table =
+        serde_json::to_vec(&Metadata::new(Some([entry].into()), tensors).map_err(broken)?)
+            .map_err(broken)?;
+    table.resize(table.len().next_multiple_of(8), b' ');
+    out.write_all(&(table.len() as u64).to_le_bytes())?;
+    out.write_all(&table)?;
+
+    let (mut written, mut finite) = (Ok(()), true);
+    for &plane in header.planes() {
+        let write = |_: &Weight, values: &[f32]| {
+            finite &= values.iter().fold(true, |all, value| all & value.is_finite());
+            if written.is_ok() {
+                written = out.write_all(bytemuck::cast_slice(values));
+            }
+        };
+        model.parameters.read(plane, write).await?;
+    }
+    if !finite {
+        return Err(ModelError::Diverged { step: header.counters.step });
+    }
+    written?;
+    Ok(shelf.values().try_for_each(|bytes| out.write_all(bytes))?)
+}
+
+/// A file that has been checked, and whose tensors have not been copied yet.
+pub struct Checkpoint<'a> {
+    pub header: Header,
+    tensors: SafeTensors<'a>,
+}
+
+impl<'a> Checkpoint<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, ModelError> {
+        let header = Header::read(bytes)?;
+        Ok(Self { header, tensors: SafeTensors::deserialize(bytes).map_err(broken)? })
+    }
+
+    /// The model, to decode with.
+    pub fn model(&self, vocabulary: Arc<Vocabulary>, device: &Device) -> Result<Model, ModelError> {
+        Self::mean(std::slice::from_ref(self), vocabulary, device)
+    }
+
+    /// The model whose weights are the mean of those of one or more checkpoints of a run.
+    pub fn mean(
+        all: &[Self],
+        vocabulary: Arc<Vocabulary>,
+        device: &Device,
+    ) -> Result<Model, ModelError> {
+        let first = all.first().ok_or_else(|| broken("there are no weights to average"))?;
+        let experiment = first.header.experiment.clone();
+        let transformer = Transformer::new(&experiment.model, vocabulary.size(), device);
+        load(all, &transformer, &[Plane::Value])?;
+        Ok(Model { experiment, vocabulary, transformer })
+    }
+
+    /// Fills a new Transformer, with Adam's moments if this is a resume state.
+    pub(crate) fn load(&self, model: &Transformer) -> Result<(), ModelError> {
+        load(std::slice::from_ref(self), model, self.header.planes())
+    }
+
+    pub(crate) fn load_weights(&self, model: &Transformer) -> Result<(), ModelError> {
+        load(std::slice::from_ref(self), model, &[Plane::Value])
+    }
+
+    /// The earlier checkpoint of `step`, if this resume state carries it.
+    pub fn shelved(&self, step: u64) -> Option<&'a [u8]> {
+        self.tensors.tensor(&shelf_name(step)).ok().map(|tensor| tensor.data())
+    }
+
+    fn values(&self, weight: &Weight, plane: Plane) -> Result<&'a [[u8; 4]], ModelError> {
+        let name = tensor_name(weight, plane);
+        let tensor = (self.tensors.tensor(&name).ok())
+            .filter(|tensor| tensor.dtype() == Dtype::F32 && *tensor.shape() == *weight.shape);
+        let missing = || broken(format!("it has no f32 `{name}` of shape {:?}", weight.shape));
+        Ok(tensor.ok_or_else(missing)?.data().as_chunks().0)
+    }
+}
+
+/// Fills `planes` with the mean of `all`. Every shape is checked before anything is allocated.
+fn load(all: &[Checkpoint], model: &Transformer, planes: &[Plane]) -> Result<(), ModelError> {
+    let sources = |weight: &Weight, plane| -> Result<Vec<_>, _> {
+        all.iter().map(|checkpoint| checkpoint.values(weight, plane)).collect()
+    };
+    for &plane in planes {
+        model.parameters.weights().iter().try_for_each(|it| sources(it, plane).map(drop))?;
+    }
+    for &plane in planes {
+        model.parameters.load(plane, |weight, values| {
+            match &sources(weight, plane).expect("they were checked above")[..] {
+                [only] => bytemuck::cast_slice_mut(values).copy_from_slice(only),
+                several => values.iter_mut().enumerate().for_each(|(at, value)| {
+                    let terms = several.iter().map(|it| f64::from(f32::from_le_bytes(it[at])));
+                    *value = (terms.sum::<f64>() / several.len() as f64) as f32;
+                }),
+            }
+        });
+    }
+    Ok(())
+}
