@@ -1,67 +1,125 @@
-//! SVG line charts of runs, for the report and the page. Text and grid take the colour of the
-//! text around them, so a chart suits a light and a dark page.
+//! SVG line charts, for the report and the page. Text and grid take the colour of the text around
+//! them, so a chart suits a light and a dark page; saved as a file, it brings its own colours.
+//!
+//! [`LineChart`] is the one chart. [`Measure`] and [`by_position`] fill it from runs.
 
-mod axis;
+mod curve;
+mod legend;
+mod measure;
+mod position;
+mod ruler;
 mod svg;
 
-use crate::event::{Event, Record};
+pub use measure::{Measure, Run, levels, loss, perplexity, rates, together};
+pub use position::{PositionMeasure, Positions, by_position};
 
-/// How to read the two charts together.
+/// How to read the loss and the perplexity together.
 pub const CAPTION: &str = "Lower is better in both. Training loss is measured on each sampler's own \
     inputs, so it rises when a sampler starts to mix. Perplexity is always measured on gold inputs.";
 /// Okabe and Ito's colours, which people with each common colour blindness can tell apart.
-const COLORS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
-/// A longer curve is averaged down to this many points.
-const MOST_POINTS: usize = 250;
-
-/// Runs of one name, such as a sampler's seeds, share a colour and an entry in the legend.
-#[derive(Debug, Clone, Copy)]
-pub struct Run<'a> {
-    pub name: &'a str,
-    pub records: &'a [Record],
-}
+const COLORS: [&str; 7] =
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#808890"];
 
 /// The colour of the `index`-th name.
 pub fn color(index: usize) -> &'static str {
     COLORS[index % COLORS.len()]
 }
 
-pub fn loss(runs: &[Run]) -> String {
-    chart("Training loss", runs, |event| match event {
-        Event::Progress(progress) => Some((progress.step, progress.loss)),
-        _ => None,
-    })
+/// All text is plain text. Points that an axis cannot show, such as NaN, are left out, and long
+/// curves are averaged down, so a chart is small whatever it is given.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct LineChart {
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+    pub bands: Vec<Band>,
+    pub marker: Option<Marker>,
 }
 
-pub fn perplexity(runs: &[Run]) -> String {
-    chart("Validation perplexity", runs, |event| match *event {
-        Event::Validation { step, ppl } => Some((step, ppl)),
-        _ => None,
-    })
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Axis {
+    pub label: String,
+    /// `None` fits the data. Values beyond a fixed range are drawn at its edge.
+    pub range: Option<(f64, f64)>,
+    pub scale: Scale,
 }
 
-fn chart(title: &str, runs: &[Run], point: fn(&Event) -> Option<(u64, f64)>) -> String {
-    let curve = |run: &Run| {
-        let points = run.records.iter().filter_map(|record| point(&record.event));
-        // A diverged run must not take the axis with it.
-        let drawable = points.filter(|(_, value)| (0.0..1e15).contains(value));
-        let points: Vec<_> = drawable.map(|(step, value)| (step as f64, value)).collect();
-        svg::Curve { name: run.name.into(), points: thin(&points) }
-    };
-    // The axis spans the whole run from the start, so that it holds still while curves grow.
-    let steps = runs.iter().flat_map(|run| run.records).map(|record| match &record.event {
-        Event::Progress(progress) => progress.steps.max(progress.step),
-        Event::Validation { step, .. }
-        | Event::Grammar { step, .. }
-        | Event::Trace { step, .. } => *step,
-    });
-    svg::draw(title, &runs.iter().map(curve).collect::<Vec<_>>(), steps.max().unwrap_or(0))
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Scale {
+    #[default]
+    Linear,
+    /// Linear, with ticks at whole numbers only.
+    Count,
+    Log,
+    /// Logarithmic if the values span so much that a steep start would flatten the rest.
+    Auto,
 }
 
-fn thin(points: &[(f64, f64)]) -> Vec<(f64, f64)> {
-    let mean = |chunk: &[(f64, f64)]| {
-        let share = 1.0 / chunk.len() as f64;
-        chunk.iter().fold((0.0, 0.0), |(x, y), point| (x + share * point.0, y + share * point.1))
-    };
-    points.chunks(points.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect()
+/// Series of one name share an entry in the legend; an empty name has none.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Series {
+    pub name: String,
+    /// An index for [`color`].
+    pub color: usize,
+    /// 0 is solid, 1 dashed, 2 dotted, and so on.
+    pub dashes: usize,
+    /// (x, y), by rising x.
+    pub points: Vec<(f64, f64)>,
+}
+
+/// A shaded range under the curves. An empty name has no entry in the legend.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Band {
+    pub name: String,
+    pub color: usize,
+    /// (x, low, high), by rising x.
+    pub points: Vec<(f64, f64, f64)>,
+}
+
+/// A vertical line.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Marker {
+    pub x: f64,
+    pub label: String,
+}
+
+impl Axis {
+    /// Linear, and fitted to the data.
+    pub fn new(label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..Self::default() }
+    }
+
+    pub fn range(self, low: f64, high: f64) -> Self {
+        Self { range: Some((low, high)), ..self }
+    }
+
+    pub fn scale(self, scale: Scale) -> Self {
+        Self { scale, ..self }
+    }
+}
+
+impl Series {
+    /// With the `style`-th colour and dashes.
+    pub fn new(name: impl Into<String>, style: usize, points: Vec<(f64, f64)>) -> Self {
+        Self { name: name.into(), color: style, dashes: style, points }
+    }
+
+    pub fn dashes(self, dashes: usize) -> Self {
+        Self { dashes, ..self }
+    }
+}
+
+impl LineChart {
+    pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
+        Self { title: title.into(), x, y, ..Self::default() }
+    }
+}
+
+/// Where `name` stands among the distinct `names`, in the order in which they first appear.
+fn style_of<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> usize {
+    let mut earlier: Vec<&str> = names.take_while(|other| *other != name).collect();
+    earlier.sort_unstable();
+    earlier.dedup();
+    earlier.len()
 }

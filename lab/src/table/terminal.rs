@@ -17,7 +17,9 @@ const GLUED_MARGIN: &str = "±\u{a0}";
 pub fn harmless(text: &str) -> String {
     let replace = |character: char| match character {
         _ if character.is_whitespace() => ' ',
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => {
+            char::REPLACEMENT_CHARACTER
+        }
         _ if character.is_control() => char::REPLACEMENT_CHARACTER,
         _ => character,
     };

@@ -1,4 +1,11 @@
-use adapbridge_lab::chart::{self, Run};
+use adapbridge_lab::{
+    chart::{
+        self, Axis, Band, LineChart, Marker, Measure, PositionMeasure, Positions, Run, Scale,
+        Series,
+    },
+    event::{Event, Levels, Progress, Record},
+    exposure::{AtPosition, GrammarScores},
+};
 use proptest::prelude::*;
 
 use crate::fixtures::{progress, quick, validation};
@@ -45,18 +52,88 @@ fn no_records_give_an_empty_chart() {
     assert!(chart::loss(&[Run { name: "teacher", records: &[] }]).contains("Nothing measured"));
 }
 
+#[test]
+fn each_measure_reads_its_own_field() {
+    let levels = Levels { alpha: 0.25, beta: Some(0.9) };
+    let scores = GrammarScores { regret: 0.5, recovery: 40.0, ..Default::default() };
+    let records = [
+        Event::Progress(Progress { step: 5, ..Default::default() }),
+        Event::Progress(Progress { step: 10, levels, ..Default::default() }),
+        Event::Grammar { step: 10, scores },
+    ]
+    .map(|event| Record { seconds: 0.0, event });
+    assert_eq!(Measure::Alpha.points(&records), [(5.0, 0.0), (10.0, 0.25)]);
+    assert_eq!(Measure::Beta.points(&records), [(10.0, 0.9)]);
+    for measure in Measure::GRAMMAR {
+        let logged = serde_json::json!(records[2])[measure.key()].as_f64().unwrap();
+        assert_eq!(measure.points(&records), [(10.0, logged)]);
+    }
+    let svg = chart::levels(&[Run { name: "ours", records: &records }]);
+    assert!(svg.contains("ours: α from 0 to 0.25 at step 10."), "{svg}");
+}
+
+#[test]
+fn gold_and_own_share_a_colour_and_rare_positions_are_left_out() {
+    let at = |replies| AtPosition {
+        replies,
+        accuracy_on_gold: 80.0,
+        accuracy_on_own: 30.0,
+        ..Default::default()
+    };
+    let positions = [at(100), at(50), at(2)];
+    let runs = ["a", "b"].map(|name| Positions { name, positions: &positions });
+    let chart = chart::by_position(PositionMeasure::Accuracy, &runs);
+    let [.., own, gold] = &chart.series[..] else { panic!() };
+    assert_eq!([(own.color, own.dashes), (gold.color, gold.dashes)], [(1, 0), (1, 1)]);
+    assert_eq!((&*gold.name, &gold.points[..]), ("b: gold", &[(1.0, 80.0), (2.0, 80.0)][..]));
+    assert_eq!(own.points[0], (1.0, 30.0));
+}
+
+#[test]
+fn seeds_merge_into_a_mean_over_their_range() {
+    let series = vec![
+        Series::new("a", 0, vec![(0.0, 0.0), (2.0, 4.0)]),
+        Series::new("b", 1, vec![(0.0, 7.0)]),
+        Series::new("a", 0, vec![(0.0, 2.0), (1.0, 4.0), (3.0, 9.0)]),
+    ];
+    let merged = LineChart { series, ..Default::default() }.merge_seeds();
+    assert_eq!(merged.series[0].points, [(0.0, 1.0), (1.0, 3.0), (3.0, 9.0)]);
+    assert_eq!((merged.series.len(), merged.bands.len()), (2, 1));
+    assert_eq!(merged.bands[0].points, [(0.0, 0.0, 2.0), (1.0, 2.0, 4.0), (3.0, 9.0, 9.0)]);
+}
+
+#[test]
+fn a_long_curve_is_averaged_down_and_keeps_its_end() {
+    let records: Vec<_> = (1..=50_000).map(|step| progress(step, step as f64)).collect();
+    let points = Measure::Loss.points(&records);
+    assert!(points.len() <= 200 && points.iter().all(|(x, y)| x == y));
+    assert_eq!(points.last(), Some(&(50_000.0, 50_000.0)));
+}
+
 proptest! {
     #![proptest_config(quick())]
 
     #[test]
-    fn any_values_stay_inside_the_picture(
-        losses in prop::collection::vec(prop_oneof![any::<f64>(), 0.0..9.0, Just(f64::NAN)], 1..5),
+    fn anything_stays_inside_the_picture_and_stays_text(
+        values in prop::collection::vec(prop_oneof![any::<f64>(), -9.0..9.0, Just(f64::NAN)], 3..7),
+        scale in prop::sample::select(vec![Scale::Linear, Scale::Count, Scale::Log, Scale::Auto]),
+        fixed: bool,
     ) {
-        let records: Vec<_> = (1..).zip(losses).map(|(step, loss)| progress(step, loss)).collect();
-        let svg = chart::loss(&[Run { name: "teacher", records: &records }]);
-        prop_assert!(!svg.contains("NaN") && svg.len() < 10_000);
+        let name = "<b>\"&\u{1}";
+        let range = fixed.then_some((values[0], values[1]));
+        let axis = Axis { label: name.into(), range, scale };
+        let points: Vec<_> = values.windows(2).map(|pair| (pair[0], pair[1])).collect();
+        let svg = LineChart {
+            bands: vec![Band::across(name, 1, &[&points])],
+            series: vec![Series::new(name, 0, points)],
+            marker: Some(Marker { x: values[2], label: name.into() }),
+            ..LineChart::new(name, axis.clone(), axis)
+        }
+        .to_svg();
+        prop_assert!(["NaN", "inf", "<b>", "\u{1}"].iter().all(|bad| !svg.contains(bad)), "{svg}");
+        prop_assert!(svg.len() < 10_000);
         for (x, y) in curves(&svg).concat() {
-            prop_assert!((0.0..480.0).contains(&x) && (0.0..290.0).contains(&y));
+            prop_assert!((0.0..400.0).contains(&x) && (0.0..230.0).contains(&y));
         }
     }
 }
