@@ -1,17 +1,21 @@
-//! Fetching and saving files, waiting, and the address bar.
+//! Fetching, saving and remembering, and what the device has.
 
 use std::time::Duration;
 
+use adapbridge_files::blob;
 use futures::{FutureExt, channel::oneshot, future::RemoteHandle};
-use gloo_net::http::Request;
+use js_sys::Uint8Array;
 use leptos::{
-    prelude::{document, location, set_timeout, window},
+    prelude::{document, set_timeout},
     task::spawn_local,
-    wasm_bindgen::{JsCast, JsValue},
 };
-use web_sys::{Blob, BlobPropertyBag, HtmlAnchorElement, Url};
+use wasm_bindgen::JsCast;
+use web_sys::{Blob, HtmlAnchorElement, Url};
 
-use crate::error::PageError;
+use crate::{
+    error::PageError,
+    js::{self, Thrown},
+};
 
 /// Runs a future for as long as its handle lives.
 pub fn spawn<T: 'static>(future: impl Future<Output = T> + 'static) -> RemoteHandle<T> {
@@ -26,27 +30,79 @@ pub async fn sleep(duration: Duration) {
     _ = woken.await;
 }
 
+/// Seconds since the page opened.
+pub fn now() -> f64 {
+    let now = js::call(&js::global("performance"), "now", &[]);
+    now.ok().and_then(|now| now.as_f64()).unwrap_or_default() / 1000.0
+}
+
+pub fn cores() -> usize {
+    js::global("navigator.hardwareConcurrency").as_f64().map_or(2, |cores| cores as usize).max(1)
+}
+
+/// The bytes that training may take: half of the device's, where the browser tells them, and no
+/// more than WebAssembly can use.
+pub fn memory() -> u64 {
+    let gigabytes = js::global("navigator.deviceMemory").as_f64().unwrap_or(8.0);
+    ((gigabytes / 2.0).min(3.0) * 1e9) as u64
+}
+
 /// One of the site's own files, by its path from the page.
+pub async fn fetch_blob(file: &str) -> Result<Blob, PageError> {
+    let fetch = async {
+        // Asking the server first keeps one release's files from meeting another's in the cache.
+        let options = js::object("cache", &"no-cache".into());
+        let response = js::ask(&js_sys::global(), "fetch", &[&file.into(), &options]).await?;
+        let status = js::get(&response, "status").as_f64().unwrap_or_default() as u32;
+        if status != 200 {
+            return Err(format!("HTTP status {status}").into());
+        }
+        let blob: Blob = js::ask(&response, "blob", &[]).await?.unchecked_into();
+        // Some hosts answer for a missing file with their front page.
+        if blob.type_().starts_with("text/html") {
+            return Err("the server sent a web page in its place".into());
+        }
+        Thrown::Ok(blob)
+    };
+    fetch
+        .await
+        .map_err(|thrown| PageError::Load { file: file.into(), reason: js::describe(&thrown) })
+}
+
 pub async fn fetch(file: &str) -> Result<Vec<u8>, PageError> {
-    let failed = |reason: String| PageError::Load { file: file.into(), reason };
-    let response = Request::get(file).send().await.map_err(|error| failed(error.to_string()))?;
-    if !response.ok() {
-        return Err(failed(format!("HTTP status {}", response.status())));
+    read(file, &fetch_blob(file).await?).await
+}
+
+pub async fn read(name: &str, blob: &Blob) -> Result<Vec<u8>, PageError> {
+    match js::ask(blob, "arrayBuffer", &[]).await {
+        Ok(buffer) => Ok(Uint8Array::new(&buffer).to_vec()),
+        Err(thrown) => Err(PageError::Read { file: name.into(), reason: js::describe(&thrown) }),
     }
-    // Some hosts answer for a missing file with their front page.
-    if response.headers().get("content-type").is_some_and(|kind| kind.starts_with("text/html")) {
-        return Err(failed("the server sent a web page in its place".into()));
+}
+
+/// A file that the visitor chose or dropped.
+#[derive(Clone)]
+pub struct Picked {
+    /// With its path, if it came in a folder.
+    pub name: String,
+    pub blob: Blob,
+}
+
+impl Picked {
+    pub async fn bytes(&self) -> Result<Vec<u8>, PageError> {
+        read(&self.name, &self.blob).await
     }
-    response.binary().await.map_err(|error| failed(error.to_string()))
 }
 
 pub fn save(name: &str, text: &str) -> Result<(), PageError> {
-    let save = || -> Result<(), JsValue> {
+    save_blob(name, &blob(text))
+}
+
+pub fn save_blob(name: &str, blob: &Blob) -> Result<(), PageError> {
+    let save = || -> Thrown<()> {
         // With a text type, some browsers would add `.txt` to the name.
-        let options = BlobPropertyBag::new();
-        options.set_type("application/octet-stream");
-        let parts = js_sys::Array::of1(&text.into());
-        let blob = Blob::new_with_str_sequence_and_options(&parts, &options)?;
+        let kind = "application/octet-stream";
+        let blob = blob.slice_with_f64_and_f64_and_content_type(0.0, blob.size(), kind)?;
         let url = Url::create_object_url_with_blob(&blob)?;
         let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
         anchor.set_href(&url);
@@ -58,14 +114,16 @@ pub fn save(name: &str, text: &str) -> Result<(), PageError> {
     save().map_err(|_| PageError::Save(name.into()))
 }
 
-pub fn hash() -> String {
-    location().hash().unwrap_or_default()
+/// Keeps a short text in `localStorage`.
+pub fn remember(key: &str, text: &str) -> Result<(), PageError> {
+    let stored = js::call(&js::global("localStorage"), "setItem", &[&key.into(), &text.into()]);
+    stored.map(drop).map_err(PageError::storage)
 }
 
-/// Changes the address without a history entry or a `hashchange` event. A sandboxed frame refuses,
-/// and the page works there all the same.
-pub fn replace_hash(hash: &str) {
-    if let Ok(history) = window().history() {
-        _ = history.replace_state_with_url(&JsValue::NULL, "", Some(hash));
-    }
+pub fn recall(key: &str) -> Option<String> {
+    js::call(&js::global("localStorage"), "getItem", &[&key.into()]).ok()?.as_string()
+}
+
+pub fn forget(key: &str) {
+    _ = js::call(&js::global("localStorage"), "removeItem", &[&key.into()]);
 }

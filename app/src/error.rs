@@ -1,30 +1,62 @@
-//! What can go wrong on the page, in words for a visitor.
+//! What can go wrong on the page, in words for a visitor, and the way on from each.
 
-use adapbridge_lab::experiment::ExperimentError;
+use adapbridge_lab::{experiment::ExperimentError, link::LaterLink, protocol::Failure};
+use wasm_bindgen::JsValue;
+
+use crate::js;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum PageError {
     #[error(transparent)]
     Experiment(#[from] ExperimentError),
-    #[error("choose at least one sampler")]
-    NoSampler,
-    #[error("the page cannot set `train`, `valid` or `test`: it splits the chosen corpus")]
-    OtherData,
-    #[error("{0}: a browser has room for models up to the size of `base`")]
-    TooLarge(ExperimentError),
+    #[error(transparent)]
+    Link(#[from] LaterLink),
     #[error("could not load {file} ({reason}); check the connection and try again")]
     Load { file: String, reason: String },
-    #[error("the worker that trains the model did not start; reload the page to try again")]
-    WorkerSilent,
-    #[error("the worker does not match this page; reload the page")]
-    WorkerMismatch,
-    #[error("the worker that trains the model stopped ({0}); press Reset")]
-    WorkerCrashed(String),
-    /// The worker's own message.
-    #[error("{0}")]
-    Worker(String),
-    #[error("{sampler}: {reason}")]
-    Run { sampler: String, reason: String },
+    #[error("could not read {file} ({reason})")]
+    Read { file: String, reason: String },
     #[error("the browser would not save {0}")]
     Save(String),
+    #[error("a new release of this page has come out since it was opened. Your runs are kept")]
+    NewRelease,
+    #[error("the worker that runs the model crashed ({0})")]
+    Crashed(String),
+    #[error("the GPU was lost or cannot be used ({0})")]
+    Device(String),
+    #[error(
+        "this model is too large for this device: {0}. Choose a smaller one, or use the command line"
+    )]
+    TooLarge(String),
+    #[error("{0}")]
+    Diverged(String),
+    #[error("this comparison is open in another tab, and only one can train it")]
+    OtherTab,
+    #[error("the browser's storage is full, so new work will not outlast this page")]
+    StorageFull,
+    #[error("the browser's storage cannot be used ({0}), so new work will not outlast this page")]
+    Storage(String),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl PageError {
+    pub fn storage(thrown: JsValue) -> Self {
+        match js::get(&thrown, "name").as_string().as_deref() {
+            Some("QuotaExceededError") => Self::StorageFull,
+            Some("VersionError") => Self::NewRelease,
+            _ => Self::Storage(js::describe(&thrown)),
+        }
+    }
+}
+
+impl From<Failure> for PageError {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Refused(reason) => Self::Other(reason),
+            Failure::Diverged(reason) => Self::Diverged(reason),
+            Failure::Device(reason) => Self::Device(reason),
+            Failure::TooLarge(reason) => Self::TooLarge(reason),
+            Failure::NotUnderstood => Self::NewRelease,
+        }
+    }
 }

@@ -1,11 +1,19 @@
 //! The page. It describes experiments and shows their events; workers do the training.
 
+// The views that call these are still to come.
+#![allow(dead_code)]
+
+mod address;
 mod browser;
 mod comparison;
+mod draft;
 mod error;
-mod form;
-mod link;
+mod estimate;
+mod js;
+mod lock;
+mod model;
 mod run;
+mod store;
 mod view;
 mod worker;
 
@@ -13,7 +21,7 @@ use leptos::{prelude::*, wasm_bindgen::JsCast};
 
 fn main() {
     console_error_panic_hook::set_once();
-    let main = document().query_selector("main").ok().flatten().expect("index.html has a <main>");
-    main.set_inner_html("");
-    mount_to(main.unchecked_into(), view::Page).forget();
+    let page = document().get_element_by_id("page").expect("index.html has a #page");
+    page.set_inner_html("");
+    mount_to(page.unchecked_into(), view::Page).forget();
 }

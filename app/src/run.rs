@@ -1,134 +1,149 @@
-//! What the page knows of each run, and the text and tables that follow from it.
+//! What the page knows of each run.
 
+use std::sync::Arc;
+
+use adapbridge_files::Files;
+pub use adapbridge_lab::protocol::Position;
 use adapbridge_lab::{
     event::{Event, Progress, Record, TracedSentence},
+    experiment::Experiment,
     outcome::Outcome,
-    table::{self, MISSING, Table},
+    protocol::{FAILURE, OUTCOME, RUN, RunFile},
 };
 
-/// Time left goes by this many of the latest progress records, since mixing slows a run down.
-const RECENT: usize = 8;
+use crate::{browser, error::PageError};
 
-#[derive(Debug, Clone, Default, PartialEq)]
+pub const METRICS: &str = "metrics.jsonl";
+/// Time left goes by this many of the latest progress records, since mixing slows a run down.
+const RECENT: usize = 16;
+
+#[derive(Debug, Clone, PartialEq)]
 pub struct Run {
-    pub sampler: String,
+    /// Runs of one name are its seeds.
+    pub name: String,
+    pub experiment: Experiment,
+    /// Of the traces, which are large, only the latest.
     pub records: Vec<Record>,
+    pub position: Position,
     pub end: Option<End>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum End {
-    Finished(Box<Outcome>),
-    Failed,
+    Finished(Arc<Outcome>),
+    Failed(PageError),
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    pub step: u64,
-    pub steps: u64,
+fn is_trace(record: &Record) -> bool {
+    matches!(record.event, Event::Trace { .. })
 }
 
 impl Run {
+    pub fn outcome(&self) -> Option<&Outcome> {
+        match &self.end {
+            Some(End::Finished(outcome)) => Some(outcome),
+            _ => None,
+        }
+    }
+
+    pub fn add(&mut self, record: Record) {
+        if is_trace(&record) {
+            self.records.retain(|record| !is_trace(record));
+        }
+        self.records.push(record);
+    }
+
     /// Progress with its time, latest first.
-    fn progress(&self) -> impl Iterator<Item = (f64, &Progress)> {
+    pub fn progress(&self) -> impl Iterator<Item = (f64, &Progress)> {
         self.records.iter().rev().filter_map(|record| match &record.event {
             Event::Progress(progress) => Some((record.seconds, progress)),
             _ => None,
         })
     }
 
-    fn tokens_per_second(&self) -> Option<f64> {
+    pub fn tokens_per_second(&self) -> Option<f64> {
         let (seconds, progress) = self.progress().next()?;
         (seconds > 0.0).then(|| progress.tokens as f64 / seconds)
     }
 
-    fn seconds_left(&self, position: Position) -> Option<f64> {
-        let point = |(seconds, progress): (f64, &Progress)| (seconds, progress.step as f64);
-        let (now, step) = self.progress().next().map(point)?;
-        let (then, earlier) = self.progress().nth(RECENT).map_or((0.0, 0.0), point);
-        Some((now - then) / (step - earlier) * position.steps.saturating_sub(position.step) as f64)
+    /// Of late. The first step is left out, since it is slow.
+    pub fn seconds_a_step(&self) -> Option<f64> {
+        let ((now, latest), (then, earlier)) =
+            self.progress().next().zip(self.progress().take(RECENT).last())?;
+        (latest.step > earlier.step).then(|| (now - then) / (latest.step - earlier.step) as f64)
     }
 
     /// The latest update in which the sampler mixed any sentence.
     pub fn latest_trace(&self) -> Option<(u64, &[TracedSentence])> {
         self.records.iter().rev().find_map(|record| match &record.event {
-            Event::Trace { step, sentences } if !sentences.is_empty() => {
-                Some((*step, &**sentences))
-            }
+            Event::Trace { step, sentences } => Some((*step, &**sentences)),
             _ => None,
         })
     }
 
-    /// The text of `metrics.jsonl`.
-    pub fn metrics(&self) -> String {
-        self.records.iter().map(|record| format!("{}\n", serde_json::json!(record))).collect()
+    /// Its name, with its seed if `runs` has others of that name.
+    pub fn label(&self, runs: &[Self]) -> String {
+        match names(runs).len() == runs.len() {
+            true => self.name.clone(),
+            false => format!("{}, seed {}", self.name, self.experiment.seed),
+        }
     }
+}
 
-    fn live_row(&self) -> Vec<String> {
-        let progress = self.progress().next().map(|(_, progress)| progress);
-        let ppl = self.records.iter().rev().find_map(|record| match record.event {
-            Event::Validation { ppl, .. } => Some(ppl),
-            _ => None,
+/// The distinct names, in order.
+pub fn names(runs: &[Run]) -> Vec<&str> {
+    let mut names = Vec::new();
+    for run in runs {
+        names.extend((!names.contains(&&*run.name)).then_some(&*run.name));
+    }
+    names
+}
+
+async fn read(files: &Files, run: usize, name: &str) -> Result<Option<Vec<u8>>, PageError> {
+    match files.get(run, name) {
+        Some(blob) => browser::read(name, blob).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+pub async fn read_file(files: &Files, run: usize) -> Result<RunFile, PageError> {
+    let bytes = read(files, run, RUN).await?.unwrap_or_default();
+    serde_json::from_slice(&bytes)
+        .map_err(|e| PageError::Read { file: RUN.into(), reason: e.to_string() })
+}
+
+/// An outcome that cannot be read is none, so the run is scored again.
+pub async fn read_end(files: &Files, run: usize) -> Result<Option<End>, PageError> {
+    if let Some(reason) = read(files, run, FAILURE).await? {
+        return Ok(Some(End::Failed(PageError::Diverged(String::from_utf8_lossy(&reason).into()))));
+    }
+    let outcome = read(files, run, OUTCOME).await?;
+    let outcome = outcome.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    Ok(outcome.map(|outcome| End::Finished(Arc::new(outcome))))
+}
+
+/// A comparison's runs, as they were last saved.
+pub async fn read_all(files: &Files) -> Result<Vec<Run>, PageError> {
+    let mut runs = Vec::new();
+    for index in (0..).take_while(|index| files.get(index, RUN).is_some()) {
+        let RunFile { name, experiment, position } = read_file(files, index).await?;
+        let log = read(files, index, METRICS).await?.unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        let mut traces = 0;
+        let wanted = log.lines().rev().filter(|line| {
+            let trace = line.get(..60).unwrap_or(line).contains(r#""event":"trace""#);
+            traces += usize::from(trace);
+            !trace || traces == 1
         });
-        let show = |value: Option<f64>, places: usize| {
-            value.map_or(MISSING.into(), |value| format!("{value:.places$}"))
-        };
-        vec![
-            self.sampler.clone(),
-            show(progress.map(|p| p.step as f64), 0),
-            show(progress.map(|p| p.loss), 3),
-            show(ppl, 2),
-            show(progress.map(|p| p.rates.accepted), 1),
-            show(progress.map(|p| p.rates.changed), 1),
-            show(progress.map(|p| p.rates.new), 1),
-            show(self.tokens_per_second(), 0),
-        ]
+        let mut records: Vec<_> =
+            wanted.filter_map(|line| serde_json::from_slice(line.as_bytes()).ok()).collect();
+        records.reverse();
+        runs.push(Run { name, experiment, records, position, end: read_end(files, index).await? });
     }
+    Ok(runs)
 }
 
-/// The outcomes of the runs that finished, once no run is still going.
-pub fn outcomes(runs: &[Run]) -> Vec<Outcome> {
-    let ends: Option<Vec<&End>> = runs.iter().map(|run| run.end.as_ref()).collect();
-    let finished = ends.into_iter().flatten().filter_map(|end| match end {
-        End::Finished(outcome) => Some(Outcome::clone(outcome)),
-        End::Failed => None,
-    });
-    finished.collect()
-}
-
-/// The test scores at the end, and the latest measurements until then.
-pub fn results(runs: &[Run]) -> Table {
-    let outcomes = outcomes(runs);
-    if !outcomes.is_empty() {
-        return table::results(&outcomes);
-    }
-    let header =
-        ["sampler", "step", "loss", "validation PPL", "accepted", "changed", "new", "tokens/s"];
-    Table {
-        header: header.map(String::from).into(),
-        rows: runs.iter().map(Run::live_row).collect(),
-        notes: vec![
-            "BLEU and Distinct follow at the end, from contexts held out for testing.".into(),
-        ],
-    }
-}
-
-/// The run that the comparison waits for, and where it stands. Failed runs come last.
-pub fn slowest<'a>(runs: &'a [Run], positions: &[Position]) -> Option<(&'a Run, Position)> {
-    let runs = runs.iter().zip(positions.iter().copied());
-    runs.min_by_key(|(run, position)| (run.end == Some(End::Failed), *position))
-}
-
-/// What follows `step N of M` while a run goes on.
-pub fn pace(run: &Run, position: Position) -> String {
-    match (run.tokens_per_second(), run.seconds_left(position)) {
-        _ if position.step >= position.steps => "scoring the test set".into(),
-        (Some(speed), Some(left)) => format!("{speed:.0} tokens/s · {} left", duration(left)),
-        _ => "measuring speed".into(),
-    }
-}
-
-fn duration(seconds: f64) -> String {
+pub fn duration(seconds: f64) -> String {
     match seconds.ceil() as u64 {
         seconds @ ..60 => format!("{seconds} s"),
         seconds @ ..3600 => format!("{} min {} s", seconds / 60, seconds % 60),

@@ -1,120 +1,201 @@
 //! The page's end of a Web Worker.
 
-use std::{pin::pin, time::Duration};
-
-use adapbridge_lab::{
-    experiment::DeviceChoice,
-    protocol::{DeviceReport, Request, Response, SamplerInfo},
+use std::{
+    cell::{Cell, RefCell},
+    rc::{Rc, Weak},
 };
-use futures::{
-    StreamExt,
-    channel::mpsc::{UnboundedReceiver, unbounded},
-    future::{Either, select, try_join_all},
-};
-use gloo_worker::{HandlerId, Spawnable, WorkerBridge, WorkerScope};
 
-use crate::{browser, error::PageError};
+use adapbridge_files::{Files, Message, join};
+use adapbridge_lab::protocol::{Failure, PANICKED, RELEASE, Request, Response, STARTED};
+use futures::{channel::oneshot, future::try_join, lock::Mutex};
+use js_sys::Array;
+use leptos::task::spawn_local;
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, Url};
 
-/// The worker's binary, after which Trunk names its files.
-pub const NAME: &str = "adapbridge-worker";
-/// For compiling the downloaded worker and opening a device.
-const PATIENCE: Duration = Duration::from_secs(90);
+use crate::{browser, error::PageError, js};
 
-/// A worker that has opened its device.
-pub struct Worker {
-    pub requests: Requests,
-    pub responses: Responses,
-    pub device: DeviceReport,
-    pub samplers: Vec<SamplerInfo>,
+/// Trunk names these after the worker's binary.
+const SCRIPT: &str = "adapbridge-worker.js";
+const MODULE: &str = "adapbridge-worker_bg.wasm";
+/// Follows the script. The first message is the compiled module.
+const BOOT: &str =
+    "\nonmessage = ({data}) => wasm_bindgen({module_or_path: data}).catch(reportError);";
+
+/// Fetched and compiled once. So every worker starts at once, shares optimised code, and is of
+/// one release however long the page stays open.
+#[derive(Clone)]
+struct Program {
+    script: String,
+    module: JsValue,
 }
 
-/// Dropping the last of these to a Web Worker closes it.
-pub struct Requests(WorkerBridge<StandIn>);
+thread_local! {
+    static PROGRAM: Rc<Mutex<Option<Program>>> = Rc::default();
+    static CLERK: Rc<Mutex<Option<Worker>>> = Rc::default();
+}
 
-pub struct Responses(UnboundedReceiver<String>);
-
-/// Adds to `workers` until there are `count`. On the CPU each is a Web Worker of its own, to have a
-/// core. On a GPU they are lines to the first one, so that they share a device and its shaders.
-pub async fn grow(
-    workers: &mut Vec<Worker>,
-    count: usize,
-    device: DeviceChoice,
-) -> Result<(), PageError> {
-    let files = ["_loader.js", ".js", "_bg.wasm"].map(|ending| format!("{NAME}{ending}"));
-    if workers.is_empty() {
-        // gloo does not report a worker that fails to load, so its files are fetched here first.
-        // The workers then find them in the browser's cache.
-        try_join_all(files.iter().map(|file| browser::fetch(file))).await?;
+async fn program() -> Result<Program, PageError> {
+    let program = PROGRAM.with(Rc::clone);
+    let mut program = program.lock().await;
+    if let Some(program) = &*program {
+        return Ok(program.clone());
     }
-    let growing = async {
-        if workers.is_empty() {
-            workers.push(start(&files[0], None, device).await?);
-        }
-        let shared = workers.first().filter(|first| first.device.gpu);
-        let others =
-            try_join_all((workers.len()..count).map(|_| start(&files[0], shared, device))).await?;
-        workers.extend(others);
-        Ok(())
+    let (script, module) =
+        try_join(browser::fetch_blob(SCRIPT), browser::fetch_blob(MODULE)).await?;
+    let compile = async {
+        let bytes = js::ask(&module, "arrayBuffer", &[]).await?;
+        let module = js::ask(&js::global("WebAssembly"), "compile", &[&bytes]).await?;
+        let script = join(&Array::of2(&script, &BOOT.into()));
+        let script = script.slice_with_f64_and_f64_and_content_type(
+            0.0,
+            script.size(),
+            "text/javascript",
+        )?;
+        js::Thrown::Ok(Program { script: Url::create_object_url_with_blob(&script)?, module })
     };
-    match select(pin!(growing), pin!(browser::sleep(PATIENCE))).await {
-        Either::Left((grown, _)) => grown,
-        Either::Right(_) => Err(PageError::WorkerSilent),
+    let failed = |thrown| PageError::Load { file: MODULE.into(), reason: js::describe(&thrown) };
+    Ok(program.insert(compile.await.map_err(failed)?).clone())
+}
+
+/// Starts the download ahead of need. Whoever needs a worker then hears of a failure.
+pub fn preload() {
+    spawn_local(async { _ = program().await });
+}
+
+/// The one worker for all that is not training: tables, files, and models at rest.
+pub async fn clerk() -> Result<Worker, PageError> {
+    let clerk = CLERK.with(Rc::clone);
+    let mut clerk = clerk.lock().await;
+    match clerk.clone().filter(Worker::is_alive) {
+        Some(worker) => Ok(worker),
+        None => Ok(clerk.insert(Worker::start().await?).clone()),
     }
 }
 
-async fn start(
-    loader: &str,
-    shared: Option<&Worker>,
-    device: DeviceChoice,
-) -> Result<Worker, PageError> {
-    let (sender, receiver) = unbounded();
-    let receive = move |text| _ = sender.unbounded_send(text);
-    let bridge = match shared {
-        Some(worker) => worker.requests.0.fork(Some(receive)),
-        None => {
-            StandIn::spawner().callback(receive).with_loader(true).as_module(false).spawn(loader)
+/// Dropping its last clone ends the worker.
+#[derive(Clone)]
+pub struct Worker(Rc<Line>);
+
+struct Line {
+    worker: web_sys::Worker,
+    sent: Cell<u32>,
+    waiting: RefCell<Vec<(u32, oneshot::Sender<Message>)>>,
+    death: RefCell<Option<PageError>>,
+    _listener: Closure<dyn Fn(Event)>,
+}
+
+impl PartialEq for Worker {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Worker {
+    pub async fn start() -> Result<Self, PageError> {
+        let Program { script, module } = program().await?;
+        let crashed = |thrown| PageError::Crashed(js::describe(&thrown));
+        let worker = web_sys::Worker::new(&script).map_err(crashed)?;
+        worker.post_message(&module).map_err(crashed)?;
+        let worker = Self(Rc::new_cyclic(|line: &Weak<Line>| {
+            let line = line.clone();
+            let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
+                // Or a worker's error would also be the window's.
+                event.prevent_default();
+                line.upgrade().inspect(|line| line.hear(&event));
+            });
+            for handler in ["onmessage", "onmessageerror", "onerror"] {
+                js::set(&worker, handler, listener.as_ref());
+            }
+            let (sent, waiting, death) = Default::default();
+            Line { worker, sent, waiting, death, _listener: listener }
+        }));
+        match worker.answer_to(STARTED).await?.text == RELEASE {
+            true => Ok(worker),
+            false => Err(PageError::NewRelease),
+        }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.0.death.borrow().is_none()
+    }
+
+    /// Sends a request whose answer does not matter.
+    pub fn send(&self, request: &Request, files: &Files) -> u32 {
+        let number = self.0.sent.get() + 1;
+        self.0.sent.set(number);
+        let text = serde_json::to_string(request).expect("every request has a JSON form");
+        if let Err(thrown) = self.0.worker.post_message(&Message::pack(number, &text, files)) {
+            self.0.die(PageError::Crashed(js::describe(&thrown)));
+        }
+        number
+    }
+
+    /// The response, and the files that the worker made.
+    pub async fn exchange(
+        &self,
+        request: Request,
+        files: &Files,
+    ) -> Result<(Response, Files), PageError> {
+        let Message { text, files, .. } = self.answer_to(self.send(&request, files)).await?;
+        let response: Result<Response, Failure> =
+            serde_json::from_slice(text.as_bytes()).map_err(|_| PageError::NewRelease)?;
+        Ok((response?, files))
+    }
+
+    async fn answer_to(&self, number: u32) -> Result<Message, PageError> {
+        let (sender, answer) = oneshot::channel();
+        self.0.waiting.borrow_mut().extend(self.is_alive().then_some((number, sender)));
+        answer.await.map_err(|_| self.0.death.borrow().clone().unwrap_or(PageError::NewRelease))
+    }
+}
+
+/// Asks a worker, and takes apart the one response that the request has.
+macro_rules! call {
+    ($worker:expr, $request:expr, $files:expr, $response:pat => $value:expr) => {
+        match $worker.exchange($request, $files).await {
+            Ok(($response, _)) => Ok($value),
+            Ok(_) => Err($crate::error::PageError::NewRelease),
+            Err(error) => Err(error),
         }
     };
-    let (requests, mut responses) = (Requests(bridge), Responses(receiver));
-    requests.send(&Request::Hello(device));
-    match responses.next().await {
-        Some(Response::Ready { device, samplers }) => {
-            Ok(Worker { requests, responses, device, samplers })
+}
+pub(crate) use call;
+
+impl Line {
+    fn hear(&self, event: &Event) {
+        if event.type_() != "message" {
+            let reason = js::describe(event);
+            // A failed allocation traps without a panic's message.
+            return self.die(match reason.contains("unreachable") || reason.contains("memory") {
+                true => PageError::TooLarge("the worker ran out of memory".into()),
+                false => PageError::Crashed(reason),
+            });
         }
-        Some(Response::Failed(reason)) => Err(PageError::Worker(reason)),
-        _ => Err(PageError::WorkerMismatch),
+        match Message::unpack(js::get(event, "data")) {
+            None => self.die(PageError::NewRelease),
+            Some(Message { number: PANICKED, text, .. }) => self.die(PageError::Crashed(text)),
+            Some(message) => {
+                let mut waiting = self.waiting.borrow_mut();
+                if let Some(at) = waiting.iter().position(|(number, _)| *number == message.number) {
+                    _ = waiting.swap_remove(at).1.send(message);
+                }
+            }
+        }
+    }
+
+    fn die(&self, cause: PageError) {
+        self.death.borrow_mut().get_or_insert(cause);
+        self.waiting.borrow_mut().clear();
+        self.worker.terminate();
     }
 }
 
-impl Requests {
-    pub fn send(&self, request: &Request) {
-        self.0.send(serde_json::to_string(request).expect("every request has a JSON form"));
+impl Drop for Line {
+    fn drop(&mut self) {
+        for handler in ["onmessage", "onmessageerror", "onerror"] {
+            js::set(&self.worker, handler, &JsValue::NULL);
+        }
+        self.worker.terminate();
     }
-}
-
-impl Responses {
-    /// `None` once the worker is closed.
-    pub async fn next(&mut self) -> Option<Response> {
-        let response = serde_json::from_str(&self.0.next().await?);
-        Some(response.unwrap_or_else(|error| {
-            Response::Failed(format!("the page cannot read the worker's message ({error})"))
-        }))
-    }
-}
-
-/// Gives gloo the real worker's message types without linking the model into the page.
-struct StandIn;
-
-impl gloo_worker::Worker for StandIn {
-    type Message = ();
-    type Input = String;
-    type Output = String;
-
-    fn create(_: &WorkerScope<Self>) -> Self {
-        Self
-    }
-
-    fn update(&mut self, _: &WorkerScope<Self>, (): ()) {}
-
-    fn received(&mut self, _: &WorkerScope<Self>, _: String, _: HandlerId) {}
 }

@@ -1,61 +1,178 @@
-//! The buttons, and what the page is doing.
+//! The buttons that drive the comparison, and errors with their ways on.
 
-use adapbridge_lab::protocol::DeviceReport;
-use leptos::prelude::*;
+use adapbridge_lab::protocol::Export;
+use leptos::{prelude::*, task::spawn_local};
 
+use super::Part;
 use crate::{
     comparison::{Comparison, Phase},
-    run,
+    error::PageError,
 };
 
+/// Without a `query`, the first button starts what Compare's form holds. With one, any other
+/// comparison counts as nothing running.
 #[component]
-pub fn Controls(state: Comparison) -> impl IntoView {
-    let phase = state.phase;
-    let done = move || {
-        let (runs, positions) = (state.runs.read(), state.positions.read());
-        let position = run::slowest(&runs, &positions).map(|(_, at)| at).unwrap_or_default();
-        position.step as f64 / position.steps.max(1) as f64
-    };
-    let device = move || match &*state.device.read() {
-        Some(device) => describe(device),
-        None if state.error.read().is_some() => "No device is open.".into(),
-        None => "Loading the model's code and looking for a device…".into(),
-    };
-    let error = move || {
-        let message = state.error.get().map(|error| format!("Error: {error}"));
-        message.map(|message| view! { <p class="error" role="alert">{message}</p> })
+pub fn Controls(
+    #[prop(optional, into)] query: Option<Signal<String>>,
+    #[prop(default = "Train")] label: &'static str,
+) -> impl IntoView {
+    let comparison = Comparison::get();
+    let ours = Memo::new(move |_| query.is_none_or(|query| comparison.is(&query.get())));
+    let phase = Memo::new(move |_| if ours.get() { comparison.phase.get() } else { Phase::Idle });
+    let busy = move || matches!(phase.get(), Phase::Starting | Phase::Running);
+    let at_rest = move || !matches!(phase.get(), Phase::Running | Phase::Paused);
+    let paused = move || phase.get() == Phase::Paused;
+    let start = move |event: leptos::ev::MouseEvent| {
+        event.prevent_default();
+        match query {
+            Some(query) => comparison.start(&query.get_untracked()),
+            None => comparison.start_draft(Phase::Running),
+        }
     };
     view! {
         <div class="row controls">
-            <button type="submit" class="primary" disabled=move || phase.get() != Phase::Idle>
-                "Train"
-            </button>
+            <button type="submit" class:primary=move || !paused() disabled=busy on:click=start>{label}</button>
             <button
                 type="button"
-                disabled=move || !matches!(phase.get(), Phase::Running | Phase::Paused)
-                on:click=move |_| state.pause_or_resume()
+                class="pause"
+                class:primary=paused
+                disabled=at_rest
+                on:click=move |_| if untrack(paused) { comparison.resume() } else { comparison.pause() }
             >
-                {move || if phase.get() == Phase::Paused { "Resume" } else { "Pause" }}
+                {move || if paused() { "Resume" } else { "Pause" }}
             </button>
-            <button type="button" on:click=move |_| state.reset()>"Reset"</button>
+            <Part name="one-step">
+                <button type="button" disabled=at_rest on:click=move |_| comparison.step()>"One step"</button>
+            </Part>
+            <button type="button" disabled=move || phase.get() == Phase::Idle on:click=move |_| comparison.reset()>
+                "Reset"
+            </button>
             // A screen reader would otherwise announce every step.
-            <p
-                role="status"
-                aria-live=move || if phase.get() == Phase::Running { "off" } else { "polite" }
-            >
-                {move || state.status()}
+            <p role="status" aria-live=move || if phase.get() == Phase::Running { "off" } else { "polite" }>
+                {move || if ours.get() { comparison.status() } else { "Not started.".into() }}
             </p>
         </div>
-        <progress aria-label="Progress" value=done />
-        <p class="notes" id="device-report">{device}</p>
-        {error}
+        <progress aria-label="Progress" value=move || if ours.get() { comparison.share_done() } else { 0.0 } />
+        <Problem />
     }
 }
 
-fn describe(DeviceReport { gpu, name, reason }: &DeviceReport) -> String {
-    let reason = reason.trim_end_matches('.');
-    match gpu {
-        true => format!("Runs on WebGPU, {name}: {reason}."),
-        false => format!("Runs on the CPU: {reason}."),
+/// Whatever has gone wrong with the comparison.
+#[component]
+pub fn Problem() -> impl IntoView {
+    let comparison = Comparison::get();
+    let diverged = Memo::new(move |_| {
+        let runs = comparison.runs.read();
+        let failures = runs.iter().filter_map(|run| match &run.end {
+            Some(crate::run::End::Failed(error)) => Some(format!("{}: {error}", run.label(&runs))),
+            _ => None,
+        });
+        let failures: Vec<String> = failures.collect();
+        let others =
+            if failures.len() < runs.len() { ". The other runs are not affected" } else { "" };
+        failures.first().map(|first| match failures.len() {
+            1 => PageError::Diverged(format!("{first}{others}")),
+            count => PageError::Diverged(format!("{count} runs diverged. {first}{others}")),
+        })
+    });
+    view! {
+        <Alert error=comparison.error />
+        <Alert error=diverged />
+        <Alert error=comparison.unkept />
     }
+}
+
+#[component]
+pub fn Alert(#[prop(into)] error: Signal<Option<PageError>>) -> impl IntoView {
+    let (comparison, error) = (Comparison::get(), Memo::new(move |_| error.get()));
+    let button = move |(label, action): Remedy| {
+        view! { <button type="button" class="small" on:click=move |_| action(comparison)>{label}</button> }
+    };
+    move || {
+        let error = error.get()?;
+        let (advice, remedies) =
+            way_on(&error, comparison.phase.get() == Phase::Paused, comparison.id.read().is_some());
+        Some(view! {
+            <div class="error" role="alert">
+                <p><strong>"Error: "</strong>{format!("{error}.{advice}")}</p>
+                {remedies.iter().copied().map(button).collect_view()}
+            </div>
+        })
+    }
+}
+
+type Remedy = (&'static str, fn(Comparison));
+
+const RELOAD: Remedy = ("Reload the page", |_| _ = location().reload());
+const USE_CPU: Remedy = ("Continue on the CPU", Comparison::resume_on_cpu);
+const TAKE_OVER: Remedy = ("Continue here", Comparison::take_over);
+const DOWNLOAD: Remedy = ("Download the runs", |comparison| {
+    spawn_local(async move {
+        let saved = comparison.download("runs.zip", Export::Zip(None)).await;
+        saved.unwrap_or_else(|error| comparison.report(error));
+    });
+});
+const SHRINK: Remedy = ("Use the tiny preset", |comparison| {
+    comparison.error.set(None);
+    comparison.draft.setup.update(|setup| {
+        setup.preset = "tiny".into();
+        for size in
+            ["width", "heads", "encoder_layers", "decoder_layers", "feed_forward", "vocabulary"]
+        {
+            setup.replace_setting(size, "");
+        }
+    });
+});
+
+fn way_on(error: &PageError, paused: bool, has_runs: bool) -> (&'static str, &'static [Remedy]) {
+    const KEPT: &str = " The runs are kept as last saved, and Resume goes on from there.";
+    match error {
+        PageError::NewRelease | PageError::Link(_) => ("", &[RELOAD]),
+        PageError::Crashed(_) if paused => (KEPT, &[]),
+        PageError::Crashed(_) => (" Try again.", &[]),
+        PageError::Device(_) => (if paused { KEPT } else { "" }, &[USE_CPU]),
+        PageError::TooLarge(_) if paused => {
+            (" The runs are kept as last saved.", &[SHRINK, DOWNLOAD])
+        }
+        PageError::TooLarge(_) => ("", &[SHRINK]),
+        PageError::OtherTab => ("", &[TAKE_OVER]),
+        PageError::StorageFull if has_runs => (
+            " Training goes on. Download the runs, or delete some of the kept ones in Compare.",
+            &[DOWNLOAD],
+        ),
+        PageError::Storage(_) if has_runs => (" Training goes on.", &[DOWNLOAD]),
+        _ => ("", &[]),
+    }
+}
+
+/// A button whose work takes a moment, and may fail.
+#[component]
+pub fn Action<Work: Future<Output = Result<(), PageError>> + 'static>(
+    #[prop(into)] label: String,
+    work: impl Fn() -> Work + 'static,
+    #[prop(default = "small")] class: &'static str,
+) -> impl IntoView {
+    action(label, class, Box::new(move || Box::pin(work())))
+}
+
+type Job = Box<dyn Fn() -> futures::future::LocalBoxFuture<'static, Result<(), PageError>>>;
+
+/// Not generic, so that the page holds it once.
+fn action(label: String, class: &'static str, work: Job) -> AnyView {
+    let (busy, error) = (RwSignal::new(false), RwSignal::new(None));
+    let click = move |_| {
+        if !busy.get_untracked() {
+            busy.set(true);
+            let work = work();
+            spawn_local(async move {
+                error.try_set(work.await.err());
+                busy.try_set(false);
+            });
+        }
+    };
+    view! {
+        <button type="button" class=class aria-busy=move || busy.get().to_string() on:click=click>{label}</button>
+        <Alert error />
+    }
+    .into_any()
 }

@@ -1,62 +1,135 @@
-//! The components.
+//! The shell, the views, and the components that they share.
 
-mod controls;
-mod replies;
-mod results;
-mod setup;
-mod trace;
+mod compare;
+pub mod controls;
+mod exercise;
+pub mod files;
+mod inspect;
+mod learn;
+mod rate;
+mod share;
 
-use adapbridge_lab::chart;
+use adapbridge_lab::{chart, link::View};
 use leptos::{ev, prelude::*};
 
-use crate::{comparison::Comparison, error::PageError, worker};
+use crate::{address::Address, comparison::Comparison};
+
+/// What the shell and every view can hide.
+const SHELL_PARTS: [&str; 6] = ["header", "nav", "share", "question", "footer", "text"];
+
+/// The name and text of a rating file on its way from Compare to Rate.
+#[derive(Clone, Copy, Default)]
+pub struct Handoff(pub RwSignal<Option<(String, String)>>);
+
+impl Handoff {
+    pub fn get() -> Self {
+        expect_context()
+    }
+}
 
 #[component]
 pub fn Page() -> impl IntoView {
-    let state = Comparison::new();
-    state.warm_up();
-    state.follow_link();
-    window_event_listener(ev::hashchange, move |_| state.follow_link());
-    // A worker's uncaught error surfaces on the window.
-    window_event_listener(ev::error, move |event| {
-        if event.filename().contains(worker::NAME) && state.error.read_untracked().is_none() {
-            state.error.set(Some(PageError::WorkerCrashed(event.message())));
-        }
-    });
-
-    view! {
-        <form
-            class="card"
-            aria-label="Experiment"
-            on:submit=move |event| {
-                event.prevent_default();
-                state.train();
-            }
-        >
-            <setup::Setup state />
-            <controls::Controls state />
-        </form>
-        <results::Curves state />
-        <results::Results state />
-        <div class="pair">
-            <replies::Replies state />
-            <trace::Trace state />
-        </div>
+    let address = Address::new();
+    let comparison = Comparison::new(address);
+    provide_context(address);
+    provide_context(comparison);
+    provide_context(Handoff::default());
+    comparison.follow(address.follow(), true);
+    window_event_listener(ev::hashchange, move |_| comparison.follow(address.follow(), false));
+    // A file that misses its drop zone would otherwise open in the page's place.
+    for name in ["dragover", "drop"] {
+        window_event_listener_untyped(name, files::refuse_stray);
     }
+
+    let (view, sharing) = (Memo::new(move |_| address.link.read().view), RwSignal::new(false));
+    let body = move || {
+        address.parts.set_value(SHELL_PARTS.map(String::from).into());
+        sharing.set(false);
+        document().set_title(&format!("{} · AdapBridge, on exposure bias", view.get().title()));
+        window().scroll_to_with_x_and_y(0.0, 0.0);
+        match view.get() {
+            View::Learn => view! { <learn::Learn /> }.into_any(),
+            View::Inspect => view! { <inspect::Inspect /> }.into_any(),
+            View::Compare => view! { <compare::Compare /> }.into_any(),
+            View::Rate => view! { <rate::Rate /> }.into_any(),
+        }
+    };
+    view! {
+        <Part name="header">
+            <Header view sharing />
+        </Part>
+        <main class:no-text=move || address.hidden("text")>
+            <controls::Alert error=address.error />
+            {move || sharing.get().then(|| view! { <share::Share /> })}
+            <Part name="question">
+                <exercise::Exercise />
+            </Part>
+            {body}
+        </main>
+        <Part name="footer">
+            <footer class="notes">
+                "Everything runs in this browser, and nothing that you type or drop leaves it. "
+                "After Xu et al., “Adaptive Bridge between Training and Inference for Dialogue "
+                "Generation” (EMNLP 2021). The corpora come from MultiWOZ and CrossWOZ (through "
+                "ConvLab-3), BYU's Chit-Chat Challenge and Tatoeba: see the "
+                <a href="corpora/CREDITS.md" target="_blank">"corpus credits and licences"</a>"."
+            </footer>
+        </Part>
+    }
+}
+
+#[component]
+fn Header(view: Memo<View>, sharing: RwSignal<bool>) -> impl IntoView {
+    let (address, comparison) = (Address::get(), Comparison::get());
+    let tab = move |to: View| {
+        let current = move || (view.get() == to).then_some("page");
+        view! { <a href=move || address.href(to, "") aria-current=current>{to.title()}</a> }
+    };
+    // Training goes on behind every view, so each shows that it does.
+    let training = move || {
+        let running = comparison.phase.get() == crate::comparison::Phase::Running;
+        running.then(|| format!("width: {:.1}%", 100.0 * comparison.share_done()))
+    };
+    view! {
+        <header class="top">
+            <span class="brand"><img src="icon.svg" alt="" />"AdapBridge"</span>
+            <Part name="nav">
+                <nav aria-label="Views">{View::ALL.map(tab)}</nav>
+            </Part>
+            <Part name="share">
+                <button
+                    class="small"
+                    aria-expanded=move || sharing.get().to_string()
+                    on:click=move |_| sharing.update(|open| *open = !*open)
+                >
+                    "Share"
+                </button>
+            </Part>
+            <div class="training" style=move || training().unwrap_or_default() />
+        </header>
+    }
+}
+
+/// Its children, unless the link hides this name.
+#[component]
+pub fn Part(name: &'static str, children: ChildrenFn) -> impl IntoView {
+    let address = Address::get();
+    let shown = Memo::new(move |_| !address.hidden(name));
+    move || shown.get().then(|| untrack(|| children()))
 }
 
 /// Something about one run, marked with the colour of its curves.
 #[component]
-fn RunBlock(index: usize, sampler: String, step: Option<u64>, children: Children) -> impl IntoView {
+pub fn RunBlock(
+    index: usize,
+    name: String,
+    step: Option<u64>,
+    children: Children,
+) -> impl IntoView {
     view! {
-        <div
-            class="run"
-            role="group"
-            aria-label=sampler.clone()
-            style=format!("--run-color: {}", chart::color(index))
-        >
+        <div class="run" role="group" aria-label=name.clone() style=format!("--run-color: {}", chart::color(index))>
             <h3>
-                {sampler.clone()}
+                {name.clone()}
                 <span class="muted">{step.map(|step| format!(" at step {step}"))}</span>
             </h3>
             {children()}

@@ -1,53 +1,59 @@
-//! The Web Worker that hosts runs for the page. `lab::protocol` has the messages.
+//! The Web Worker that does the page's heavy work. `lab::protocol` has the messages.
 
+mod blobs;
+mod exports;
+mod folders;
+mod host;
 mod session;
+mod timing;
 
-use std::collections::HashMap;
+use adapbridge_files::{Files, Message};
+use adapbridge_lab::protocol::{Failure, PANICKED, RELEASE, STARTED};
+use adapbridge_model::ModelError;
+use futures::{StreamExt, channel::mpsc};
+use wasm_bindgen::prelude::*;
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
-use adapbridge_lab::protocol::{Request, Response};
-use futures::channel::mpsc::{self, UnboundedSender};
-use gloo_worker::{HandlerId, Registrable, Worker, WorkerScope};
+use crate::host::Host;
 
-struct Host {
-    /// One for each of the page's lines to this worker. Dropping it ends that session.
-    sessions: HashMap<HandlerId, UnboundedSender<Request>>,
+/// A [`Failure`] that `?` makes of any error.
+struct Error(Failure);
+
+type Result<T> = std::result::Result<T, Error>;
+
+fn refused(reason: impl ToString) -> Error {
+    Error(Failure::Refused(reason.to_string()))
 }
 
-impl Worker for Host {
-    type Message = ();
-    type Input = String;
-    type Output = String;
-
-    fn create(_: &WorkerScope<Self>) -> Self {
-        Self { sessions: HashMap::new() }
+impl<E: std::error::Error + 'static> From<E> for Error {
+    fn from(error: E) -> Self {
+        let (error, text): (&dyn std::error::Error, _) = (&error, error.to_string());
+        Self(match error.downcast_ref() {
+            Some(ModelError::Diverged { .. }) => Failure::Diverged(text),
+            Some(ModelError::Device(_)) => Failure::Device(text),
+            _ => Failure::Refused(text),
+        })
     }
+}
 
-    fn update(&mut self, _: &WorkerScope<Self>, (): ()) {}
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
 
-    fn received(&mut self, scope: &WorkerScope<Self>, message: String, page: HandlerId) {
-        let scope = scope.clone();
-        let respond = move |response: Response| {
-            scope.respond(page, serde_json::to_string(&response).expect("a response is JSON"));
+fn post(number: u32, text: &str, files: &Files) {
+    scope().post_message(&Message::pack(number, text, files)).expect("text and blobs can be sent");
+}
+
+async fn serve(mut messages: mpsc::UnboundedReceiver<JsValue>) {
+    let mut host = Host::default();
+    while let Some(message) = messages.next().await {
+        let Some(Message { number, text, files }) = Message::unpack(message) else { continue };
+        let mut made = Files::default();
+        let response = match serde_json::from_str(&text) {
+            Ok(request) => host.answer(request, files, &mut made).await.map_err(|error| error.0),
+            Err(_) => Err(Failure::NotUnderstood),
         };
-        let request = match serde_json::from_str(&message) {
-            Ok(request) => request,
-            Err(error) => {
-                return respond(Response::Failed(format!(
-                    "the page's message was not understood: {error}"
-                )));
-            }
-        };
-        let requests = self.sessions.entry(page).or_insert_with(|| {
-            let (sender, receiver) = mpsc::unbounded();
-            wasm_bindgen_futures::spawn_local(session::serve(receiver, respond));
-            sender
-        });
-        // A session that has failed has said so already.
-        let _ = requests.unbounded_send(request);
-    }
-
-    fn disconnected(&mut self, _: &WorkerScope<Self>, page: HandlerId) {
-        self.sessions.remove(&page);
+        post(number, &serde_json::to_string(&response).expect("a response is JSON"), &made);
     }
 }
 
@@ -66,7 +72,12 @@ fn main() {
     }
     std::panic::set_hook(Box::new(|panic| {
         console_error_panic_hook::hook(panic);
-        session::report_panic(panic);
+        post(PANICKED, panic.payload_as_str().unwrap_or("a fault"), &Files::default());
     }));
-    Host::registrar().register();
+    let (sender, messages) = mpsc::unbounded();
+    let receive = move |event: MessageEvent| _ = sender.unbounded_send(event.data());
+    let receive = Closure::<dyn Fn(MessageEvent)>::new(receive).into_js_value();
+    scope().set_onmessage(Some(receive.unchecked_ref()));
+    wasm_bindgen_futures::spawn_local(serve(messages));
+    post(STARTED, RELEASE, &Files::default());
 }

@@ -1,144 +1,105 @@
-//! Drives one trainer, and answers the page between its steps.
+//! One open run: its trainer and its log.
 
-use std::{
-    cell::RefCell,
-    error::Error,
-    panic::PanicHookInfo,
-    rc::Rc,
-    sync::{Arc, LazyLock},
-};
+use std::sync::Arc;
 
+use adapbridge_files::{Files, blob};
 use adapbridge_lab::{
-    corpus::{self, Source},
     event::Record,
-    experiment::Experiment,
-    protocol::{Request, Response},
+    protocol::{OUTCOME, Position, RUN, Response, RunFile},
+    report,
 };
-use adapbridge_model::{Device, Trainer, dataset::Dataset, device, sampler::Registry};
-use futures::{
-    StreamExt,
-    channel::mpsc::{TryRecvError, UnboundedReceiver},
+use adapbridge_model::{
+    Device, Trainer, checkpoint::Checkpoint, dataset::Dataset, sampler::Registry,
 };
-use gloo_timers::future::TimeoutFuture;
-use web_time::Instant;
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-type Respond = Rc<dyn Fn(Response)>;
+use crate::{
+    Result, blobs,
+    folders::{self, EXPERIMENT, METRICS, MODEL, REPORT, STATE, TOKENIZER},
+    refused,
+    timing::now,
+};
 
-/// Messages arrive only while the worker yields, and a browser makes each yield last up to 4 ms.
-const SECONDS_BETWEEN_YIELDS: f64 = 0.1;
+/// Questions and a pause wait this long at most, or for one step.
+const SECONDS_AT_A_TIME: f64 = 0.1;
 
-thread_local! {
-    static EVERY_SESSION: RefCell<Vec<Respond>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Tells the page, which would otherwise wait for ever.
-pub fn report_panic(panic: &PanicHookInfo) {
-    for respond in EVERY_SESSION.take() {
-        respond(Response::Failed(format!("the worker stopped: {panic}")));
-    }
-}
-
-fn now() -> f64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_secs_f64()
-}
-
-pub async fn serve(requests: UnboundedReceiver<Request>, respond: impl Fn(Response) + 'static) {
-    let respond: Respond = Rc::new(respond);
-    EVERY_SESSION.with_borrow_mut(|all| all.push(respond.clone()));
-    let session = Session {
-        respond: respond.clone(),
-        device: None,
-        trainer: None,
-        records: Vec::new(),
-        paused: false,
-    };
-    if let Err(error) = session.run(requests).await {
-        respond(Response::Failed(error.to_string()));
-    }
-}
-
-struct Session {
-    respond: Respond,
-    /// With its name.
-    device: Option<(Device, String)>,
-    trainer: Option<Trainer>,
-    records: Vec<Record>,
-    paused: bool,
+pub struct Session {
+    pub trainer: Trainer,
+    run: RunFile,
+    /// The run's folder among the comparison's files.
+    folder: usize,
+    device_name: String,
+    /// The text of `metrics.jsonl`.
+    log: Vec<u8>,
 }
 
 impl Session {
-    async fn run(mut self, mut requests: UnboundedReceiver<Request>) -> Result<()> {
-        let mut yielded = now();
-        loop {
-            let training =
-                !self.paused && self.trainer.as_ref().is_some_and(|trainer| !trainer.is_finished());
-            let request = match requests.try_recv() {
-                Err(TryRecvError::Empty) if training => {
-                    self.step().await?;
-                    if now() - yielded > SECONDS_BETWEEN_YIELDS {
-                        TimeoutFuture::new(0).await;
-                        yielded = now();
-                    }
-                    continue;
-                }
-                Err(TryRecvError::Empty) => requests.next().await,
-                received => received.ok(),
-            };
-            let Some(request) = request else { return Ok(()) };
-            self.answer(request).await?;
+    pub fn open(
+        run: RunFile,
+        folder: usize,
+        files: &Files,
+        dataset: Arc<Dataset>,
+        (device, device_name): (Device, String),
+    ) -> Result<Self> {
+        let state = folders::checkpoint(files, folder).map(blobs::read).transpose()?;
+        let state = state.as_deref().map(Checkpoint::parse).transpose()?;
+        if state.as_ref().is_some_and(|state| !state.header.was_trained_on(dataset.fingerprint)) {
+            return Err(refused("this is not the data that the run was trained on"));
         }
+        let registry = Registry::standard();
+        let trainer =
+            Trainer::new(&run.experiment, dataset, &registry, state.as_ref(), &device, now)?;
+        let log = files.get(folder, METRICS).map(blobs::read).transpose()?.unwrap_or_default();
+        Ok(Self { trainer, run, folder, device_name, log })
     }
 
-    async fn answer(&mut self, request: Request) -> Result<()> {
-        match request {
-            Request::Hello(choice) => {
-                let (device, report) = device::open(choice).await?;
-                self.device = Some((device, report.name.clone()));
-                (self.respond)(Response::Ready {
-                    device: report,
-                    samplers: Registry::standard().samplers(),
-                });
-            }
-            Request::Train { experiment, corpus } => {
-                self.trainer = Some(self.begin(&experiment, &corpus)?)
-            }
-            Request::Pause => self.paused = true,
-            Request::Resume => self.paused = false,
-            Request::Reply { context } => {
-                if let Some(trainer) = &self.trainer {
-                    let reply = trainer.model().reply(&context).await?;
-                    (self.respond)(Response::Reply { context, reply, step: trainer.step_count() });
-                }
+    fn position(&self) -> Position {
+        Position { step: self.trainer.step_count(), steps: self.trainer.steps() }
+    }
+
+    pub fn at(&self, records: Vec<Record>) -> Response {
+        Response::At { position: self.position(), records, finished: self.trainer.is_finished() }
+    }
+
+    pub async fn advance(&mut self, once: bool) -> Result<Response> {
+        let (started, mut records) = (now(), Vec::new());
+        while !self.trainer.is_finished() {
+            records.extend(self.trainer.step().await?);
+            if once || now() - started >= SECONDS_AT_A_TIME {
+                break;
             }
         }
+        for record in &records {
+            serde_json::to_writer(&mut self.log, record)?;
+            self.log.push(b'\n');
+        }
+        Ok(self.at(records))
+    }
+
+    /// Writes what the command line's folder holds of an unfinished run.
+    pub async fn save(&mut self, made: &mut Files) -> Result<()> {
+        let mut state = blobs::Writer::default();
+        self.trainer.save(&mut state, Some(self.log.len() as u64)).await?;
+        self.run.position = self.position();
+        let tokenizer = self.trainer.dataset().vocabulary.to_json()?;
+        made.put(self.folder, STATE, state.finish());
+        made.put(self.folder, METRICS, blob(&self.log));
+        made.put(self.folder, TOKENIZER, blob(tokenizer));
+        made.put(self.folder, EXPERIMENT, blob(self.run.experiment.to_toml()));
+        made.put(self.folder, RUN, blob(serde_json::to_vec(&self.run)?));
         Ok(())
     }
 
-    fn begin(&self, experiment: &Experiment, corpus: &str) -> Result<Trainer> {
-        let (device, _) = self.device.as_ref().ok_or("no device is open")?;
-        experiment.validate()?;
-        let source = Source { name: &experiment.data.train[0], bytes: corpus.as_bytes() };
-        let pairs = corpus::read(&[source], &experiment.data)?.pairs;
-        let dataset =
-            Dataset::new(corpus::split(pairs, None, None, experiment.data.lowercase)?, experiment)?;
-        Ok(Trainer::new(experiment, Arc::new(dataset), &Registry::standard(), None, device, now)?)
-    }
-
-    async fn step(&mut self) -> Result<()> {
-        let (Some(trainer), Some((_, device_name))) = (&mut self.trainer, &self.device) else {
-            return Ok(());
-        };
-        for record in trainer.step().await? {
-            (self.respond)(Response::Record(record.clone()));
-            self.records.push(record);
-        }
-        (self.respond)(Response::Step { step: trainer.step_count(), steps: trainer.steps() });
-        if trainer.is_finished() {
-            let outcome = trainer.outcome(std::mem::take(&mut self.records), device_name).await?;
-            (self.respond)(Response::Finished(Box::new(outcome)));
-        }
+    pub async fn finish(&mut self, made: &mut Files) -> Result<()> {
+        self.save(made).await?;
+        let records = serde_json::Deserializer::from_slice(&self.log).into_iter();
+        let records = records.collect::<serde_json::Result<_>>()?;
+        let mut outcome = self.trainer.outcome(records, &self.device_name).await?;
+        outcome.name = self.run.name.clone();
+        let mut model = blobs::Writer::default();
+        self.trainer.save(&mut model, None).await?;
+        made.put(self.folder, MODEL, model.finish());
+        made.put(self.folder, OUTCOME, blob(serde_json::to_vec(&outcome)?));
+        made.put(self.folder, REPORT, blob(report::html(&[outcome])));
         Ok(())
     }
 }

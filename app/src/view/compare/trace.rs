@@ -3,24 +3,24 @@
 use adapbridge_lab::event::{TracedSentence, TracedToken};
 use leptos::prelude::*;
 
-use super::RunBlock;
-use crate::comparison::Comparison;
+use crate::{comparison::Comparison, run, view::RunBlock};
 
-const SENTENCES: usize = 3;
+const SENTENCES: usize = 2;
 
 #[component]
-pub fn Trace(state: Comparison) -> impl IntoView {
+pub fn Trace() -> impl IntoView {
+    let comparison = Comparison::get();
     let traces = Memo::new(move |_| {
-        let runs = state.runs.read();
-        let traces = runs.iter().enumerate().filter_map(|(index, run)| {
-            let (step, sentences) = run.latest_trace()?;
-            Some((index, run.sampler.clone(), step, telling(sentences)))
+        let runs = comparison.runs.read();
+        let traces = run::names(&runs).into_iter().enumerate().filter_map(|(index, name)| {
+            let (step, sentences) = runs.iter().find(|run| run.name == name)?.latest_trace()?;
+            Some((index, name.to_owned(), step, telling(sentences)))
         });
         traces.collect::<Vec<_>>()
     });
-    let block = |(index, sampler, step, sentences): (_, _, _, Vec<_>)| {
+    let block = |(index, name, step, sentences): (_, _, _, Vec<_>)| {
         view! {
-            <RunBlock index sampler step=Some(step)>
+            <RunBlock index name step=Some(step)>
                 {sentences.into_iter().map(sentence).collect_view()}
             </RunBlock>
         }

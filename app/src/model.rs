@@ -1,0 +1,160 @@
+//! Questions to a model: a run's, or a recorded one's.
+
+use std::{cell::RefCell, rc::Rc};
+
+use adapbridge_files::Files;
+use adapbridge_lab::{
+    experiment::Experiment,
+    protocol::{Request, Response, Which},
+    question::{Answer, Question},
+};
+use futures::{future::try_join, lock::Mutex};
+use leptos::{prelude::*, task::spawn_local};
+
+use crate::{
+    browser,
+    comparison::Comparison,
+    draft::fresh_number,
+    error::PageError,
+    estimate::supply,
+    run,
+    worker::{self, Worker, call},
+};
+
+/// Models that the clerk keeps open.
+const MOST_AT_REST: usize = 12;
+
+#[derive(Clone)]
+pub enum Model {
+    Run(Comparison, usize),
+    /// The name of its folder in `recorded/`.
+    Recorded(String),
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Run(_, one), Self::Run(_, other)) => one == other,
+            (Self::Recorded(one), Self::Recorded(other)) => one == other,
+            _ => false,
+        }
+    }
+}
+
+/// The name, the job and the files.
+type Recorded = (String, u32, Files);
+
+thread_local! {
+    static RECORDED: Rc<Mutex<Vec<Recorded>>> = Rc::default();
+    /// What is open in which clerk, the last asked last.
+    static AT_REST: RefCell<Vec<(Which, Worker)>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Model {
+    pub fn recorded(name: &str) -> Self {
+        Self::Recorded(name.into())
+    }
+
+    pub async fn ask(&self, question: Question) -> Result<Answer, PageError> {
+        let (worker, which) = self.open().await?;
+        call!(worker, Request::Ask(which, question), &Files::default(), Response::Answer(a) => a)
+    }
+
+    pub async fn experiment(&self) -> Result<Experiment, PageError> {
+        let (which, files) = self.files().await?;
+        Ok(run::read_file(&files, which.run).await?.experiment)
+    }
+
+    async fn files(&self) -> Result<(Which, Files), PageError> {
+        match self {
+            Self::Run(comparison, run) => Ok((comparison.which(*run), comparison.files())),
+            Self::Recorded(name) => recorded(name).await,
+        }
+    }
+
+    /// The worker that trains the model, or else the clerk with its checkpoint.
+    async fn open(&self) -> Result<(Worker, Which), PageError> {
+        if let Self::Run(comparison, run) = *self
+            && let Some(worker) = comparison.host(run)
+        {
+            return Ok((worker, comparison.which(run)));
+        }
+        let (clerk, (which, files)) = try_join(worker::clerk(), self.files()).await?;
+        let entry = (which, clerk.clone());
+        if !AT_REST.with_borrow(|open| open.contains(&entry)) {
+            clerk.exchange(Request::Open { which, gpu: false }, &files).await?;
+        }
+        let oldest = AT_REST.with_borrow_mut(|open| {
+            open.retain(|other| other.0 != which);
+            open.push(entry);
+            (open.len() > MOST_AT_REST).then(|| open[0].0)
+        });
+        close(|open| Some(open) == oldest);
+        Ok((clerk, which))
+    }
+}
+
+/// Closes models in the clerk, as when their checkpoints are out of date.
+pub fn close(stale: impl Fn(Which) -> bool) {
+    AT_REST.with_borrow_mut(|open| {
+        for (which, clerk) in open.extract_if(.., |(which, _)| stale(*which)) {
+            clerk.send(&Request::Close(which), &Files::default());
+        }
+    });
+}
+
+async fn recorded(name: &str) -> Result<(Which, Files), PageError> {
+    let known = RECORDED.with(Rc::clone);
+    let mut known = known.lock().await;
+    if let Some((_, job, files)) = known.iter().find(|(other, ..)| other == name) {
+        return Ok((Which { job: *job, run: 0 }, files.clone()));
+    }
+    let (folder, mut given) = (format!("recorded/{name}"), Files::default());
+    for file in ["model.safetensors", "tokenizer.json"] {
+        given.put(name, file, browser::fetch_blob(&format!("{folder}/{file}")).await?);
+    }
+    let unpack = Request::Unpack { memory: browser::memory() };
+    let (needs, mut files) = worker::clerk().await?.exchange(unpack, &given).await?;
+    supply(&mut files, needs, Some(&folder)).await?;
+    let job = fresh_number();
+    known.push((name.into(), job, files.clone()));
+    Ok((Which { job, run: 0 }, files))
+}
+
+/// The answer to a question that keeps changing. The old one stays until the new one comes.
+#[derive(Clone, Copy)]
+pub struct Latest {
+    pub answer: RwSignal<Option<Answer>>,
+    pub error: RwSignal<Option<PageError>>,
+    pub busy: RwSignal<bool>,
+}
+
+/// Asks whenever `source` changes. One question is under way at a time and only the newest waits,
+/// or fast typing would queue up work ahead of training.
+pub fn latest(source: impl Fn() -> Option<(Model, Question)> + 'static) -> Latest {
+    let latest = Latest {
+        answer: RwSignal::new(None),
+        error: RwSignal::new(None),
+        busy: RwSignal::new(false),
+    };
+    let next = StoredValue::new(None::<(Model, Question)>);
+    Effect::new(move || {
+        next.set_value(source());
+        if latest.busy.get_untracked() || next.read_value().is_none() {
+            return;
+        }
+        latest.busy.set(true);
+        // The view may be gone by the time that an answer comes.
+        spawn_local(async move {
+            while let Some((model, question)) = next.try_update_value(Option::take).flatten() {
+                let answer = model.ask(question).await;
+                latest.error.try_set(answer.as_ref().err().cloned());
+                if let Ok(answer) = answer {
+                    latest.answer.try_set(Some(answer));
+                }
+            }
+            latest.busy.try_set(false);
+        });
+    });
+    latest
+}

@@ -1,0 +1,169 @@
+//! Scores and downloads. `lab` escapes all text in the markup that it makes.
+
+use adapbridge_lab::{
+    event::Event,
+    link::View,
+    protocol::{Export, ShownTable},
+    table::{MISSING, Table},
+};
+use leptos::prelude::*;
+
+use crate::{
+    address::Address,
+    browser,
+    comparison::{Comparison, Phase},
+    error::PageError,
+    run::{End, Run},
+    view::{
+        Handoff, Part,
+        controls::{Action, Alert},
+    },
+};
+
+#[component]
+pub fn Results() -> impl IntoView {
+    let comparison = Comparison::get();
+    let scored = Memo::new(move |_| {
+        let runs = comparison.runs.read();
+        let ended = runs.iter().all(|run| run.end.is_some())
+            && runs.iter().any(|run| run.outcome().is_some());
+        comparison.id.get().filter(|_| ended)
+    });
+    let (tables, error) = (RwSignal::new(Vec::new()), RwSignal::new(None));
+    let task = StoredValue::new_local(None);
+    Effect::new(move || {
+        tables.set(Vec::new());
+        error.set(None);
+        task.set_value(scored.get().map(|_| {
+            browser::spawn(async move {
+                match comparison.tables().await {
+                    Ok(made) => tables.set(made),
+                    Err(failure) => error.set(Some(failure)),
+                }
+            })
+        }));
+    });
+    let title = Memo::new(move |_| comparison.title());
+    let body = move || {
+        match (scored.get(), tables.get()) {
+        (None, _) => view! { <div class="live" tabindex="0" inner_html=move || live(&comparison.runs.read()) /> }.into_any(),
+        (_, tables) if tables.is_empty() => view! { <p class="notes">"Working out the tables…"</p> }.into_any(),
+        (_, tables) => tables.into_iter().enumerate().map(table).collect_view().into_any(),
+    }
+    };
+    view! {
+        <section class="card" aria-labelledby="results">
+            <h2 id="results">"Results"<span class="muted">{move || title.get()}</span></h2>
+            {body}
+            <Alert error />
+            <Part name="downloads"><Downloads scored=Signal::derive(move || scored.read().is_some()) /></Part>
+        </section>
+    }
+}
+
+/// The notes of all but the first are folded away.
+fn table((index, ShownTable { title, html, csv }): (usize, ShownTable)) -> impl IntoView {
+    let name = format!("{}.csv", title.to_lowercase().replace(' ', "-"));
+    let save = move || std::future::ready(browser::save(&name, &csv));
+    view! {
+        <div class="titled" role="group" aria-label=title.clone()>
+            <div class="row">
+                <h3 class:unseen={ index == 0 }>{title.clone()}</h3>
+                <Action label="CSV" class="export" work=save />
+            </div>
+            <div inner_html=html />
+        </div>
+    }
+}
+
+/// The latest measurements, until the test scores come.
+fn live(runs: &[Run]) -> String {
+    let row = |run: &Run| {
+        let progress = run.progress().next().map(|(_, progress)| progress);
+        let ppl = run.records.iter().rev().find_map(|record| match record.event {
+            Event::Validation { ppl, .. } => Some(ppl),
+            _ => None,
+        });
+        let show = |value: Option<f64>, places: usize| {
+            value.map_or(MISSING.into(), |value| format!("{value:.places$}"))
+        };
+        let diverged = if matches!(run.end, Some(End::Failed(_))) { " (diverged)" } else { "" };
+        vec![
+            format!("{}{diverged}", run.label(runs)),
+            run.position.step.to_string(),
+            show(progress.map(|p| p.loss), 3),
+            show(ppl, 2),
+            show(progress.map(|p| p.rates.accepted), 1),
+            show(progress.map(|p| p.rates.changed), 1),
+            show(progress.map(|p| p.rates.new), 1),
+            show(run.tokens_per_second(), 0),
+        ]
+    };
+    let header =
+        ["sampler", "step", "loss", "validation PPL", "accepted", "changed", "new", "tokens/s"];
+    let note = "BLEU, Distinct and the exposure measures follow at the end, from contexts held out for testing.";
+    let table = Table {
+        header: header.map(String::from).into(),
+        rows: runs.iter().map(row).collect(),
+        notes: vec![note.into()],
+    };
+    // This is replaced as training goes on, so its holder takes the focus.
+    table.to_html("Results").replacen(" tabindex=\"0\"", "", 1)
+}
+
+#[component]
+fn Downloads(scored: Signal<bool>) -> impl IntoView {
+    let (comparison, address, handoff) = (Comparison::get(), Address::get(), Handoff::get());
+    let report = move || {
+        comparison.download(
+            "report.html",
+            Export::Report { question: String::new(), answer: String::new() },
+        )
+    };
+    let rate = move || async move {
+        let sheet = browser::read("rating.json", &comparison.export(Export::Rating).await?).await?;
+        handoff.0.set(Some(("rating.json".into(), String::from_utf8_lossy(&sheet).into())));
+        address.go(View::Rate, "");
+        Ok::<_, PageError>(())
+    };
+    let of_results = move || {
+        // An exercise has its own button, whose report holds the answer too.
+        let plain = address.link.read().question.is_none() || address.hidden("question");
+        view! {
+            {plain.then(|| view! { <Action label="Save report" work=report /> })}
+            <Action label="Rate the replies" work=rate />
+            <Action label="rating.json" work=move || comparison.download("rating.json", Export::Rating) />
+        }
+    };
+    let labels = Memo::new(move |_| {
+        let runs = comparison.runs.read();
+        runs.iter().map(|run| run.label(&runs)).collect::<Vec<_>>()
+    });
+    let of_run = move |(run, label): (usize, String)| {
+        view! {
+            <li class="row">
+                <Action label=format!("{label}: run.zip") work=move || comparison.download("run.zip", Export::Zip(Some(run))) />
+                <Action label=format!("{label}: metrics.jsonl") work=move || comparison.download_metrics(run) />
+            </li>
+        }
+    };
+    let advice = move || match (comparison.phase.get(), comparison.persistent.get()) {
+        (Phase::Ended, false) => {
+            "A browser may clear what it stores, so download the runs if you want to keep them. "
+        }
+        _ => "",
+    };
+    view! {
+        <div class="downloads">
+            <div class="row">
+                <Action label="Download all runs" work=move || comparison.download("runs.zip", Export::Zip(None)) />
+                {move || scored.get().then(of_results)}
+            </div>
+            <ul class="row">{move || labels.get().into_iter().enumerate().map(of_run).collect_view()}</ul>
+            <p class="notes">
+                {advice}"A zip holds the command line's run folders: "
+                <code>"adapbridge train --out FOLDER"</code>" resumes one there."
+            </p>
+        </div>
+    }
+}

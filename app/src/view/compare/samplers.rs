@@ -1,0 +1,153 @@
+//! Choosing samplers, variants of one, and further settings.
+
+use adapbridge_files::Files;
+use adapbridge_lab::protocol::{Request, Response, SamplerSummary};
+use leptos::{prelude::*, task::spawn_local};
+
+use super::setup::Field;
+use crate::{
+    comparison::Comparison,
+    view::Part,
+    worker::{self, call},
+};
+
+type Registered = RwSignal<Vec<SamplerSummary>>;
+
+#[component]
+pub fn Samplers() -> impl IntoView {
+    let (phase, registered) = (Comparison::get().phase, Registered::default());
+    // Only the worker knows them. If it cannot be loaded the forecast says so, and Train retries.
+    Effect::new(move || {
+        phase.track();
+        if registered.read_untracked().is_empty() {
+            spawn_local(async move {
+                let Ok(clerk) = worker::clerk().await else { return };
+                let all = call!(clerk, Request::Samplers, &Files::default(), Response::Samplers(all) => all);
+                registered.try_set(all.unwrap_or_default());
+            });
+        }
+    });
+    view! {
+        <Part name="samplers"><Choices registered /></Part>
+        <div class="folds">
+            <Part name="variants"><Variants registered /></Part>
+            <Part name="settings"><More registered /></Part>
+        </div>
+    }
+}
+
+#[component]
+fn Choices(registered: Registered) -> impl IntoView {
+    let setup = Comparison::get().draft.setup;
+    // A variant has a box too, which stays when it is unchosen.
+    let names = Memo::new(move |before: Option<&Vec<String>>| {
+        let mut names: Vec<String> =
+            registered.read().iter().map(|info| info.name.clone()).collect();
+        for name in before.into_iter().flatten().chain(&setup.read().samplers) {
+            names.extend((!names.contains(name)).then(|| name.clone()));
+        }
+        names
+    });
+    let choice = move |name: String| {
+        let (checked, changed) = (name.clone(), name.clone());
+        view! {
+            <label class="choice">
+                <input
+                    type="checkbox"
+                    prop:checked=move || setup.read().samplers.contains(&checked)
+                    on:change=move |event| setup.write().choose_sampler(&changed, event_target_checked(&event))
+                />
+                {name}
+            </label>
+        }
+    };
+    let about = move || {
+        let (registered, setup) = (registered.read(), setup.read());
+        let chosen = |info: &&SamplerSummary| {
+            setup.samplers.iter().any(|name| name.split(':').next() == Some(&info.name))
+        };
+        let line = |info: &SamplerSummary| view! { <li><strong>{info.name.clone()}</strong>" "{info.about.clone()}</li> };
+        registered.iter().filter(chosen).map(line).collect_view()
+    };
+    view! {
+        <fieldset class="samplers">
+            <legend>"Samplers"</legend>
+            <div class="row">{move || names.get().into_iter().map(choice).collect_view()}</div>
+            <ul class="notes">{about}</ul>
+        </fieldset>
+    }
+}
+
+#[component]
+fn Variants(registered: Registered) -> impl IntoView {
+    let setup = Comparison::get().draft.setup;
+    let [sampler, key, values] =
+        ["adapbridge", "gamma", "0.5, 0.7, 0.9"].map(|text| RwSignal::new(String::from(text)));
+    let add = move |_| {
+        let (sampler, key, mut setup) =
+            (sampler.get_untracked(), key.get_untracked(), setup.write());
+        setup.choose_sampler(&sampler, false);
+        for value in values.read_untracked().split([',', ' ']).filter(|value| !value.is_empty()) {
+            setup.choose_sampler(&format!("{sampler}:{}={value}", key.trim()), true);
+        }
+    };
+    let option = move |SamplerSummary { name, .. }| {
+        view! { <option selected={ name == *sampler.read_untracked() }>{name.clone()}</option> }
+    };
+    let defaults = move || {
+        let registered = registered.read();
+        let own = registered
+            .iter()
+            .find(|info| info.name == *sampler.read() && !info.defaults.is_empty());
+        own.map(|info| format!("Its own settings and their defaults: {}. ", info.defaults))
+    };
+    view! {
+        <details>
+            <summary>"One sampler under several settings"</summary>
+            <div class="fields">
+                <div>
+                    <label for="vary">"Vary"</label>
+                    <select id="vary" on:change=move |event| sampler.set(event_target_value(&event))>
+                        {move || registered.get().into_iter().map(option).collect_view()}
+                    </select>
+                </div>
+                <Field id="vary-key" label="Setting" placeholder="gamma" value=key.into() on_input=Callback::new(move |text| key.set(text)) />
+                <Field id="vary-values" label="Values" placeholder="0.5, 0.9" value=values.into() on_input=Callback::new(move |text| values.set(text)) />
+                <button type="button" on:click=add>"Add variants"</button>
+            </div>
+            <p class="notes">{defaults}"Others, such as stop or learning_rate, can vary too."</p>
+        </details>
+    }
+}
+
+#[component]
+fn More(registered: Registered) -> impl IntoView {
+    let setup = Comparison::get().draft.setup;
+    // Settings from a link must be seen, and emptying the box must not close it.
+    let open = Memo::new(move |was| was == Some(&true) || !setup.read().more.is_empty());
+    let defaults = move || {
+        let line = |info: &SamplerSummary| view! { <li>{format!("Defaults of {}: {}", info.name, info.defaults)}</li> };
+        registered.read().iter().filter(|info| !info.defaults.is_empty()).map(line).collect_view()
+    };
+    view! {
+        <details open=move || open.get()>
+            <summary>"More settings"</summary>
+            <label for="more" class="notes">
+                "More settings, one key=value a line. "
+                "A sampler's setting goes to each chosen sampler that has it, "
+                "or to one as in adapbridge.noise=1."
+            </label>
+            <textarea
+                id="more"
+                class="code"
+                rows="3"
+                spellcheck="false"
+                autocapitalize="off"
+                placeholder="dropout=0\nstop=0.85"
+                prop:value=move || setup.read().more.clone()
+                on:input=move |event| setup.write().more = event_target_value(&event)
+            />
+            <ul class="notes">{defaults}</ul>
+        </details>
+    }
+}

@@ -1,0 +1,56 @@
+//! A link's question, and the student's answer.
+
+use adapbridge_lab::protocol::Export;
+use leptos::prelude::*;
+
+use super::controls::{Action, Alert};
+use crate::{address::Address, browser, comparison::Comparison};
+
+#[component]
+pub fn Exercise() -> impl IntoView {
+    let address = Address::get();
+    let question = Memo::new(move |_| address.link.read().question.clone());
+    move || question.get().map(|question| view! { <Question question /> })
+}
+
+#[component]
+fn Question(question: String) -> impl IntoView {
+    let (comparison, key) = (Comparison::get(), format!("adapbridge/answer/1/{question}"));
+    let (answer, unkept) =
+        (RwSignal::new(browser::recall(&key).unwrap_or_default()), RwSignal::new(None));
+    let typed = move |event| {
+        answer.set(event_target_value(&event));
+        unkept.set(browser::remember(&key, &answer.read_untracked()).err());
+    };
+    let asked = question.clone();
+    let save = move || {
+        let report = Export::Report { question: asked.clone(), answer: answer.get_untracked() };
+        comparison.download("report.html", report)
+    };
+    let contents = move || {
+        let runs = comparison.runs.read();
+        match (runs.iter().filter(|run| run.outcome().is_some()).count(), runs.len()) {
+            (_, 0) => "One file to hand in, with the question and your answer.".into(),
+            (done, all) => format!(
+                "One file to hand in, with your answer and the results of the finished runs ({done} of {all})."
+            ),
+        }
+    };
+    view! {
+        <section class="card exercise" aria-label="Exercise">
+            <div>
+                <p class="kicker">"Exercise"</p>
+                <p class="question">{question}</p>
+            </div>
+            <div>
+                <label for="answer">"Your answer"</label>
+                <textarea id="answer" rows="3" prop:value=move || answer.get() on:input=typed />
+                <div class="row">
+                    <Action label="Save report" work=save />
+                    <span class="notes">{contents}</span>
+                </div>
+                <Alert error=unkept />
+            </div>
+        </section>
+    }
+}

@@ -1,0 +1,6 @@
+use leptos::prelude::*;
+
+#[component]
+pub fn Rate() -> impl IntoView {
+    view! { <h1>"Rate"</h1> }
+}

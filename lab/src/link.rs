@@ -1,1 +1,0 @@
-//! The address that holds an experiment and a view of it.

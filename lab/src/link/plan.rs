@@ -1,0 +1,102 @@
+//! The runs that a setup describes. Only the worker calls this, which keeps TOML out of the page.
+
+use super::{OWN, Setup, setup::find};
+use crate::{
+    experiment::{Experiment, ExperimentError, parse_assignment, parse_value},
+    protocol::{Position, RunFile, SamplerInfo},
+};
+
+const TRACES_IN_A_RUN: u64 = 20;
+const MOST_SEEDS: u32 = 100;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum PlanError {
+    #[error(transparent)]
+    Experiment(#[from] ExperimentError),
+    #[error("choose at least one sampler")]
+    NoSampler,
+    #[error("the page cannot set `train`, `valid` or `test`: it splits the chosen corpus")]
+    OtherData,
+    #[error("there is no corpus of your own yet: drop, choose or paste one")]
+    NoCorpus,
+}
+
+impl Setup {
+    /// The runs, seed by seed. `own` names the visitor's files.
+    pub fn plan(
+        &self,
+        registered: &[SamplerInfo],
+        own: &[String],
+    ) -> Result<Vec<RunFile>, PlanError> {
+        let data = if self.data == OWN { own.to_vec() } else { vec![self.data.clone()] };
+        if data.is_empty() {
+            return Err(PlanError::NoCorpus);
+        }
+        let mut first =
+            self.first_seed(&Experiment::new(&data, Some(&self.preset))?, registered)?;
+        let traces_chosen = self.settings().any(|line| line.contains("trace_every"));
+        for RunFile { experiment, .. } in &mut first {
+            let read = &experiment.data;
+            if read.train != data || !read.valid.is_empty() || !read.test.is_empty() {
+                return Err(PlanError::OtherData);
+            }
+            if !traces_chosen {
+                // A length in epochs becomes steps only once the corpus is read.
+                let steps = Some(experiment.training.steps).filter(|&steps| steps > 0);
+                experiment.training.trace_every = steps.unwrap_or(1000).div_ceil(TRACES_IN_A_RUN);
+            }
+        }
+        let seeds = self.seeds.trim().parse().ok().filter(|seeds| (1..=MOST_SEEDS).contains(seeds));
+        let seeds = seeds.ok_or_else(|| ExperimentError::BadSetting {
+            key: "seeds".into(),
+            reason: format!("give a whole number from 1 to {MOST_SEEDS}"),
+        })?;
+        let reseeded = |later: u32| {
+            first.iter().cloned().map(move |mut run| {
+                run.experiment.seed = run.experiment.seed.wrapping_add(later);
+                run
+            })
+        };
+        Ok((0..seeds).flat_map(reseeded).collect())
+    }
+
+    /// In the registry's order, so that teacher forcing is the baseline whenever it is chosen.
+    fn first_seed(
+        &self,
+        start: &Experiment,
+        registered: &[SamplerInfo],
+    ) -> Result<Vec<RunFile>, PlanError> {
+        let names = || registered.iter().map(|info| &*info.defaults.name).zip(0..);
+        let places = self.samplers.iter().map(|name| find("sampler", name, names()));
+        let mut places = places.collect::<Result<Vec<usize>, _>>()?;
+        places.sort_unstable();
+        let samplers: Vec<_> = places.iter().map(|&at| registered[at].defaults.clone()).collect();
+        if samplers.is_empty() {
+            return Err(PlanError::NoSampler);
+        }
+        let mut assignments = vec![
+            ("steps".into(), parse_value(&self.steps)),
+            ("seed".into(), parse_value(&self.seed)),
+        ];
+        for line in self.settings() {
+            assignments.push(parse_assignment(line)?);
+        }
+        let run = |experiment: Experiment| RunFile {
+            name: experiment.sampler.name.clone(),
+            position: Position { step: 0, steps: experiment.training.steps },
+            experiment,
+        };
+        Ok(start.for_samplers(&samplers, &assignments)?.into_iter().map(run).collect())
+    }
+}
+
+/// About the bytes that a run takes in a worker: weights, gradients and Adam's two moments, a
+/// checkpoint on its way in or out, and the activations of one pass.
+pub fn memory_needed(Experiment { model, data, training, .. }: &Experiment) -> u64 {
+    let (width, hidden) = (model.width as u64, model.feed_forward as u64);
+    let (encoder, decoder) = (model.encoder_layers as u64, model.decoder_layers as u64);
+    let weights = width * (data.vocabulary as u64 + (4 * encoder + 8 * decoder) * width)
+        + 2 * (encoder + decoder) * width * hidden;
+    let rows = (2 * training.batch_tokens as u64).min(1536);
+    28 * weights + 4 * rows * (encoder + decoder) * (16 * width + 2 * hidden)
+}
