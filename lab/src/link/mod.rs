@@ -130,10 +130,10 @@ fn decode(query: &str) -> Pairs {
     form_urlencoded::parse(query.as_bytes()).into_owned().collect()
 }
 
-/// Commas and colons need no escape in a fragment, and lists read better with them.
+/// Commas, and equals signs in a value, need no escape and read better without.
 fn encode(pairs: &Pairs) -> String {
     let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
-    query.replace("%2C", ",").replace("%3A", ":")
+    query.replace("%2C", ",").replace("%3D", "=")
 }
 
 fn list(text: &str) -> impl Iterator<Item = String> {

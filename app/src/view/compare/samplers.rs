@@ -64,7 +64,7 @@ fn Choices(registered: Registered) -> impl IntoView {
     let about = move || {
         let (registered, setup) = (registered.read(), setup.read());
         let chosen = |info: &&SamplerSummary| {
-            setup.samplers.iter().any(|name| name.split(':').next() == Some(&info.name))
+            setup.samplers.iter().any(|name| name.split([' ', '=']).take(2).any(|word| word == info.name))
         };
         let line = |info: &SamplerSummary| view! { <li><strong>{info.name.clone()}</strong>" "{info.about.clone()}</li> };
         registered.iter().filter(chosen).map(line).collect_view()
@@ -88,7 +88,7 @@ fn Variants(registered: Registered) -> impl IntoView {
             (sampler.get_untracked(), key.get_untracked(), setup.write());
         setup.choose_sampler(&sampler, false);
         for value in values.read_untracked().split([',', ' ']).filter(|value| !value.is_empty()) {
-            setup.choose_sampler(&format!("{sampler}:{}={value}", key.trim()), true);
+            setup.choose_sampler(&format!("{sampler} {}={value}", key.trim()), true);
         }
     };
     let option = move |SamplerSummary { name, .. }| {
