@@ -6,14 +6,13 @@ use adapbridge_files::Files;
 pub use adapbridge_lab::protocol::Position;
 use adapbridge_lab::{
     event::{Event, Progress, Record, TracedSentence},
-    experiment::Experiment,
+    experiment::{Experiment, file::METRICS},
     outcome::Outcome,
     protocol::{FAILURE, OUTCOME, RUN, RunFile},
 };
 
 use crate::{browser, error::PageError};
 
-pub const METRICS: &str = "metrics.jsonl";
 /// Time left goes by this many of the latest progress records, since mixing slows a run down.
 const RECENT: usize = 16;
 

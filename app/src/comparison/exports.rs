@@ -1,6 +1,9 @@
 //! Files and tables of the comparison. The clerk makes them, to keep the page's thread free.
 
-use adapbridge_lab::protocol::{EXPORT, Export, Request, Response, ShownTable};
+use adapbridge_lab::{
+    experiment::file::METRICS,
+    protocol::{EXPORT, Export, Request, Response, ShownTable},
+};
 use leptos::prelude::*;
 use web_sys::Blob;
 
@@ -8,7 +11,6 @@ use super::Comparison;
 use crate::{
     browser,
     error::PageError,
-    run::METRICS,
     worker::{self, call},
 };
 

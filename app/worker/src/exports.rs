@@ -3,8 +3,9 @@
 use adapbridge_files::{Files, blob};
 use adapbridge_lab::{
     archive,
+    experiment::file::run_name,
     outcome::Outcome,
-    protocol::{CORPUS, EXPORT, Export, FAILURE, OUTCOME, RUN, ShownTable},
+    protocol::{CORPUS, EXPORT, Export, FAILURE, OUTCOME, RUN, RunFile, ShownTable},
     report,
     shipped::Shipped,
     table::{self, Table},
@@ -51,7 +52,8 @@ pub fn write(export: &Export, files: &Files, made: &mut Files) -> Result<()> {
 fn zip(files: &Files, only: Option<usize>) -> Result<Vec<u8>> {
     let mut entries = Vec::new();
     for run in runs(files).filter(|&run| only.is_none_or(|only| only == run)) {
-        let folder = folders::folder_name(&folders::run_file(files, run)?);
+        let RunFile { name, experiment, .. } = folders::run_file(files, run)?;
+        let folder = run_name(&name, experiment.seed);
         let shared = files.within(run).filter(|(name, _)| ![RUN, OUTCOME, FAILURE].contains(name));
         entries.extend(shared.map(|(name, file)| (format!("{folder}/{name}"), file)));
     }

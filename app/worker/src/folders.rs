@@ -3,22 +3,18 @@
 use adapbridge_files::{Files, blob};
 use adapbridge_lab::{
     archive,
-    experiment::Experiment,
+    experiment::{
+        Experiment,
+        file::{EXPERIMENT, METRICS, MODEL, STATE, TOKENIZER, run_name},
+    },
     grammar,
     link::{Setup, memory_needed},
     protocol::{CORPUS, Failure, Position, RUN, Response, RunFile},
 };
-use adapbridge_model::{checkpoint::Checkpoint, sampler::Registry};
+use adapbridge_model::{checkpoint::Header, sampler::Registry};
 use web_sys::Blob;
 
 use crate::{Error, Result, blobs, refused};
-
-pub const EXPERIMENT: &str = "experiment.toml";
-pub const TOKENIZER: &str = "tokenizer.json";
-pub const MODEL: &str = "model.safetensors";
-pub const STATE: &str = "resume.safetensors";
-pub const METRICS: &str = "metrics.jsonl";
-pub const REPORT: &str = "report.html";
 
 pub fn run_file(files: &Files, run: usize) -> Result<RunFile> {
     let file = files.get(run, RUN).ok_or_else(|| refused("there is no such run"))?;
@@ -73,12 +69,11 @@ pub fn unpack(given: Files, memory: u64, made: &mut Files) -> Result<Response> {
     let mut found = Vec::new();
     for folder in folders {
         let Some(file) = checkpoint(&files, folder) else { continue };
-        let bytes = blobs::read(file)?;
         let named = |error| refused(format!("{}: {error}", folder.trim_start_matches("./")));
-        let header = Checkpoint::parse(&bytes).map_err(named)?.header;
+        let header = Header::read(blobs::open(file)).map_err(named)?;
         let (experiment, step) = (header.experiment, header.counters.step);
         let position = Position { step, steps: experiment.training.steps };
-        let name = run_name(split(folder).1, &experiment);
+        let name = name_of(split(folder).1, &experiment);
         found.push((RunFile { name, experiment, position }, folder, header.metrics_bytes));
     }
     if found.is_empty() {
@@ -133,13 +128,8 @@ pub fn split(path: &str) -> (&str, &str) {
     path.rsplit_once(['/', '\\']).unwrap_or(("", path))
 }
 
-pub fn folder_name(run: &RunFile) -> String {
-    format!("{}-seed{}", run.name, run.experiment.seed)
-}
-
 /// A comparison's folders name its variants.
-fn run_name(folder: &str, experiment: &Experiment) -> String {
-    let sampler = &experiment.sampler.name;
-    let name = folder.strip_suffix(&format!("-seed{}", experiment.seed));
-    name.filter(|name| name.starts_with(sampler)).unwrap_or(sampler).into()
+fn name_of(folder: &str, experiment: &Experiment) -> String {
+    let name = folder.strip_suffix(&run_name("", experiment.seed)).filter(|name| !name.is_empty());
+    name.unwrap_or(&experiment.sampler.name).into()
 }

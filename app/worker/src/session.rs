@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use adapbridge_files::{Files, blob};
 use adapbridge_lab::{
-    event::Record,
+    event::{History, Record},
+    experiment::file::{EXPERIMENT, METRICS, MODEL, REPORT, STATE, TOKENIZER},
     protocol::{OUTCOME, Position, RUN, Response, RunFile},
     report,
 };
@@ -12,12 +13,7 @@ use adapbridge_model::{
     Device, Trainer, checkpoint::Checkpoint, dataset::Dataset, sampler::Registry,
 };
 
-use crate::{
-    Result, blobs,
-    folders::{self, EXPERIMENT, METRICS, MODEL, REPORT, STATE, TOKENIZER},
-    refused,
-    timing::now,
-};
+use crate::{Result, blobs, folders, timing::now};
 
 /// Questions and a pause wait this long at most, or for one step.
 const SECONDS_AT_A_TIME: f64 = 0.1;
@@ -42,12 +38,13 @@ impl Session {
     ) -> Result<Self> {
         let state = folders::checkpoint(files, folder).map(blobs::read).transpose()?;
         let state = state.as_deref().map(Checkpoint::parse).transpose()?;
-        if state.as_ref().is_some_and(|state| !state.header.was_trained_on(dataset.fingerprint)) {
-            return Err(refused("this is not the data that the run was trained on"));
+        if let Some(state) = &state {
+            state.header.fits(&run.experiment, dataset.fingerprint)?;
         }
         let registry = Registry::standard();
-        let trainer =
+        let mut trainer =
             Trainer::new(&run.experiment, dataset, &registry, state.as_ref(), &device, now)?;
+        trainer.sign("page", &device_name);
         let log = files.get(folder, METRICS).map(blobs::read).transpose()?.unwrap_or_default();
         Ok(Self { trainer, run, folder, device_name, log })
     }
@@ -91,9 +88,11 @@ impl Session {
 
     pub async fn finish(&mut self, made: &mut Files) -> Result<()> {
         self.save(made).await?;
-        let records = serde_json::Deserializer::from_slice(&self.log).into_iter();
-        let records = records.collect::<serde_json::Result<_>>()?;
-        let mut outcome = self.trainer.outcome(records, &self.device_name).await?;
+        let mut history = History::default();
+        for record in serde_json::Deserializer::from_slice(&self.log).into_iter() {
+            history.push(record?);
+        }
+        let mut outcome = self.trainer.outcome(history.records(), &self.device_name).await?;
         outcome.name = self.run.name.clone();
         let mut model = blobs::Writer::default();
         self.trainer.save(&mut model, None).await?;

@@ -104,7 +104,7 @@ pub async fn whole_run(
     dataset: &Arc<Dataset>,
     device: &Device,
 ) -> Result<f64> {
-    let steps = trainer(experiment, dataset, device)?.steps();
+    let steps = Trainer::length(experiment, dataset);
     let (trial, trainer) = trial(experiment, dataset, device).await?;
     let training = &experiment.training;
     let larger = training.accumulation * training.batch_tokens;

@@ -1,8 +1,10 @@
 //! The runs that a setup describes. Only the worker calls this, which keeps TOML out of the page.
 
-use super::{OWN, Setup, setup::find};
+use super::{OWN, Setup};
 use crate::{
-    experiment::{Experiment, ExperimentError, parse_assignment, parse_value},
+    experiment::{
+        Experiment, ExperimentError, Named, Preset, Variant, parse_assignment, parse_value,
+    },
     protocol::{Position, RunFile, SamplerInfo},
 };
 
@@ -66,12 +68,11 @@ impl Setup {
         start: &Experiment,
         registered: &[SamplerInfo],
     ) -> Result<Vec<RunFile>, PlanError> {
-        let names = || registered.iter().map(|info| &*info.defaults.name).zip(0..);
-        let places = self.samplers.iter().map(|name| find("sampler", name, names()));
-        let mut places = places.collect::<Result<Vec<usize>, _>>()?;
-        places.sort_unstable();
-        let samplers: Vec<_> = places.iter().map(|&at| registered[at].defaults.clone()).collect();
-        if samplers.is_empty() {
+        let mut samplers: Vec<_> = registered.iter().map(|info| info.defaults.clone()).collect();
+        Preset::named(&self.preset)?.tune(&mut samplers);
+        let mut variants = Variant::list(&self.samplers.join(","))?;
+        variants.sort_by_key(|variant| samplers.iter().position(|it| it.name == variant.sampler));
+        if variants.is_empty() {
             return Err(PlanError::NoSampler);
         }
         let mut assignments = vec![
@@ -81,12 +82,12 @@ impl Setup {
         for line in self.settings() {
             assignments.push(parse_assignment(line)?);
         }
-        let run = |experiment: Experiment| RunFile {
-            name: experiment.sampler.name.clone(),
+        let run = |Named { name, experiment }| RunFile {
+            name,
             position: Position { step: 0, steps: experiment.training.steps },
             experiment,
         };
-        Ok(start.for_samplers(&samplers, &assignments)?.into_iter().map(run).collect())
+        Ok(start.compared(&samplers, &variants, &assignments)?.runs.into_iter().map(run).collect())
     }
 }
 

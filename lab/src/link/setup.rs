@@ -165,7 +165,7 @@ fn value_of<'a>(line: &'a str, key: &str) -> Option<&'a str> {
     line.split_once('=').filter(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
 }
 
-pub(super) fn find<'a, T>(
+fn find<'a, T>(
     kind: &'static str,
     name: &str,
     choices: impl IntoIterator<Item = (&'a str, T)>,

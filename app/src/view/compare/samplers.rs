@@ -50,6 +50,11 @@ fn Choices(registered: Registered) -> impl IntoView {
     });
     let choice = move |name: String| {
         let (checked, changed) = (name.clone(), name.clone());
+        let name = name.replacen(
+            '=',
+            ": ",
+            usize::from(name.split(' ').next().is_some_and(|head| head.contains('='))),
+        );
         view! {
             <label class="choice">
                 <input
@@ -64,7 +69,10 @@ fn Choices(registered: Registered) -> impl IntoView {
     let about = move || {
         let (registered, setup) = (registered.read(), setup.read());
         let chosen = |info: &&SamplerSummary| {
-            setup.samplers.iter().any(|name| name.split([' ', '=']).take(2).any(|word| word == info.name))
+            setup
+                .samplers
+                .iter()
+                .any(|name| name.split([' ', '=']).take(2).any(|word| word == info.name))
         };
         let line = |info: &SamplerSummary| view! { <li><strong>{info.name.clone()}</strong>" "{info.about.clone()}</li> };
         registered.iter().filter(chosen).map(line).collect_view()
@@ -88,7 +96,10 @@ fn Variants(registered: Registered) -> impl IntoView {
             (sampler.get_untracked(), key.get_untracked(), setup.write());
         setup.choose_sampler(&sampler, false);
         for value in values.read_untracked().split([',', ' ']).filter(|value| !value.is_empty()) {
-            setup.choose_sampler(&format!("{sampler} {}={value}", key.trim()), true);
+            // A name becomes a folder's, which takes fewer characters than a value.
+            let name = format!("{}-{value}", key.trim())
+                .replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
+            setup.choose_sampler(&format!("{name}={sampler} {}={value}", key.trim()), true);
         }
     };
     let option = move |SamplerSummary { name, .. }| {
