@@ -68,6 +68,18 @@ impl Search {
         memory: &Memory,
         queries: &[Query],
     ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
+        self.continuing(model, memory, queries, &vec![&[][..]; queries.len()]).await
+    }
+
+    /// Like [`Self::run`], with each query's reply made to start with its prefix, which is not
+    /// scored and is no longer than the query's `longest`.
+    pub async fn continuing(
+        &self,
+        model: &Transformer,
+        memory: &Memory,
+        queries: &[Query],
+        prefixes: &[&[u32]],
+    ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
         let length = queries.iter().map(|query| query.longest + 1).max().unwrap_or(1);
         let rows = Cache::most_slots(model.shape.width) / length;
         if self.beam > rows && is_gpu(model.device()) {
@@ -75,7 +87,8 @@ impl Search {
         }
         let mut found = Vec::new();
         for queries in runs(queries, rows.min(MOST_ROWS), |_| self.beam) {
-            found.extend(self.run_together(model, memory, queries).await?);
+            let prefixes = &prefixes[found.len()..];
+            found.extend(self.run_together(model, memory, queries, prefixes).await?);
         }
         Ok(found)
     }
@@ -85,6 +98,7 @@ impl Search {
         model: &Transformer,
         memory: &Memory,
         queries: &[Query],
+        prefixes: &[&[u32]],
     ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
         let slots =
             queries.iter().map(|query| self.beam * (query.longest + 1).min(USUAL_LENGTH)).sum();
@@ -139,7 +153,10 @@ impl Search {
 
             let (mut next, mut continuations) = (Vec::new(), continuations.chunks(best));
             for beam in open.chunk_by(|a, b| a.query == b.query) {
-                let continuations = beam.iter().zip(continuations.by_ref());
+                let forced = prefixes[beam[0].query].get(ancestry.length - 1);
+                let forced = forced.map(|&word| [(word, 0.0)]);
+                let continuations = (beam.iter().zip(continuations.by_ref()))
+                    .map(|(it, chosen)| (it, forced.as_ref().map_or(chosen, |forced| forced)));
                 let (query, finished) = (&queries[beam[0].query], &mut finished[beam[0].query]);
                 let beam = self.advance(continuations, &cached, finished);
                 if query.shortest == query.longest && ancestry.length == query.longest {

@@ -1,0 +1,141 @@
+//! Marking a model against a grammar's truth.
+
+use adapbridge_lab::{
+    exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED},
+    grammar::{self, Context, Grammar},
+    random::{Key, Purpose},
+};
+use adapbridge_shaders::token::{END, UNKNOWN};
+
+use super::{means::Means, prefixes::Prefix};
+use crate::{Model, ModelError};
+
+/// Replies whose distributions are on the host at once.
+const MARKED_TOGETHER: usize = 128;
+
+/// How many replies to each context are marked.
+#[derive(Clone, Copy)]
+pub struct Draws {
+    /// True replies, for G and for recovery.
+    gold: usize,
+    /// The model's samples. R comes mostly from the few that go wrong, so it needs more.
+    sampled: usize,
+}
+
+impl Draws {
+    pub const VALIDATION: Self = Self { gold: 4, sampled: 8 };
+    pub const TEST: Self = Self { gold: 32, sampled: 64 };
+}
+
+pub struct Marks {
+    pub scores: GrammarScores,
+    /// G and R, by position.
+    pub on_gold: Means,
+    pub on_own: Means,
+}
+
+/// A context's index, and the tokens of a reply or of its start.
+type Reply = (usize, Vec<u32>);
+
+pub struct Examiner<'a> {
+    model: &'a Model,
+    contexts: Vec<(Context, Vec<u32>)>,
+    /// Each of the grammar's tokens in their order, with the model's id for it.
+    tokens: Vec<(&'static str, u32)>,
+}
+
+impl<'a> Examiner<'a> {
+    /// `None` unless the model was trained on a grammar, with a token for each of its words.
+    pub fn of(model: &'a Model) -> Result<Option<Self>, ModelError> {
+        let Some(grammar) = Grammar::find(&model.experiment.data.train) else { return Ok(None) };
+        let ids = UNKNOWN + 1..model.vocabulary.size() as u32;
+        let id = |word| match word {
+            grammar::END => Some((word, END)),
+            _ => Some((word, ids.clone().find(|&id| model.vocabulary.piece(id) == word)?)),
+        };
+        let Some(tokens) = grammar::tokens().map(id).collect() else { return Ok(None) };
+        let texts: Vec<_> = grammar.contexts().map(|context| context.text).collect();
+        let contexts = grammar.contexts().zip(model.vocabulary.encode(&texts)?).collect();
+        Ok(Some(Self { model, contexts, tokens }))
+    }
+
+    /// The draws go by the run's seed, so the samplers of one seed meet the same ones.
+    pub async fn mark(&self, draws: Draws) -> Result<Marks, ModelError> {
+        let key = |part| Key::new(self.model.experiment.seed, Purpose::Exposure).with(part);
+        let mut gold = Vec::new();
+        for (index, (context, _)) in self.contexts.iter().enumerate() {
+            gold.extend(context.draw(draws.gold, key(0)).map(|words| (index, self.ids(&words))));
+        }
+        let vocabulary = &self.tokens[..self.tokens.len() - 1];
+        let swap = |((index, words), draw): (&Reply, u32)| {
+            let (_, word) = grammar::pick(vocabulary, key(1).with(draw));
+            (*index, [&words[..SWAPPED], &[word]].concat())
+        };
+        let swapped = self.continued(gold.iter().zip(0..).map(swap).collect(), None).await?;
+        let starts = |each: usize| (0..self.contexts.len() * each).map(move |n| (n / each, vec![]));
+        let greedy = self.continued(starts(1).collect(), None).await?;
+        let sampled = self.continued(starts(draws.sampled).collect(), Some(key(2))).await?;
+
+        let (on_gold, on_own) = (self.errors(&gold).await?, self.errors(&sampled).await?);
+        let scores = GrammarScores {
+            regret: on_own.overall(),
+            error_on_gold: on_gold.overall(),
+            recovery: self.share(&swapped, |context, words| context.recovers(words, SWAPPED)),
+            valid_greedy: self.share(&greedy, |context, words| context.allows(words)),
+            valid_sampled: self.share(&sampled, |context, words| context.allows(words)),
+        };
+        Ok(Marks { scores, on_gold, on_own })
+    }
+
+    /// Each start as the model ends it: greedily, or sampled by `key`.
+    async fn continued(
+        &self,
+        starts: Vec<Reply>,
+        key: Option<Key>,
+    ) -> Result<Vec<Reply>, ModelError> {
+        let keys: Option<Vec<Key>> =
+            key.map(|key| (0..starts.len() as u32).map(|draw| key.with(draw)).collect());
+        let prefixes = self.prefixes(&starts);
+        let replies =
+            self.model.continue_prefixes(&prefixes, keys.as_deref(), LONGEST_SAMPLE).await?;
+        Ok(starts.iter().map(|(index, _)| *index).zip(replies).collect())
+    }
+
+    /// KL(truth ‖ model) of the next token, after every prefix of each reply.
+    async fn errors(&self, replies: &[Reply]) -> Result<Means, ModelError> {
+        let mut means = Means::default();
+        for replies in replies.chunks(MARKED_TOGETHER) {
+            let logs = self.model.log_probabilities(&self.prefixes(replies)).await?;
+            for ((index, ids), logs) in replies.iter().zip(logs) {
+                let (mut truth, mut words) =
+                    (self.contexts[*index].0.truth(&[""; 0]), self.words(ids).into_iter());
+                means.add(logs.iter().take(LONGEST_SAMPLE).map(|logs| {
+                    let error = truth.divergence(self.tokens.iter().map(|it| logs[it.1 as usize]));
+                    words.next().inspect(|word| truth.read(word));
+                    error
+                }));
+            }
+        }
+        Ok(means)
+    }
+
+    /// The percentage of `replies` that pass.
+    fn share(&self, replies: &[Reply], passes: impl Fn(Context, &[&str]) -> bool) -> f64 {
+        let passes = |(index, ids): &&Reply| passes(self.contexts[*index].0, &self.words(ids));
+        100.0 * replies.iter().filter(passes).count() as f64 / replies.len() as f64
+    }
+
+    fn prefixes<'b>(&'b self, replies: &'b [Reply]) -> Vec<Prefix<'b>> {
+        replies.iter().map(|(index, ids)| (&self.contexts[*index].1[..], &ids[..])).collect()
+    }
+
+    fn ids(&self, words: &[&str]) -> Vec<u32> {
+        let id =
+            |word| self.tokens.iter().find(|(token, _)| token == word).map_or(UNKNOWN, |it| it.1);
+        words.iter().map(id).collect()
+    }
+
+    fn words(&self, ids: &[u32]) -> Vec<&str> {
+        ids.iter().map(|&id| self.model.vocabulary.piece(id)).collect()
+    }
+}
