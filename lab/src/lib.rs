@@ -11,6 +11,7 @@ pub mod grammar;
 pub mod link;
 pub mod metrics;
 pub mod outcome;
+pub mod overlap;
 pub mod protocol;
 pub mod question;
 pub mod random;

@@ -8,6 +8,7 @@ mod fixtures;
 mod grammar;
 mod link;
 mod metrics;
+mod overlap;
 mod random;
 mod rating;
 mod report;

@@ -1,0 +1,98 @@
+//! `adapbridge inspect`: one pair's two passes, as the page's inspector shows them.
+
+use std::{fs, path::PathBuf, sync::Arc};
+
+use adapbridge_lab::{
+    experiment::{DeviceChoice, Variant, file},
+    question::{Coin, Inspection, PairChoice, Trial},
+    table::{MISSING, Table},
+};
+use adapbridge_model::{Trainer, checkpoint::Checkpoint, sampler::Registry};
+use anyhow::{Context, Result};
+use clap::Args;
+
+use crate::{args::named, data, output};
+
+#[derive(Args)]
+pub struct Inspect {
+    /// A run folder, finished or not
+    run: PathBuf,
+    /// A context of your own, with --reply
+    #[arg(long, requires = "reply")]
+    context: Option<String>,
+    /// Its gold reply
+    #[arg(long, requires = "context")]
+    reply: Option<String>,
+    /// A pair of the next update, or of a finished run's last, counted from 1
+    #[arg(long, default_value_t = 1, conflicts_with = "context")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pair: u32,
+    /// A sampler to try in place of the run's own, such as "adapbridge alpha=1 beta=0.8"
+    #[arg(long)]
+    sampler: Option<Variant>,
+    /// auto, cpu or gpu
+    #[arg(long, default_value = "auto", value_parser = named::<DeviceChoice>)]
+    device: DeviceChoice,
+    /// Print all of it, the similarity matrix included, as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(arguments: Inspect, registry: &Registry) -> Result<()> {
+    let finished = arguments.run.join(file::MODEL);
+    let path = if finished.exists() { finished } else { arguments.run.join(file::STATE) };
+    let unreadable = || format!("cannot load {}", path.display());
+    let bytes = fs::read(&path).with_context(unreadable)?;
+    let checkpoint = Checkpoint::parse(&bytes).with_context(unreadable)?;
+    let experiment = &checkpoint.header.experiment;
+    let dataset = Arc::new(data::dataset(experiment)?);
+    checkpoint.header.fits(experiment, dataset.fingerprint)?;
+    let (device, _) = output::open_device(arguments.device).await?;
+    let mut trainer =
+        Trainer::new(experiment, dataset, registry, Some(&checkpoint), &device, || 0.0)?;
+
+    let pair = match arguments.context.zip(arguments.reply) {
+        Some((context, reply)) => PairChoice::Typed { context, reply },
+        None => PairChoice::Upcoming(arguments.pair as usize - 1),
+    };
+    let trial = arguments.sampler.map(|Variant { sampler, settings, .. }| Trial {
+        sampler,
+        settings: settings.iter().map(|(key, value)| format!("{key}={value}")).collect(),
+        draw: 0,
+    });
+    let inspection = trainer.inspect(&pair, trial.as_ref()).await?;
+    match arguments.json {
+        true => output::print_json(&inspection),
+        false => output::print(table(&inspection)),
+    }
+}
+
+fn table(inspection: &Inspection) -> Table {
+    let Inspection { step, context, levels, words, on_gold, on_fed, .. } = inspection;
+    let row = |position: usize| {
+        let word = words.get(position);
+        let cells = [
+            Some(inspection.label(position).into()),
+            word.map(|word| word.predicted.clone()),
+            word.map(|word| format!("{:.3}", word.best)),
+            word.map(|word| word.fed().into()),
+            Some(format!("{:.3}", on_gold[position].label)),
+            Some(format!("{:.3}", on_fed[position].label)),
+        ];
+        cells.map(|cell| cell.unwrap_or(MISSING.into())).into()
+    };
+    let coin = match (inspection.coin, levels.beta) {
+        (Coin::Sentence(draw), Some(beta)) => format!(
+            "The sentence is mixed if its draw, {draw:.3}, is under α = {:.3}; β = {beta:.3}.",
+            levels.alpha
+        ),
+        (Coin::EachWord, _) => format!("Each word is replaced with probability {:.3}.", levels.alpha),
+        _ => "Teacher forcing: nothing is replaced.".into(),
+    };
+    let header = ["gold", "predicted", "best cosine", "fed", "P(gold), pass 1", "P(gold), pass 2"];
+    Table {
+        header: header.map(String::from).into(),
+        rows: (0..on_gold.len()).map(row).collect(),
+        notes: vec![format!("After {step} steps, in reply to: {context}"), coin],
+    }
+}
