@@ -39,12 +39,12 @@ def serve() -> Iterator[str]:
             server.shutdown()
 
 
-def launch(playwright: Playwright, *, webgpu: bool = False) -> Browser:
+def launch(playwright: Playwright, *flags: str, webgpu: bool = False) -> Browser:
     """With `webgpu`, a machine without a GPU offers a software adapter, and otherwise none."""
     names = ("chromium", "chromium-browser", "google-chrome")
     return playwright.chromium.launch(
         executable_path=next(filter(None, map(shutil.which, names)), None),
-        args=["--enable-unsafe-webgpu"] if webgpu else ["--disable-gpu"],
+        args=["--enable-unsafe-webgpu" if webgpu else "--disable-gpu", *flags],
     )
 
 
@@ -52,11 +52,15 @@ def button(page: Page, name: str) -> Locator:
     return page.get_by_role("button", name=name)
 
 
-def train(page: Page, seconds: float = 90) -> None:
-    """Presses Train and waits for the end. Fails at once if the page shows an error."""
-    button(page, "Train").click()
+def finish(page: Page, seconds: float = 90) -> None:
+    """Waits for the end. Fails at once if the page shows an error."""
     finished = page.get_by_role("status").filter(has_text="Finished")
     alert = page.get_by_role("alert")
     expect(finished.or_(alert).first).to_be_visible(timeout=seconds * 1000)
     if alert.count():
-        raise RuntimeError(alert.inner_text())
+        raise RuntimeError(alert.first.inner_text())
+
+
+def train(page: Page, seconds: float = 90) -> None:
+    button(page, "Train").click()
+    finish(page, seconds)

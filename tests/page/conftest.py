@@ -15,24 +15,49 @@ def address():
 
 @pytest.fixture(scope="session")
 def browsers():
-    """One browser without an adapter and one with WebGPU."""
+    """Gives a browser with or without WebGPU, and with any further flags."""
+    launched = {}
     with sync_playwright() as playwright:
-        yield {webgpu: launch(playwright, webgpu=webgpu) for webgpu in (False, True)}
+
+        def browser(webgpu, flags):
+            if (webgpu, flags) not in launched:
+                launched[webgpu, flags] = launch(playwright, *flags, webgpu=webgpu)
+            return launched[webgpu, flags]
+
+        yield browser
 
 
 @pytest.fixture
 def visit(address, browsers):
-    """Opens the page at a hash. `files` maps a file's name to a Playwright response for it."""
+    """Opens the page at a hash, in a fresh profile.
+
+    `files` maps a file's name to a Playwright response for it, and `script` runs before the page.
+    """
     contexts, requests, crashes = [], [], []
 
-    def visit(fragment="", *, webgpu=False, files=None, width=1180):
-        context = browsers[webgpu].new_context(viewport={"width": width, "height": 900})
+    def visit(
+        fragment="",
+        *,
+        webgpu=False,
+        files=None,
+        width=1180,
+        dark=False,
+        touch=False,
+        script="",
+        flags=(),
+    ):
+        context = browsers(webgpu, flags).new_context(
+            viewport={"width": width, "height": 900},
+            color_scheme="dark" if dark else "light",
+            has_touch=touch,
+        )
         contexts.append(context)
+        context.add_init_script(script)
         context.on("request", lambda request: requests.append(request.url))
+        context.on("weberror", lambda error: crashes.append(error.error))
         for name, response in (files or {}).items():
             context.route(address + name, lambda route, _, r=response: route.fulfill(**r))
         page = context.new_page()
-        page.on("pageerror", lambda error: crashes.append(error))
         page.goto(address + fragment)
         return page
 

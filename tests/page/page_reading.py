@@ -1,28 +1,58 @@
 """Reads what the page shows, by the roles and names that a screen reader would use."""
 
 import json
+import os
 import re
+import subprocess
 
-from page_driver import button
+from page_driver import DIST, ROOT, button
 from playwright.sync_api import expect
+
+BINARY = os.environ.get("ADAPBRIDGE_BINARY", ROOT / "target" / "release" / "adapbridge")
+LONG_RUN = "#/compare?preset=micro&steps=100000"
+
+
+def status(page):
+    return page.get_by_role("status")
 
 
 def step(page):
     """The N of the status line's `step N`, once there is one."""
-    expect(page.get_by_role("status")).to_contain_text(re.compile(r"step \d+"))
-    return int(re.search(r"step (\d+)", page.get_by_role("status").inner_text())[1])
+    expect(status(page)).to_contain_text(re.compile(r"step \d+"))
+    return int(re.search(r"step (\d+)", status(page).inner_text())[1])
 
 
-def results(page):
-    """The results table, by sampler and then by column."""
-    locator = page.get_by_role("table", name="Results").get_by_role("row")
-    # A live table may be redrawn between finding its rows and reading them, and a row that has
-    # left the page has no tabs between its cells.
-    for _ in range(50):
-        rows = locator.all_inner_texts()
-        if all("\t" in row for row in rows):
-            break
-    header, *rows = (row.split("\t") for row in rows)
+def pass_step(page, least):
+    """Waits until the status line's step is above `least`."""
+    page.wait_for_function(
+        "least => document.querySelector('[role=status]')?.innerText.match(/step (\\d+)/)?.[1] > least",
+        arg=least,
+        polling=50,
+    )
+
+
+def pause(page):
+    """Pauses, waits for the step under way and its save, and gives the step."""
+    button(page, "Pause").click()
+    expect(status(page)).to_contain_text("Paused")
+    before = None
+    while (now := (step(page), kept(page).first.inner_text())) != before:
+        before = now
+        page.wait_for_timeout(700)
+    expect(kept(page).first).to_contain_text(f"step {step(page)} ")
+    return step(page)
+
+
+def kept(page):
+    return page.get_by_role("region", name="Kept runs").get_by_role("listitem")
+
+
+def results(page, name="Results"):
+    """A table, by its rows' names and then by column."""
+    table = page.get_by_role("table", name=name, exact=True)
+    header, *rows = table.evaluate(
+        "table => [...table.rows].map(row => [...row.cells].map(cell => cell.textContent))"
+    )
     return {row[0]: dict(zip(header, row, strict=True)) for row in rows}
 
 
@@ -31,12 +61,38 @@ def reply(page, sampler):
     return replies.get_by_role("group", name=sampler).get_by_role("paragraph")
 
 
-def download(page, name):
+def saved(page, trigger):
+    """The path of the file that a button saves."""
     with page.expect_download() as started:
-        button(page, name).click()
-    assert name.endswith(started.value.suggested_filename)
-    return started.value.path().read_text(encoding="utf-8")
+        trigger.click()
+    return started.value.path()
+
+
+def download(page, name):
+    return saved(page, button(page, name)).read_text(encoding="utf-8")
 
 
 def records(text):
     return [json.loads(line) for line in text.splitlines()]
+
+
+def losses(run):
+    return [record["loss"] for record in run if record["event"] == "progress"]
+
+
+def give(page, name, files):
+    """Picks files with the button of that name."""
+    with page.expect_file_chooser() as choosing:
+        button(page, name).click()
+    choosing.value.set_files(files)
+
+
+def worker_with(script):
+    """For `visit`'s `files`: every worker runs `script` first."""
+    body = script + "\n" + (DIST / "adapbridge-worker.js").read_text(encoding="utf-8")
+    return {"adapbridge-worker.js": {"body": body, "content_type": "text/javascript"}}
+
+
+def run_binary(*arguments, cwd=None):
+    command = [BINARY, *map(str, arguments)]
+    return subprocess.run(command, check=True, timeout=300, stdout=subprocess.PIPE, cwd=cwd).stdout

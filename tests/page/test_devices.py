@@ -1,14 +1,12 @@
 """Which device the page takes, and that every device computes the same run."""
 
-import os
-import subprocess
+import re
 
 import pytest
-from page_driver import ROOT, train
-from page_reading import download, records
+from page_driver import train
+from page_reading import download, losses, records, run_binary, worker_with
 from playwright.sync_api import expect
 
-BINARY = os.environ.get("ADAPBRIDGE_BINARY", ROOT / "target" / "release" / "adapbridge")
 STEPS = 3
 # At this β an untrained model's predictions pass for some words and not for others.
 SETTINGS = ["start=0", "alpha=1", "beta=0.3", "trace_every=1", "log_every=1", "validations=0"]
@@ -18,34 +16,34 @@ IS_SOFTWARE = "async () => (await navigator.gpu.requestAdapter()).info.isFallbac
 
 
 def test_without_an_adapter_it_takes_the_cpu_and_says_why(visit):
-    report = visit().locator("#device-report")
+    report = visit("#/compare").locator("#device-report")
     expect(report).to_contain_text("Runs on the CPU")
     expect(report).to_contain_text("adapter")
 
 
 def test_with_only_a_software_adapter_it_takes_the_cpu_and_says_why(visit):
-    page = visit(webgpu=True)
+    page = visit("#/compare", webgpu=True)
     report = page.locator("#device-report")
     if page.evaluate(IS_SOFTWARE):
         expect(report).to_contain_text("Runs on the CPU")
         expect(report).to_contain_text("software")
     else:
-        expect(report).to_contain_text("Runs on WebGPU")
+        expect(report).to_contain_text("ms on the GPU")
 
 
 def test_asking_for_a_gpu_without_an_adapter_is_an_error(visit):
     page = visit("#/compare?device=gpu")
     expect(page.get_by_role("alert")).to_contain_text("adapter")
-    page.get_by_label("Device").select_option("cpu")
+    page.get_by_label("Device", exact=True).select_option("cpu")
     expect(page.locator("#device-report")).to_contain_text("Runs on the CPU")
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def run_binary(device, folder):
-    command = [BINARY, "train", "--data", "booking", "--preset", "micro", "--sampler", "adapbridge"]
+def run_natively(device, folder):
+    command = ["train", "--data", "booking", "--preset", "micro", "--sampler", "adapbridge"]
     command += ["--steps", str(STEPS), "--device", device, "--out", folder]
     command += [word for setting in SETTINGS for word in ("--set", setting)]
-    subprocess.run(command, check=True, timeout=300)
+    run_binary(*command)
     return records((folder / "metrics.jsonl").read_text(encoding="utf-8"))
 
 
@@ -55,13 +53,9 @@ def traced(run, key):
     return [token[key] for trace in traces for sentence in trace for token in sentence["tokens"]]
 
 
-def losses(run):
-    return [record["loss"] for record in run if record["event"] == "progress"]
-
-
 @pytest.fixture(scope="module")
 def on_the_cpu(tmp_path_factory):
-    run = run_binary("cpu", tmp_path_factory.mktemp("cpu") / "run")
+    run = run_natively("cpu", tmp_path_factory.mktemp("cpu") / "run")
     assert set(traced(run, "changed")) == set(traced(run, "accepted")) == {True, False}
     assert len(losses(run)) == STEPS
     return run
@@ -73,7 +67,7 @@ def assert_same(run, expected):
 
 
 def test_native_wgpu_mixes_and_learns_as_the_cpu_does(on_the_cpu, tmp_path):
-    assert_same(run_binary("gpu", tmp_path / "run"), on_the_cpu)
+    assert_same(run_natively("gpu", tmp_path / "run"), on_the_cpu)
 
 
 @pytest.mark.parametrize(("device", "name"), [("cpu", "the CPU"), ("gpu", "WebGPU")])
@@ -83,3 +77,46 @@ def test_chromium_mixes_and_learns_as_the_binary_does(on_the_cpu, visit, device,
     train(page, seconds=300)
     expect(page.locator("#device-report")).to_contain_text(f"Runs on {name}")
     assert_same(records(download(page, "adapbridge: metrics.jsonl")), on_the_cpu)
+
+
+# `auto` skips the trial on a software adapter, so these pass it off as a real one.
+AS_HARDWARE = """
+Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", {get: () => false});
+"""
+# The worker's clock runs slowly from the moment that the GPU is first read.
+AS_FAST = """
+const [now, map] = [performance.now.bind(performance), GPUBuffer.prototype.mapAsync];
+let since = Infinity;
+performance.now = () => Math.min(now(), since + (now() - since) / 1e5 || Infinity);
+GPUBuffer.prototype.mapAsync = function (...given) {
+  since = Math.min(since, now());
+  return map.apply(this, given);
+};
+"""
+AS_FAULTY = """
+const range = GPUBuffer.prototype.getMappedRange;
+GPUBuffer.prototype.getMappedRange = function (...given) {
+  const bytes = range.apply(this, given);
+  if (this.usage & GPUBufferUsage.MAP_READ) new Float32Array(bytes).fill(0, 0, 4);
+  return bytes;
+};
+"""
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict"),
+    [
+        ("", r"a step took \d+ ms on the GPU and \d+ ms on the CPU"),
+        (AS_FAST, r"Runs on WebGPU.*a step took \d+ ms on the GPU"),
+        (AS_FAST + AS_FAULTY, r"Runs on the CPU: .*losses disagreed"),
+    ],
+    ids=["as it is", "faster", "faster and wrong"],
+)
+def test_auto_takes_the_faster_device_if_the_two_agree(visit, script, verdict):
+    query = "data=grammar&samplers=teacher&steps=2&batch_tokens=40"
+    page = visit(f"#/compare?{query}", webgpu=True, files=worker_with(AS_HARDWARE + script))
+    report = page.locator("#device-report")
+    expect(report).to_contain_text(re.compile(verdict), timeout=120_000)
+    if times := re.search(r"(\d+) ms on the GPU and (\d+) ms", report.inner_text()):
+        on_gpu, on_cpu = map(int, times.groups())
+        assert on_gpu <= on_cpu if "WebGPU" in report.inner_text() else on_cpu <= on_gpu

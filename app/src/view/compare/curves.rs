@@ -1,25 +1,116 @@
-//! Every run's curves, overlaid.
+//! Every run's curves, overlaid. Seeds show as their mean, over a band from the least to the most.
 
-use adapbridge_lab::chart;
+use adapbridge_lab::chart::{self, LineChart, Measure, PositionMeasure, Positions};
 use leptos::prelude::*;
 
-use crate::comparison::Comparison;
+use crate::{browser, comparison::Comparison, run::Run, view::controls::Action};
+
+const SCHEDULE: &str =
+    "α is the chance that the sampler mixes, and β the cosine that a prediction must exceed.";
+const SEEDS: &str = "A line is the mean of the seeds, and its band their range.";
+const POSITIONS: &str = "The gap between a dashed line (on gold prefixes) and its solid one (on the \
+    model's own) is the exposure bias.";
+const GRAMMAR: &str = "The grammar's truth is known, so G and R give the model's distance from it. \
+    Recovery is the share of replies that end validly after one wrong word.";
+
+#[derive(Clone, Copy)]
+enum Figure {
+    ByStep(Measure),
+    Schedule,
+    ByPosition(PositionMeasure),
+}
+
+impl Figure {
+    fn chart(self, runs: &[Run]) -> LineChart {
+        let curves: Vec<_> =
+            runs.iter().map(|run| chart::Run { name: &run.name, records: &run.records }).collect();
+        let chart = match self {
+            Self::ByStep(measure) => measure.chart(&curves),
+            Self::Schedule => {
+                let mut chart = chart::together(
+                    "The samplers' α and β",
+                    &[Measure::Alpha, Measure::Beta],
+                    &curves,
+                );
+                chart.y.label = "probability; cosine".into();
+                chart
+            }
+            Self::ByPosition(measure) => {
+                // A run without scores still holds its place among the colours.
+                let positions = runs.iter().map(|run| Positions {
+                    name: &run.name,
+                    positions: run
+                        .outcome()
+                        .map_or(&[], |outcome| &outcome.summary.exposure.by_position),
+                });
+                let mut chart = chart::by_position(measure, &positions.collect::<Vec<_>>());
+                chart.series.retain(|series| !series.points.is_empty());
+                chart
+            }
+        };
+        chart.merge_seeds()
+    }
+
+    fn file(self) -> &'static str {
+        match self {
+            Self::ByStep(measure) => measure.key(),
+            Self::Schedule => "schedule",
+            Self::ByPosition(PositionMeasure::Accuracy) => "accuracy_by_position",
+            Self::ByPosition(PositionMeasure::Error) => "error_by_position",
+        }
+    }
+}
 
 #[component]
 pub fn Curves() -> impl IntoView {
-    let comparison = Comparison::get();
-    let draw = move |chart: fn(&[chart::Run]) -> String| {
-        let runs = comparison.runs.read();
-        let curves = runs.iter().map(|run| chart::Run { name: &run.name, records: &run.records });
-        chart(&curves.collect::<Vec<_>>())
+    let runs = Comparison::get().runs;
+    let any = |test: fn(&Run) -> bool| Memo::new(move |_| runs.read().iter().any(test));
+    let grammar =
+        any(|run| run.records.iter().any(|record| Measure::Regret.of(&record.event).is_some()));
+    let scored = any(|run| run.outcome().is_some());
+    let seeds = Memo::new(move |_| crate::run::names(&runs.read()).len() < runs.read().len());
+    let exposure = move || {
+        let (grammar, scored) = (grammar.get(), scored.get());
+        let by_step = Measure::GRAMMAR
+            .into_iter()
+            .filter(|&measure| grammar && measure != Measure::ValidGreedy);
+        let mut figures: Vec<_> = by_step.map(Figure::ByStep).collect();
+        figures.extend((scored && grammar).then_some(Figure::ByPosition(PositionMeasure::Error)));
+        figures.extend(scored.then_some(Figure::ByPosition(PositionMeasure::Accuracy)));
+        let notes = [grammar.then_some(GRAMMAR), scored.then_some(POSITIONS)];
+        (figures, notes.into_iter().flatten().collect::<Vec<_>>().join(" "))
     };
+    let learning =
+        [Figure::ByStep(Measure::Loss), Figure::ByStep(Measure::Perplexity), Figure::Schedule];
     view! {
-        <section class="card" aria-label="Curves">
-            <div class="charts">
-                <div inner_html=move || draw(chart::loss) />
-                <div inner_html=move || draw(chart::perplexity) />
+        <section class="card" aria-labelledby="curves">
+            <h2 id="curves" class="unseen">"Curves"</h2>
+            <div class="charts figures">
+                {learning.map(figure)}
+                {move || (!grammar.get()).then(|| [Measure::Accepted, Measure::Changed].map(Figure::ByStep).map(figure))}
+                {move || exposure().0.into_iter().map(figure).collect_view()}
             </div>
-            <p class="notes">{chart::CAPTION}</p>
+            <p class="notes text-part">
+                "Training loss is measured on each sampler's own inputs, so it rises when one starts to mix; "
+                "perplexity is always measured on gold inputs. "
+                {SCHEDULE}" "{move || exposure().1}" "{move || seeds.get().then_some(SEEDS)}
+            </p>
         </section>
     }
+}
+
+fn figure(figure: Figure) -> AnyView {
+    let runs = Comparison::get().runs;
+    let chart = Memo::new(move |_| figure.chart(&runs.read()));
+    let svg = Memo::new(move |_| chart.read().to_svg());
+    let save = move || {
+        std::future::ready(browser::save(&format!("{}.svg", figure.file()), &svg.read_untracked()))
+    };
+    view! {
+        <div class="figure" role="group" aria-label=move || chart.read().title.clone()>
+            <div inner_html=move || svg.get() />
+            <Action label="SVG" class="export" work=save />
+        </div>
+    }
+    .into_any()
 }

@@ -22,8 +22,8 @@ pub fn Compare() -> impl IntoView {
     let has_runs = Memo::new(move |_| !comparison.runs.read().is_empty());
     let runs = move || {
         view! {
-            <Part name="results"><results::Results /></Part>
             <Part name="curves"><curves::Curves /></Part>
+            <Part name="results"><results::Results /></Part>
             <div class="pair">
                 <Part name="replies"><replies::Replies /></Part>
                 <Part name="trace"><trace::Trace /></Part>

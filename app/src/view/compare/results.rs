@@ -61,7 +61,7 @@ pub fn Results() -> impl IntoView {
     }
 }
 
-/// The notes of all but the first are folded away.
+/// The first stands under the section's own heading.
 fn table((index, ShownTable { title, html, csv }): (usize, ShownTable)) -> impl IntoView {
     let name = format!("{}.csv", title.to_lowercase().replace(' ', "-"));
     let save = move || std::future::ready(browser::save(&name, &csv));
