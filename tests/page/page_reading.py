@@ -24,11 +24,8 @@ def step(page):
 
 def pass_step(page, least):
     """Waits until the status line's step is above `least`."""
-    page.wait_for_function(
-        "least => document.querySelector('[role=status]')?.innerText.match(/step (\\d+)/)?.[1] > least",
-        arg=least,
-        polling=50,
-    )
+    shown = r"document.querySelector('[role=status]')?.innerText.match(/step (\d+)/)?.[1]"
+    page.wait_for_function(f"{shown} > {least}", polling=50)
 
 
 def pause(page):

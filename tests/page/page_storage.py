@@ -8,7 +8,7 @@ STORED = ROOT / "tests" / "stored" / "browser-1"
 FILL = """async (records) => {
     const opening = indexedDB.open("adapbridge", 1);
     const stores = ["comparisons", "files"];
-    opening.onupgradeneeded = () => stores.forEach((name) => opening.result.createObjectStore(name));
+    opening.onupgradeneeded = () => stores.map((name) => opening.result.createObjectStore(name));
     await new Promise((done) => (opening.onsuccess = done));
     const transaction = opening.result.transaction(stores, "readwrite");
     for (const [store, key, encoded] of records) {
