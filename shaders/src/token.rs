@@ -2,7 +2,7 @@
 
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 
-use crate::device::DeviceError;
+use crate::device::{self, DeviceError};
 
 /// No token: nothing is ever padded, so this marks a row without a prediction.
 pub const NONE: u32 = 0;
@@ -26,9 +26,11 @@ pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Devi
 }
 
 pub async fn read_ids(ids: Ids) -> Result<Vec<u32>, DeviceError> {
-    Ok(bytemuck::pod_collect_to_vec(ids.cast(DType::I32).into_data_async().await?.as_bytes()))
+    let data = device::read(&ids.device(), ids.cast(DType::I32).into_data_async()).await?;
+    Ok(bytemuck::pod_collect_to_vec(data.as_bytes()))
 }
 
 pub async fn read_floats<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, DeviceError> {
-    Ok(bytemuck::pod_collect_to_vec(tensor.into_data_async().await?.as_bytes()))
+    let data = device::read(&tensor.device(), tensor.into_data_async()).await?;
+    Ok(bytemuck::pod_collect_to_vec(data.as_bytes()))
 }

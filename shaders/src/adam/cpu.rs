@@ -1,17 +1,21 @@
+use burn::tensor::Device;
 use rayon::prelude::*;
 
-use super::{NORM_EPSILON, Update};
+use super::{INFINITE_NORM, NORM_EPSILON, Update};
 use crate::{
     Parameters, Plane,
     cpu::{math::dot, widest},
+    token::{self, Ids},
 };
 
 /// Floats in a task.
 const PIECE: usize = 16_384;
 
-pub fn apply(parameters: &Parameters, update: Update) {
+pub fn apply(parameters: &Parameters, update: Update) -> Ids {
+    let norm = gradient_norm(parameters);
+    let skips = norm.is_nan() || norm >= INFINITE_NORM;
     let shrink = match update.clip > 0.0 {
-        true => (update.clip / (gradient_norm(parameters) + NORM_EPSILON)).min(1.0),
+        true => (update.clip / (norm + NORM_EPSILON)).min(1.0),
         false => 1.0,
     };
     for chunk in &parameters.chunks {
@@ -21,11 +25,15 @@ pub fn apply(parameters: &Parameters, update: Update) {
             planes.each_mut().map(|plane| plane.storage_mut::<f32>().par_chunks_mut(PIECE));
         let [values, gradients, firsts, seconds] = pieces;
         (values, gradients, firsts, seconds).into_par_iter().for_each(
-            |(values, gradients, firsts, seconds)| {
-                widest!(_ => move_weights(values, gradients, firsts, seconds, update, shrink));
+            |(values, gradients, firsts, seconds)| match skips {
+                true => gradients.fill(0.0),
+                false => {
+                    widest!(_ => move_weights(values, gradients, firsts, seconds, update, shrink))
+                }
             },
         );
     }
+    token::ids(&[skips.into()], &Device::flex())
 }
 
 fn gradient_norm(parameters: &Parameters) -> f32 {

@@ -3,7 +3,7 @@
 mod cpu;
 mod gpu;
 
-use crate::Parameters;
+use crate::{Parameters, token::Ids};
 
 /// The settings of one update.
 #[derive(Debug, Clone, Copy)]
@@ -31,8 +31,14 @@ struct Update {
 /// Keeps clipping finite for a zero gradient.
 const NORM_EPSILON: f32 = 1e-6;
 
+/// 2⁴⁸. From this norm on a gradient counts as infinite, since a sum of its squares soon would be.
+const INFINITE_NORM: f32 = (1u64 << 48) as f32;
+
 /// Clips the gradient by its norm, moves every weight, and zeroes the gradient.
-pub fn adam(parameters: &Parameters, settings: &Adam) {
+///
+/// A gradient with a NaN or an infinity is only zeroed: no weight or moment changes. The result is
+/// one integer on the device, 1 if the update was skipped in that way and otherwise 0.
+pub fn adam(parameters: &Parameters, settings: &Adam) -> Ids {
     let correction = |beta: f64| 1.0 - beta.powf(settings.update as f64);
     let root = correction(settings.beta2).sqrt();
     let update = Update {
@@ -42,5 +48,5 @@ pub fn adam(parameters: &Parameters, settings: &Adam) {
         epsilon: (settings.epsilon * root) as f32,
         clip: settings.clip as f32,
     };
-    kernel!(parameters.device(), apply(parameters, update));
+    kernel!(parameters.device(), apply(parameters, update))
 }

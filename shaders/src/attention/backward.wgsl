@@ -47,9 +47,6 @@ fn write_memory(at: u32, value: vec4<f32>) {
 fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     let index = group_index(place) / params.heads;
     let head = group_index(place) % params.heads;
-    if index >= params.tiles {
-        return;
-    }
     let tile = load_tile(index, thread);
     let owns_queries = index < params.query_tiles;
     let row = thread / TILE;

@@ -6,9 +6,6 @@ var<workgroup> scores: array<f32, THREADS>;
 fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     let index = group_index(place) / params.heads;
     let head = group_index(place) % params.heads;
-    if index >= params.query_tiles {
-        return;
-    }
     let tile = load_tile(index, thread);
     let row = thread / TILE;
     let query = tile.own + row;

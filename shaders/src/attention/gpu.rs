@@ -1,7 +1,7 @@
 use burn::{cubecl::server::Handle, tensor::Tensor};
 
 use super::{Inputs, Span};
-use crate::gpu::{Gpu, Params, shader};
+use crate::gpu::{Gpu, Groups, Params, shader};
 
 /// `TILE` of `tiles.wgsl`.
 const TILE: usize = 8;
@@ -11,6 +11,8 @@ pub struct Tiles {
     table: Handle,
     of_queries: usize,
     all: usize,
+    /// The most rows on either side of a span.
+    longest: usize,
 }
 
 impl Tiles {
@@ -26,7 +28,19 @@ impl Tiles {
         let of_queries = table.len();
         table.extend(tiles(|span| span.keys.len()));
         let words: Vec<u32> = table.as_flattened().iter().map(|&word| word as u32).collect();
-        Self { table: gpu.upload(&words), of_queries, all: table.len() }
+        let longest = spans.iter().map(|span| span.queries.len().max(span.keys.len())).max();
+        Self {
+            table: gpu.upload(&words),
+            of_queries,
+            all: table.len(),
+            longest: longest.unwrap_or(0),
+        }
+    }
+
+    /// A workgroup for each head of `tiles`, which takes `products` of its rows with the other side's.
+    fn groups(&self, tiles: usize, inputs: &Inputs, products: usize) -> Groups {
+        let pairs = TILE * self.longest.next_multiple_of(TILE);
+        Groups::moving(tiles * inputs.heads, 2 * products * pairs * inputs.head_width())
     }
 }
 
@@ -35,7 +49,7 @@ fn arguments<'a>(inputs: &'a Inputs, gpu: &Gpu) -> (&'a Tiles, [Handle; 3], Para
     let tiles = inputs.spans.tiles.get_or_init(|| Tiles::new(&inputs.spans.spans, gpu));
     let memory = inputs.memory.as_ref().map_or_else(|| gpu.unused(), |memory| gpu.floats(memory));
     let params = Params::default()
-        .sizes([tiles.of_queries, tiles.all, inputs.heads])
+        .sizes([tiles.of_queries, inputs.heads])
         .sizes([inputs.memory.is_some().into(), inputs.spans.causal.into()])
         .floats([inputs.scale()]);
     (tiles, [tiles.table.clone(), gpu.floats(&inputs.queries), memory], params)
@@ -48,7 +62,7 @@ pub fn forward(inputs: &Inputs) -> (Tensor<2>, Vec<Tensor<1>>) {
     let (out, log_sums) = (gpu.empty(rows * width), gpu.empty(rows * inputs.heads));
     gpu.launch(
         shader!("tiles.wgsl", "forward.wgsl").constant("HEAD_QUADS", inputs.head_width() / 4),
-        tiles.of_queries * inputs.heads,
+        tiles.groups(tiles.of_queries, inputs, 2),
         &[&table, &queries, &memory, &out, &log_sums],
         params,
     );
@@ -70,7 +84,7 @@ pub fn backward(
         (gpu.floats(&saved[0]), gpu.floats(&saved[1]), gpu.floats(upstream));
     gpu.launch(
         shader!("tiles.wgsl", "backward.wgsl").constant("HEAD_QUADS", inputs.head_width() / 4),
-        tiles.all * inputs.heads,
+        tiles.groups(tiles.all, inputs, 4),
         &[&table, &queries, &memory, &out, &log_sums, &upstream, &query_out, &memory_out],
         params,
     );

@@ -9,7 +9,10 @@ const PITCH = HEAD_QUADS | 1u;
 
 struct Tile { first_query: u32, queries: u32, first_key: u32, keys: u32, own: u32 }
 
-struct Params { query_tiles: u32, tiles: u32, heads: u32, has_memory: u32, causal: u32, scale: f32 }
+struct Params {
+    query_tiles: u32, heads: u32, has_memory: u32, causal: u32, scale: f32,
+    first_group: u32,
+}
 
 @group(0) @binding(0) var<storage, read_write> tiles: array<Tile>;
 @group(0) @binding(1) var<storage, read_write> queries: array<vec4<f32>>;

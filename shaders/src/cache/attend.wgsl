@@ -1,7 +1,10 @@
 // A workgroup for each row and head. Its threads first take a key each, and then a vector of the
 // values each, so a head is at most 4 × THREADS wide.
 
-struct Params { rows: u32, heads: u32, head_quads: u32, length: u32, first_slot: u32, scale: f32 }
+struct Params {
+    heads: u32, head_quads: u32, length: u32, first_slot: u32, scale: f32,
+    first_group: u32,
+}
 
 @group(0) @binding(0) var<storage, read_write> projected: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> cache: array<vec4<f32>>;
@@ -17,9 +20,6 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     let row = group_index(place) / params.heads;
     let head = group_index(place) % params.heads * params.head_quads;
     let quads = params.heads * params.head_quads;
-    if row >= params.rows {
-        return;
-    }
     let holds_a_vector = thread < params.head_quads;
     if holds_a_vector {
         let source = 3u * row * quads + head + thread;

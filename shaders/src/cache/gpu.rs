@@ -3,7 +3,7 @@ use burn::tensor::Tensor;
 use super::Ancestry;
 use crate::{
     buffer::Buffer,
-    gpu::{Gpu, Params, shader},
+    gpu::{Gpu, Groups, Params, THREADS, shader},
 };
 
 pub fn attend(
@@ -15,10 +15,10 @@ pub fn attend(
 ) -> Tensor<2> {
     let (gpu, rows, width) = (Gpu::of(projected), projected.dims()[0], projected.dims()[1] / 3);
     let out = gpu.empty(rows * width);
-    let sizes = [rows, heads, width / heads / 4, ancestry.length, ancestry.first_slot];
+    let sizes = [heads, width / heads / 4, ancestry.length, ancestry.first_slot];
     gpu.launch(
         shader!("attend.wgsl"),
-        rows * heads,
+        Groups::moving(rows * heads, 4 * (ancestry.length + THREADS) * width / heads),
         &[&gpu.floats(projected), &cache.handle(), &gpu.ids(&ancestry.slots), &out],
         Params::default().sizes(sizes).floats([scale]),
     );

@@ -5,7 +5,8 @@ struct Pick { row: u32, slot: u32, key: u32, ending: u32 }
 struct Candidate { logit: f32, token: u32 }
 
 struct Params {
-    first_pick: u32, end_pick: u32, first_row: u32, vocabulary: u32, best: u32, scored: u32, noise: f32,
+    first_pick: u32, first_row: u32, vocabulary: u32, best: u32, scored: u32, noise: f32,
+    first_group: u32,
 }
 
 const BANNED = 0u;
@@ -32,9 +33,6 @@ fn beats(a: Candidate, b: Candidate) -> bool {
 @compute @workgroup_size(THREADS)
 fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     let index = params.first_pick + group_index(place);
-    if index >= params.end_pick {
-        return;
-    }
     let pick = picks[index];
     let quads = (params.vocabulary + 3u) / 4u;
     let first = (pick.row - params.first_row) * quads;

@@ -3,7 +3,7 @@ use burn::tensor::Tensor;
 use super::{Choice, Chosen, Pick};
 use crate::{
     Weight,
-    gpu::{Gpu, Params, shader},
+    gpu::{Gpu, Groups, Params, shader},
     token::NONE,
 };
 
@@ -18,10 +18,10 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
         if first < end {
             gpu.launch(
                 shader!("choose.wgsl"),
-                end - first,
+                Groups::moving(end - first, (8 + 2 * choice.best) * table.shape[0]),
                 &[&slab.logits, &picks, &tokens, &scores],
                 Params::default()
-                    .sizes([first, end, slab.rows.start, table.shape[0], choice.best])
+                    .sizes([first, slab.rows.start, table.shape[0], choice.best])
                     .sizes([choice.scored.into()])
                     .floats([choice.noise]),
             );

@@ -1,6 +1,6 @@
 // Takes a gradient back through dropout.
 
-struct Params { dropout: Dropout, rows: u32, quads: u32 }
+struct Params { dropout: Dropout, rows: u32, quads: u32, first_group: u32 }
 
 @group(0) @binding(0) var<storage, read_write> x: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> row_keys: array<u32>;

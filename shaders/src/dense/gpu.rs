@@ -4,7 +4,7 @@ use super::{Finish, Linear};
 use crate::{
     Dropout,
     gpu::{
-        Gpu, Params, THREADS,
+        Gpu, Groups, Params, THREADS,
         matmul::{Epilogue, Extra, Operand},
         shader,
     },
@@ -33,7 +33,7 @@ pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
     let out = gpu.empty(rows * width);
     gpu.launch(
         shader!("dropout.wgsl"),
-        (rows * width / 4).div_ceil(THREADS),
+        Groups::moving((rows * width / 4).div_ceil(THREADS), 3 * 4 * THREADS),
         &[&gpu.floats(x), &keys, &out],
         Params::after(dropout).sizes([rows, width / 4]),
     );

@@ -10,9 +10,6 @@ var<workgroup> matches: array<u32, THREADS>;
 @compute @workgroup_size(THREADS)
 fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     let word = group_index(place);
-    if word >= params.vocabulary {
-        return;
-    }
     for (var first = 0u; first < params.rows; first += 32u * THREADS) {
         var found = 0u;
         for (var bit = 0u; bit < 32u && first + bit * THREADS + thread < params.rows; bit++) {

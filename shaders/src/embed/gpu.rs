@@ -3,14 +3,14 @@ use burn::{cubecl::server::Handle, tensor::Tensor};
 use super::Embedding;
 use crate::{
     Dropout, Plane,
-    gpu::{Gpu, Params, THREADS, shader},
+    gpu::{Gpu, Groups, Params, THREADS, shader},
 };
 
 /// The dropout keys, and the `Params` of both shaders.
 fn arguments(embedding: &Embedding, gpu: &Gpu) -> (Handle, Params) {
     let (keys, dropout) = Dropout::launch_arguments(embedding.dropout.as_ref(), gpu);
     let ([rows, width], table) = (embedding.shape(), &embedding.table);
-    let sizes = [rows, width / 4, table.shape[0], table.offset / 4];
+    let sizes = [rows, width / 4, table.offset / 4];
     (keys, Params::after(dropout).sizes(sizes).floats([embedding.scale()]))
 }
 
@@ -22,7 +22,7 @@ pub fn forward(embedding: &Embedding) -> Tensor<2> {
     let out = gpu.empty(rows * width);
     gpu.launch(
         shader!("params.wgsl", "forward.wgsl"),
-        (rows * width / 4).div_ceil(THREADS),
+        Groups::moving((rows * width / 4).div_ceil(THREADS), 4 * 4 * THREADS),
         &[&table, &tokens, &keys, &out, &gpu.floats(&embedding.sinusoids), &positions],
         params,
     );
@@ -33,9 +33,12 @@ pub fn backward(embedding: &Embedding, upstream: &Tensor<2>) {
     let gpu = Gpu::of(upstream);
     let (keys, params) = arguments(embedding, &gpu);
     let table = embedding.table.buffer(Plane::Gradient).handle();
+    // Each word looks at every token and every match, and the words share the rows between them.
+    let ([rows, width], words) = (embedding.shape(), embedding.table.shape[0]);
+    let floats = rows + (rows.div_ceil(32 * THREADS) * THREADS + rows.div_ceil(words)) * width;
     gpu.launch(
         shader!("params.wgsl", "backward.wgsl"),
-        embedding.table.shape[0],
+        Groups::moving(words, floats),
         &[&table, &gpu.ids(&embedding.tokens), &keys, &gpu.floats(upstream)],
         params,
     );

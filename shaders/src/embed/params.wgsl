@@ -1,4 +1,7 @@
-struct Params { dropout: Dropout, rows: u32, quads: u32, vocabulary: u32, offset: u32, scale: f32 }
+struct Params {
+    dropout: Dropout, rows: u32, quads: u32, offset: u32, scale: f32,
+    first_group: u32,
+}
 
 // The table's values going forward, and its gradient going back.
 @group(0) @binding(0) var<storage, read_write> table: array<vec4<f32>>;

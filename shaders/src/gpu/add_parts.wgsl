@@ -3,6 +3,7 @@
 struct Params {
     count: u32, weight_count: u32, part_stride: u32, parts: u32,
     weight_offset: u32, bias_offset: u32,
+    first_group: u32,
 }
 
 @group(0) @binding(0) var<storage, read_write> parts: array<vec4<f32>>;

@@ -9,14 +9,11 @@ const NONE = 0u;
 const END = 2u;
 const FIRST_WORD = 4u;
 
-struct Place {
-    @builtin(workgroup_id) group: vec3<u32>,
-    @builtin(num_workgroups) groups: vec3<u32>,
-}
+struct Place { @builtin(workgroup_id) group: vec3<u32> }
 
-// A dispatch wider than 65,535 is folded into several lines, the last of which may overshoot.
+// A long launch is cut into several dispatches. Every shader's `Params` ends with where this starts.
 fn group_index(place: Place) -> u32 {
-    return place.group.y * place.groups.x + place.group.x;
+    return params.first_group + place.group.x;
 }
 
 // `Key::with` of `random.rs`, on four values at once.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use burn::{cubecl::server::Handle, tensor::Tensor};
 
-use super::{Gpu, Params, shader};
+use super::{Gpu, Groups, Params, THREADS, shader};
 use crate::{Dropout, Plane, Weight, parameters::BINDING_FLOATS};
 
 /// A weight gradient has few tiles and a long sum, so the sum is cut until about this many
@@ -127,7 +127,7 @@ impl Gpu {
         let offsets = [weight.offset / 4, bias.map_or(0, |bias| bias.offset / 4)];
         self.launch(
             shader!("add_parts.wgsl"),
-            count.div_ceil(super::THREADS),
+            Groups::moving(count.div_ceil(THREADS), 4 * THREADS * (parts + 2)),
             &[&sums, &weight.buffer(Plane::Gradient).handle()],
             Params::default()
                 .sizes([count, rows * quads, (rows + 1) * quads, parts])
@@ -146,7 +146,9 @@ impl Gpu {
         let ([rows, inner], [_, columns]) = (left.shape(), right.shape());
         let side = threads_a_side(left, right);
         let [down, across] = [rows, columns].map(|size| size.div_ceil(8 * side));
-        let groups = down * across * inner.div_ceil(part);
+        // Staging and storing a tile cost about as much as 32 more steps of its sum.
+        let work = (8 * side as u64).pow(2) * (part as u64 + 32);
+        let groups = Groups::multiplying(down * across * inner.div_ceil(part), work);
         let (keys, dropout) = Dropout::launch_arguments(epilogue.dropout, self);
         let (extra, extra_use) = match epilogue.extra {
             None => (self.unused(), 0),
@@ -156,7 +158,7 @@ impl Gpu {
         let params = Params::after(dropout)
             .sizes([left.offset / 4, left.rows, left.quads(), left.transposed.into()])
             .sizes([right.offset / 4, right.rows, right.quads(), right.transposed.into()])
-            .sizes([rows, columns.div_ceil(4), inner, part, down, across, groups])
+            .sizes([rows, columns.div_ceil(4), inner, part, down, across])
             .sizes([epilogue.first_row, epilogue.bias.is_some().into()])
             .sizes([
                 epilogue.bias.map_or(0, |bias| bias.offset / 4),

@@ -13,8 +13,9 @@ struct Params {
     left: Stored,
     right: Stored,
     rows: u32, quads: u32, inner: u32, part: u32,
-    tiles_down: u32, tiles_across: u32, groups: u32,
+    tiles_down: u32, tiles_across: u32,
     first_row: u32, has_bias: u32, bias_offset: u32, relu: u32, extra_use: u32,
+    first_group: u32,
 }
 
 const ADD = 1u;
@@ -98,9 +99,6 @@ fn store(first_row: u32, row: u32, quad: u32, sum: vec4<f32>) {
 @compute @workgroup_size(SIDE * SIDE)
 fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     let index = group_index(place);
-    if index >= params.groups {
-        return;
-    }
     let column_quad = index % params.tiles_across * TILE_QUADS;
     let row_quad = index / params.tiles_across % params.tiles_down * TILE_QUADS;
     let part = index / (params.tiles_across * params.tiles_down);

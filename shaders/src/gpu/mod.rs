@@ -4,6 +4,7 @@
 //! Sizes are parameters, never constants, so a new batch compiles nothing.
 
 pub mod matmul;
+pub mod work;
 
 use burn::{
     backend::{
@@ -19,10 +20,9 @@ use burn::{
     tensor::{DType, Tensor},
 };
 
-use crate::token::Ids;
+use crate::{device::failure, token::Ids};
+pub use work::Groups;
 
-/// The widest dispatch that WebGPU guarantees.
-const MOST_GROUPS: usize = 65_535;
 /// `THREADS` of `common.wgsl`.
 pub const THREADS: usize = 64;
 
@@ -92,7 +92,7 @@ impl KernelSource for Shader {
     }
 }
 
-/// A shader's `Params` struct, a 32-bit word for each field.
+/// A shader's `Params` struct, a 32-bit word for each field but the last, `first_group`.
 #[derive(Default)]
 pub struct Params(Vec<u32>);
 
@@ -166,17 +166,26 @@ impl Gpu {
         CubeTensor::new_contiguous(client, device, shape.into(), handle, dtype)
     }
 
-    /// Runs at least `groups` workgroups, numbered by `group_index` of `common.wgsl`.
-    pub fn launch(&self, shader: Shader, groups: usize, buffers: &[&Handle], params: Params) {
-        let Params(mut words) = params;
-        words.resize(words.len().next_multiple_of(4), 0);
-        let arguments = KernelArguments::new()
-            .with_buffers(buffers.iter().map(|&handle| handle.clone().binding()).collect())
-            .with_info(MetadataBindingInfo::custom(bytemuck::pod_collect_to_vec(&words)));
-        let lines = groups.div_ceil(MOST_GROUPS);
-        let count = CubeCount::Static(groups.div_ceil(lines) as u32, lines as u32, 1);
-        // The shader's own `workgroup_size` counts; this one only labels the kernel.
-        let kernel = SourceKernel::new(shader, CubeDim::new_1d(THREADS as u32));
-        self.client.launch(Box::new(kernel), count, arguments);
+    /// Runs `groups`, numbered by `group_index` of `common.wgsl`, in as many dispatches and
+    /// submissions as their work needs.
+    pub fn launch(&self, shader: Shader, groups: Groups, buffers: &[&Handle], params: Params) {
+        for dispatch in work::plan(groups) {
+            if dispatch.submit_first {
+                failure::submit(&self.client);
+            }
+            // The next read reports it.
+            if failure::happened().is_some() {
+                return;
+            }
+            let mut words = [&params.0[..], &[dispatch.groups.start as u32]].concat();
+            words.resize(words.len().next_multiple_of(4), 0);
+            let arguments = KernelArguments::new()
+                .with_buffers(buffers.iter().map(|&handle| handle.clone().binding()).collect())
+                .with_info(MetadataBindingInfo::custom(bytemuck::pod_collect_to_vec(&words)));
+            let count = CubeCount::Static(dispatch.groups.len() as u32, 1, 1);
+            // The shader's own `workgroup_size` counts; this one only labels the kernel.
+            let kernel = SourceKernel::new(shader.clone(), CubeDim::new_1d(THREADS as u32));
+            self.client.launch(Box::new(kernel), count, arguments);
+        }
     }
 }

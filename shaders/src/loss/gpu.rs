@@ -4,7 +4,7 @@ use super::Targets;
 use crate::{
     Weight,
     gpu::{
-        Gpu, Params,
+        Gpu, Groups, Params,
         matmul::{Epilogue, Operand},
         shader,
     },
@@ -25,10 +25,10 @@ pub fn loss(
         let (first, count) = (slab.rows.start, slab.rows.len());
         gpu.launch(
             shader!("loss.wgsl"),
-            count,
+            Groups::moving(count, 6 * vocabulary),
             &[&slab.logits, &labels, &weights, &losses],
             Params::default()
-                .sizes([first, count, vocabulary, scale.is_some().into()])
+                .sizes([first, vocabulary, scale.is_some().into()])
                 .floats([targets.smoothing, scale.unwrap_or(0.0)]),
         );
         if let Some(gradient) = &gradient {

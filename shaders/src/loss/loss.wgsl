@@ -1,6 +1,9 @@
 // A workgroup for each row of logits: its loss, and in training its gradient in their place.
 
-struct Params { first_row: u32, rows: u32, vocabulary: u32, learn: u32, smoothing: f32, scale: f32 }
+struct Params {
+    first_row: u32, vocabulary: u32, learn: u32, smoothing: f32, scale: f32,
+    first_group: u32,
+}
 
 @group(0) @binding(0) var<storage, read_write> logits: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> labels: array<u32>;
@@ -21,9 +24,6 @@ fn wanted(quad: u32, label: u32) -> vec4<f32> {
 
 @compute @workgroup_size(THREADS)
 fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    if group_index(place) >= params.rows {
-        return;
-    }
     let quads = (params.vocabulary + 3u) / 4u;
     let first = group_index(place) * quads;
     let row = params.first_row + group_index(place);

@@ -1,7 +1,7 @@
 use super::{Inputs, Masked};
 use crate::{
     Plane,
-    gpu::{Gpu, Params, shader},
+    gpu::{Gpu, Groups, Params, shader},
 };
 
 pub fn mask(inputs: &Inputs) -> Masked {
@@ -10,9 +10,10 @@ pub fn mask(inputs: &Inputs) -> Masked {
     let (gold, predicted) = (gpu.ids(inputs.gold), gpu.ids(inputs.predicted));
     let references = gpu.upload(&[inputs.ranges.as_flattened(), inputs.words].concat());
     let [mixed, accepted, similarity] = [rows; 3].map(|count| gpu.empty(count));
+    let most_words = inputs.ranges.iter().map(|[first, end]| end - first).max().unwrap_or(0);
     gpu.launch(
         shader!("similarity_mask.wgsl"),
-        rows,
+        Groups::moving(rows, 2 * (most_words as usize + 8) * inputs.table.shape[1]),
         &[&table.handle(), &gold, &predicted, &references, &mixed, &accepted, &similarity],
         Params::default()
             .sizes([rows, inputs.table.shape[1], inputs.table.offset])

@@ -10,6 +10,7 @@ struct Params {
     offset: u32,
     // The paper's beta.
     threshold: f32,
+    first_group: u32,
 }
 
 @group(0) @binding(0) var<storage, read_write> weights: array<f32>;
@@ -49,9 +50,6 @@ fn cosine(sums: vec4<f32>) -> f32 {
 @compute @workgroup_size(THREADS)
 fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     let row = group_index(place);
-    if row >= params.rows {
-        return;
-    }
     let guess = predicted[row];
     if thread == 0u {
         scope = select(vec2(references[2u * row], references[2u * row + 1u]), vec2(0u), guess == NONE);

@@ -3,7 +3,7 @@ use burn::tensor::Tensor;
 use super::{EPSILON, Norm};
 use crate::{
     Plane,
-    gpu::{Gpu, Params, shader},
+    gpu::{Gpu, Groups, Params, shader},
 };
 
 /// `ROWS` of `params.wgsl`.
@@ -21,7 +21,7 @@ pub fn forward(x: &Tensor<2>, norm: &Norm) -> (Tensor<2>, Tensor<2>) {
     let (out, moments) = (gpu.empty(rows * width), gpu.empty(rows * 2));
     gpu.launch(
         shader!("params.wgsl", "forward.wgsl"),
-        rows.div_ceil(ROWS),
+        Groups::moving(rows.div_ceil(ROWS), 6 * ROWS * width),
         &[&gpu.floats(x), &norm.gain.buffer(Plane::Value).handle(), &moments, &out],
         params(x.dims(), norm),
     );
@@ -37,9 +37,11 @@ pub fn backward(
     let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
     let [weights, gradient] = [Plane::Value, Plane::Gradient].map(|p| norm.gain.buffer(p).handle());
     let out = gpu.empty(rows * width);
+    // The columns' groups read less than the rows' do in all, so their work is spread over these.
+    let groups = (width / 4).div_ceil(COLUMN_QUADS) + rows.div_ceil(ROWS);
     gpu.launch(
         shader!("params.wgsl", "backward.wgsl"),
-        (width / 4).div_ceil(COLUMN_QUADS) + rows.div_ceil(ROWS),
+        Groups::moving(groups, 12 * ROWS * width),
         &[&gpu.floats(x), &weights, &gpu.floats(moments), &out, &gpu.floats(upstream), &gradient],
         params(x.dims(), norm),
     );

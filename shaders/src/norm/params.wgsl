@@ -1,4 +1,4 @@
-struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32 }
+struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32, first_group: u32 }
 
 // A workgroup takes ROWS rows, with LANES threads along each.
 const ROWS = 4u;

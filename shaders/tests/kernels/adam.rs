@@ -1,7 +1,13 @@
-use adapbridge_shaders::{Adam, Layout, Linear, Plane, adam, dense};
+use adapbridge_shaders::{Adam, Layout, Linear, Parameters, Plane, adam, dense};
 use burn::tensor::{Device, Tensor};
 
 use crate::rig::*;
+
+fn flat(parameters: &Parameters, plane: Plane) -> Vec<f32> {
+    let mut all = Vec::new();
+    futures::executor::block_on(parameters.read(plane, |_, values| all.extend(values))).unwrap();
+    all
+}
 
 #[test]
 fn adam_with_clipping_matches_its_formula_across_chunks() {
@@ -16,12 +22,7 @@ fn adam_with_clipping_matches_its_formula_across_chunks() {
         parameters.load(Plane::Value, |weight, values| {
             values.copy_from_slice(&noise(&weight.name, values.len()))
         });
-        let flat = |plane| {
-            let mut all: Vec<f32> = Vec::new();
-            futures::executor::block_on(parameters.read(plane, |_, values| all.extend(values)))
-                .unwrap();
-            Tensor::<1>::from_floats(&all[..], &Device::flex())
-        };
+        let flat = |plane| Tensor::<1>::from_floats(&flat(&parameters, plane)[..], &Device::flex());
 
         let mut expected = flat(Plane::Value);
         let (mut first, mut second) = (expected.zeros_like(), expected.zeros_like());
@@ -47,6 +48,46 @@ fn adam_with_clipping_matches_its_formula_across_chunks() {
                 &values(first.clone()),
             );
             assert!(values(flat(Plane::Gradient)).iter().all(|&value| value == 0.0));
+        }
+    }
+}
+
+#[test]
+fn a_non_finite_gradient_changes_no_weight_or_moment() {
+    let faults = [f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30];
+    for device in devices() {
+        for (index, fault) in faults.into_iter().enumerate() {
+            for clip in [0.0, 1.0] {
+                let mut layout = Layout::with_chunk_capacity(&device, 20_000);
+                let layer = Linear::new(&mut layout, "first", 8, 2000);
+                Linear::new(&mut layout, "second", 2000, 4);
+                let parameters = layout.finish();
+                let kept = [Plane::Value, Plane::FirstMoment, Plane::SecondMoment];
+                for plane in kept.into_iter().chain([Plane::Gradient]) {
+                    parameters.load(plane, |weight, values| {
+                        let noise = noise(&format!("{plane:?} {}", weight.name), values.len());
+                        values.iter_mut().zip(noise).for_each(|(value, it)| *value = it.abs());
+                        // One value in one chunk, which must hold the other back too.
+                        let faulty = &parameters.weights()[index % 4];
+                        if plane == Plane::Gradient && weight.name == faulty.name {
+                            values[1237 * index % values.len()] = fault;
+                        }
+                    });
+                }
+                let before = kept.map(|plane| flat(&parameters, plane));
+                let settings =
+                    Adam { update: 9, rate: 0.01, beta1: 0.9, beta2: 0.98, epsilon: 1e-8, clip };
+
+                assert_eq!(integers(adam(&parameters, &settings)), [1], "{fault} on {device:?}");
+                assert!(kept.map(|plane| flat(&parameters, plane)) == before);
+                assert!(flat(&parameters, Plane::Gradient).iter().all(|&value| value == 0.0));
+
+                let x = matrix("x", [5, 8], &device).autodiff().require_grad();
+                dense(&x, &[layer], None, None).backward();
+                assert_eq!(integers(adam(&parameters, &settings)), [0]);
+                let after = flat(&parameters, Plane::Value);
+                assert!(after != before[0] && after.iter().all(|value| value.is_finite()));
+            }
         }
     }
 }

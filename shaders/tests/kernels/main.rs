@@ -2,6 +2,7 @@
 
 mod adam;
 mod attention;
+mod devices;
 mod layers;
 mod mask;
 mod rig;

@@ -8,7 +8,9 @@ use burn::tensor::{Device, Tensor};
 use futures::executor::block_on;
 use proptest::test_runner::{Config, RngSeed};
 
+/// The GPU takes little work at once, so that all but the smallest launches are cut.
 pub fn devices() -> [Device; 2] {
+    device::limit_submissions(1 << 18);
     let gpu = block_on(device::open(DeviceChoice::Gpu));
     [Device::flex(), gpu.expect("a wgpu adapter; `scripts/test` installs a software one").0]
 }

@@ -1,0 +1,101 @@
+//! Keeps every submission short. A driver resets a GPU that one holds for too long: 2 s on Windows.
+//!
+//! CubeCL submits after 32 launches, whatever they cost, and at each upload and read. So each launch
+//! states its work, and is cut into dispatches with a submission before any that would pass a limit.
+
+use std::{cell::Cell, ops::Range};
+
+/// Multiply-adds in one submission. They take under 2 s at 9 GFLOP/s, which is under a tenth of the
+/// peak of a slow integrated GPU.
+const MOST_WORK: u64 = 1 << 33;
+/// What moving one float to or from memory counts as. It allows for 4 GB/s.
+const FLOAT_WORK: u64 = 4;
+/// The widest dispatch that WebGPU guarantees.
+const MOST_GROUPS: u64 = 65_535;
+
+/// The workgroups of a launch, and the most work that one of them does.
+#[derive(Debug, Clone, Copy)]
+pub struct Groups {
+    count: usize,
+    work: u64,
+}
+
+impl Groups {
+    /// Workgroups that each do `multiply_adds` in registers.
+    pub fn multiplying(count: usize, multiply_adds: u64) -> Self {
+        Self { count, work: multiply_adds.max(1) }
+    }
+
+    /// Workgroups that each read or write `floats` in memory, the workgroup's own included.
+    pub fn moving(count: usize, floats: usize) -> Self {
+        Self::multiplying(count, FLOAT_WORK * floats as u64)
+    }
+}
+
+pub struct Dispatch {
+    /// Whether what is waiting must be submitted to make room.
+    pub submit_first: bool,
+    pub groups: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Queue {
+    limit: u64,
+    /// Since our own last submission. CubeCL's come in between, and only shorten ours.
+    waiting: u64,
+}
+
+thread_local! {
+    /// CubeCL keeps a queue for each thread too.
+    static QUEUE: Cell<Queue> = const { Cell::new(Queue { limit: MOST_WORK, waiting: 0 }) };
+}
+
+/// Sets the work in each of this thread's submissions, so that small tests are cut as large runs are.
+pub fn limit_submissions(multiply_adds: u64) {
+    QUEUE.set(Queue { limit: multiply_adds, ..QUEUE.get() });
+}
+
+/// Cuts a launch into near-equal dispatches. Only a workgroup that passes the limit alone does so.
+pub fn plan(Groups { count, work }: Groups) -> impl Iterator<Item = Dispatch> {
+    let most = (QUEUE.get().limit / work).clamp(1, MOST_GROUPS) as usize;
+    let size = count.div_ceil(count.div_ceil(most).max(1)).max(1);
+    (0..count).step_by(size).map(move |first| {
+        let (groups, Queue { limit, waiting }) = (first..count.min(first + size), QUEUE.get());
+        let work = work * groups.len() as u64;
+        let submit_first = waiting + work > limit;
+        QUEUE.set(Queue { limit, waiting: work + if submit_first { 0 } else { waiting } });
+        Dispatch { submit_first, groups }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        /// The widest launches here are ten times any of `base`, and the deepest tiles five times.
+        #[test]
+        fn every_group_runs_once_and_no_submission_passes_the_limit(
+            launches in prop::collection::vec(
+                prop_oneof![(0..1_000_000usize, 1..20_000u64), (0..2_000usize, 1..1u64 << 30)],
+                1..40,
+            ),
+        ) {
+            let mut submission = 0;
+            for (count, work) in launches {
+                let mut next = 0;
+                for Dispatch { submit_first, groups } in plan(Groups::multiplying(count, work)) {
+                    prop_assert!(groups.start == next && (1..=65_535).contains(&groups.len()));
+                    next = groups.end;
+                    submission = work * groups.len() as u64 + if submit_first { 0 } else { submission };
+                    prop_assert!(submission <= MOST_WORK);
+                }
+                prop_assert_eq!(next, count);
+            }
+        }
+    }
+}
