@@ -17,7 +17,8 @@ macro_rules! embedded {
         [$(($name, include_bytes!(concat!("../public/corpora/", $name, ".tsv")))),*]
     };
 }
-static EMBEDDED: [(&str, &[u8]); 4] = embedded!("booking", "booking-zh", "chat", "translate");
+static EMBEDDED: [(&str, &[u8]); 5] =
+    embedded!("booking", "booking-zh", "chat", "translate", "either-order");
 
 pub fn read_file(path: &str) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {path}"))

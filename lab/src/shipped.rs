@@ -2,8 +2,8 @@
 
 use crate::{experiment::TokenizerKind, grammar::Grammar};
 
-/// Label smoothing would itself cause most of the error that a grammar measures.
-const GRAMMAR_SETTINGS: &[&str] = &["label_smoothing=0.0", "dropout=0.0"];
+/// Label smoothing would itself cause most of the error that a task with a known truth measures.
+const UNSMOOTHED: &[&str] = &["label_smoothing=0.0", "dropout=0.0"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Shipped {
@@ -20,7 +20,7 @@ pub struct Shipped {
 
 impl Shipped {
     /// The first is the default.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self {
             name: "booking",
             about: "A dialogue act, not an utterance, and the many ways that people worded it.",
@@ -64,7 +64,7 @@ impl Shipped {
             preset: "micro",
             tokenizer: TokenizerKind::Word,
             steps: 2400,
-            settings: GRAMMAR_SETTINGS,
+            settings: UNSMOOTHED,
         },
         Self {
             name: Grammar::SINGLE.name,
@@ -73,7 +73,16 @@ impl Shipped {
             preset: "micro",
             tokenizer: TokenizerKind::Word,
             steps: 2400,
-            settings: GRAMMAR_SETTINGS,
+            settings: UNSMOOTHED,
+        },
+        Self {
+            name: "either-order",
+            about: "Two words in either order, where a word of the reference can be the wrong one.",
+            example: "name two drinks",
+            preset: "micro",
+            tokenizer: TokenizerKind::Word,
+            steps: 600,
+            settings: UNSMOOTHED,
         },
     ];
 

@@ -11,6 +11,7 @@ mod metrics;
 mod overlap;
 mod random;
 mod rating;
+mod recorded;
 mod report;
 mod schedule;
 mod split;

@@ -1,1 +1,0 @@
-//! The runs that the lesson opens on.
