@@ -3,15 +3,20 @@
 use std::{fmt, iter, sync::Arc};
 
 use adapbridge_lab::{
-    corpus::{Dialogue, Splits},
+    corpus::{Dialogue, Splits, turns},
     experiment::{Data, Experiment},
 };
 
-use crate::{ModelError, vocabulary::Vocabulary};
+use crate::{
+    ModelError,
+    vocabulary::{Encoder, Vocabulary},
+};
 
 /// The most tokens of one sentence that evaluation and generation read. Attention's memory grows
 /// with the square of this.
 pub const LONGEST_SENTENCE: usize = 2048;
+/// About the most pairs whose text and tokens are in memory together.
+const PAIRS_AT_ONCE: usize = 1 << 15;
 
 /// A context and its replies, with no start or end tokens.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,10 +29,13 @@ pub struct Encoded {
 
 /// A split to measure a model on. No sentence of it is dropped.
 pub struct HeldOut {
+    /// A context of several turns has spaces between them here.
     pub text: Vec<Dialogue>,
     pub encoded: Vec<Encoded>,
     /// Sentences that were cut to [`read_limit`].
     pub cut: usize,
+    /// Contexts that lost their oldest turns to `max_length`, as they would in training.
+    pub shortened: usize,
 }
 
 /// The most tokens of a sentence that is not for training.
@@ -37,13 +45,16 @@ pub fn read_limit(data: &Data) -> usize {
 
 impl HeldOut {
     pub fn new(
-        text: Vec<Dialogue>,
+        mut text: Vec<Dialogue>,
         vocabulary: &Vocabulary,
         data: &Data,
     ) -> Result<Self, ModelError> {
-        let mut encoded = encode(&text, vocabulary)?;
+        let (mut encoded, shortened) = encode(text.clone(), vocabulary, data.max_length)?;
         let cut = cut(&mut encoded, read_limit(data));
-        Ok(Self { text, encoded, cut })
+        for Dialogue { context, .. } in &mut text {
+            *context = turns::flatten(context).into_owned();
+        }
+        Ok(Self { text, encoded, cut, shortened })
     }
 }
 
@@ -56,18 +67,29 @@ pub struct Dataset {
     pub fingerprint: u64,
     dropped: usize,
     cut: usize,
+    shortened: usize,
 }
 
 impl Dataset {
     /// Learns the tokeniser from the training split, and encodes all three.
     pub fn new(splits: Splits, experiment: &Experiment) -> Result<Self, ModelError> {
-        let (data, fingerprint) = (&experiment.data, splits.fingerprint());
         // A context counts once for each of its pairs, as it does in the file.
-        let pairs =
-            splits.train.iter().flat_map(|d| d.replies.iter().map(|reply| [&d.context[..], reply]));
-        let vocabulary = Vocabulary::learn(&pairs.flatten().collect::<Vec<_>>(), experiment)?;
+        let texts = splits.train.iter().flat_map(|Dialogue { context, replies }| {
+            let context = (&**context, replies.len() as u64);
+            iter::once(context).chain(replies.iter().map(|reply| (&**reply, 1)))
+        });
+        let vocabulary = Vocabulary::learn_counted(texts, experiment)?;
+        Self::with_vocabulary(splits, Arc::new(vocabulary), experiment)
+    }
 
-        let mut train = encode(&splits.train, &vocabulary)?;
+    /// Encodes the splits with a saved run's tokeniser.
+    pub fn with_vocabulary(
+        splits: Splits,
+        vocabulary: Arc<Vocabulary>,
+        experiment: &Experiment,
+    ) -> Result<Self, ModelError> {
+        let (data, fingerprint) = (&experiment.data, splits.fingerprint());
+        let (mut train, shortened) = encode(splits.train, &vocabulary, data.max_length)?;
         let pairs = count_pairs(&train);
         let cut = if data.cut { cut(&mut train, data.max_length) } else { 0 };
         train.retain_mut(|dialogue| {
@@ -80,7 +102,8 @@ impl Dataset {
         let valid = HeldOut::new(splits.valid, &vocabulary, data)?;
         let test = HeldOut::new(splits.test, &vocabulary, data)?;
         let (dropped, cut) = (pairs - count_pairs(&train), cut + valid.cut + test.cut);
-        Ok(Self { vocabulary: Arc::new(vocabulary), train, valid, test, fingerprint, dropped, cut })
+        let shortened = shortened + valid.shortened + test.shortened;
+        Ok(Self { vocabulary, train, valid, test, fingerprint, dropped, cut, shortened })
     }
 }
 
@@ -93,6 +116,9 @@ impl fmt::Display for Dataset {
         if self.dropped > 0 {
             write!(out, "; {} training pairs dropped as over `max_length`", self.dropped)?;
         }
+        if self.shortened > 0 {
+            write!(out, "; {} contexts lost their oldest turns to `max_length`", self.shortened)?;
+        }
         if self.cut > 0 {
             write!(out, "; {} long sentences cut", self.cut)?;
         }
@@ -104,21 +130,50 @@ fn count_pairs(dialogues: &[Encoded]) -> usize {
     dialogues.iter().map(|dialogue| dialogue.replies.len()).sum()
 }
 
-fn encode(dialogues: &[Dialogue], vocabulary: &Vocabulary) -> Result<Vec<Encoded>, ModelError> {
-    let texts = dialogues.iter().flat_map(|d| iter::once(&d.context).chain(&d.replies));
-    let mut sentences =
-        vocabulary.encode(&texts.map(String::as_str).collect::<Vec<_>>())?.into_iter();
-    let mut examples = 0;
-    let encoded = dialogues.iter().map(|dialogue| {
-        let (context, first_example) = (sentences.next().unwrap_or_default(), examples);
-        examples += dialogue.replies.len() as u32;
-        Encoded {
-            context,
-            replies: sentences.by_ref().take(dialogue.replies.len()).collect(),
-            first_example,
+/// Frees the text as it goes. Also counts the contexts that lost turns to fit into `max_length`.
+fn encode(
+    dialogues: Vec<Dialogue>,
+    vocabulary: &Vocabulary,
+    max_length: usize,
+) -> Result<(Vec<Encoded>, usize), ModelError> {
+    let (mut encoder, mut encoded) =
+        (Encoder::new(vocabulary), Vec::with_capacity(dialogues.len()));
+    let (mut dialogues, mut examples, mut shortened) = (dialogues.into_iter(), 0, 0);
+    while dialogues.len() > 0 {
+        let (mut part, mut pairs) = (Vec::new(), 0);
+        while let Some(dialogue) = (pairs < PAIRS_AT_ONCE).then(|| dialogues.next()).flatten() {
+            pairs += dialogue.replies.len();
+            part.push(dialogue);
         }
-    });
-    Ok(encoded.collect())
+        let texts = part.iter().flat_map(|Dialogue { context, replies }| {
+            turns::split(context).chain(replies.iter().map(String::as_str))
+        });
+        let mut sentences = encoder.encode(&texts.collect::<Vec<_>>())?.into_iter();
+        for Dialogue { context, replies } in &part {
+            let turns: Vec<_> = sentences.by_ref().take(turns::split(context).count()).collect();
+            let latest = latest_turns(&turns, max_length);
+            shortened += usize::from(latest.len() < turns.len());
+            let mut words = Vec::with_capacity(replies.len());
+            words.extend(sentences.by_ref().take(replies.len()));
+            encoded.push(Encoded {
+                context: latest.concat(),
+                replies: words,
+                first_example: examples,
+            });
+            examples += replies.len() as u32;
+        }
+    }
+    Ok((encoded, shortened))
+}
+
+/// As many of the latest turns as fit into `limit` tokens, and always the last.
+fn latest_turns(mut turns: &[Vec<u32>], limit: usize) -> &[Vec<u32>] {
+    let mut tokens: usize = turns.iter().map(Vec::len).sum();
+    while tokens > limit && turns.len() > 1 {
+        tokens -= turns[0].len();
+        turns = &turns[1..];
+    }
+    turns
 }
 
 /// Cuts every sentence at `limit`, and counts those that were longer.

@@ -20,9 +20,25 @@ pub struct Plan {
 
 struct Epoch {
     number: u64,
-    /// Each unit's dialogue and replies, in the order that they are trained on.
-    units: Vec<(usize, Vec<usize>)>,
+    /// Each dialogue's replies in this epoch's order, end to end.
+    replies: Vec<usize>,
+    /// In the order that they are trained on.
+    units: Vec<Planned>,
     updates: Vec<Range<usize>>,
+}
+
+/// A unit in 16 bytes, since an epoch may have millions.
+struct Planned {
+    draw: Key,
+    dialogue: u32,
+    /// Its part of the epoch's `replies`.
+    replies: Range<u32>,
+}
+
+impl Planned {
+    fn replies<'a>(&self, all: &'a [usize]) -> &'a [usize] {
+        &all[self.replies.start as usize..self.replies.end as usize]
+    }
 }
 
 impl Plan {
@@ -56,10 +72,11 @@ impl Plan {
         let epoch = epoch.unwrap_or_else(|| self.shuffle(dialogues, number));
         let epoch = self.epoch.insert(epoch);
         let units = &epoch.units[epoch.updates[(step % self.updates_per_epoch) as usize].clone()];
-        units
-            .iter()
-            .map(|(index, replies)| Unit { dialogue: &dialogues[*index], replies: replies.clone() })
-            .collect()
+        let unit = |unit: &Planned| Unit {
+            dialogue: &dialogues[unit.dialogue as usize],
+            replies: unit.replies(&epoch.replies).to_vec(),
+        };
+        units.iter().map(unit).collect()
     }
 
     /// The replies in each of a dialogue's units. No unit of several passes the batch's budget.
@@ -70,23 +87,28 @@ impl Plan {
 
     fn shuffle(&self, dialogues: &[Encoded], number: u64) -> Epoch {
         let key = Key::new(self.seed, Purpose::Order).with_count(number);
-        let mut units = Vec::new();
-        for (index, dialogue) in dialogues.iter().enumerate() {
+        let (mut replies, mut units) = (Vec::new(), Vec::new());
+        for (dialogue, index) in dialogues.iter().zip(0..) {
             let draw = |reply: usize| key.with(dialogue.first_example + reply as u32);
-            let mut replies: Vec<usize> = (0..dialogue.replies.len()).collect();
-            replies.sort_by_key(|&reply| draw(reply));
-            // A second hash, or each dialogue's first unit would come early in the epoch.
-            let unit = |replies: &[usize]| (draw(replies[0]).with(0), (index, replies.to_vec()));
-            units.extend(replies.chunks(self.together(dialogue)).map(unit));
+            let (first, together) = (replies.len(), self.together(dialogue));
+            replies.extend(0..dialogue.replies.len());
+            replies[first..].sort_unstable_by_key(|&reply| draw(reply));
+            units.extend((first..replies.len()).step_by(together).map(|start| Planned {
+                // A second hash, or each dialogue's first unit would come early in the epoch.
+                draw: draw(replies[start]).with(0),
+                dialogue: index,
+                replies: start as u32..replies.len().min(start + together) as u32,
+            }));
         }
-        units.sort_unstable();
-        let units: Vec<_> = units.into_iter().map(|(_, unit)| unit).collect();
-        let tokens = |(index, replies): &(usize, Vec<usize>)| dialogues[*index].tokens(replies);
+        // The hash is one-to-one and every pair has its own number, so there are no ties.
+        units.sort_unstable_by_key(|unit| unit.draw);
+        let tokens =
+            |unit: &Planned| dialogues[unit.dialogue as usize].tokens(unit.replies(&replies));
         let updates = cut_evenly(
             &units.iter().map(tokens).collect::<Vec<_>>(),
             self.updates_per_epoch as usize,
         );
-        Epoch { number, units, updates }
+        Epoch { number, replies, units, updates }
     }
 }
 

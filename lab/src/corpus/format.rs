@@ -1,37 +1,95 @@
-//! Recognising formats that are not read, so that none is mistaken for plain text.
+//! Telling formats apart, and recognising those that are not read, so that none is mistaken for
+//! plain text.
+
+use std::fmt;
 
 use serde::de::IgnoredAny;
 
-use super::{CorpusError, Source};
+use super::CorpusError;
 
-const UNPACK: &str = "unpack it first";
-const CONVERT: &str = "save it as tab-separated text: a context, a tab and a reply on each line";
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Table(Separator),
+    Aligned,
+    Json,
+    Reddit,
+    /// Made by the program, as the grammar task is.
+    Generated,
+}
 
-pub(super) fn check_bytes(source: &Source) -> Result<(), CorpusError> {
-    match source.bytes {
-        [0x1f, 0x8b, ..] => unsupported(source.name, "gzip", UNPACK),
-        [b'P', b'K', 3, 4, ..] => unsupported(source.name, "a workbook or a zip archive", CONVERT),
-        _ => Ok(()),
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Separator {
+    Tab,
+    Comma,
+    Semicolon,
+}
+
+impl Separator {
+    pub(super) const ALL: [Self; 3] = [Self::Tab, Self::Comma, Self::Semicolon];
+
+    pub(super) fn character(self) -> char {
+        match self {
+            Self::Tab => '\t',
+            Self::Comma => ',',
+            Self::Semicolon => ';',
+        }
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Tab => "tab",
+            Self::Comma => "comma",
+            Self::Semicolon => "semicolon",
+        }
     }
 }
 
-pub(super) fn check_text(name: &str, text: &str) -> Result<(), CorpusError> {
-    let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
-    match extension.as_deref() {
-        Some("csv") => unsupported(name, "CSV", CONVERT),
-        Some("json" | "jsonl" | "ndjson") => unsupported(name, "JSON", CONVERT),
-        _ if is_json(text.trim()) => unsupported(name, "JSON", CONVERT),
-        _ => Ok(()),
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Table(separator) => write!(f, "{}-separated", separator.name()),
+            Self::Aligned => f.write_str("line-aligned files"),
+            Self::Json => f.write_str("JSON"),
+            Self::Reddit => f.write_str("Reddit comments"),
+            Self::Generated => f.write_str("generated"),
+        }
     }
 }
 
-/// One document, or one a line. Text may well begin with a bracket, so it has to parse.
-fn is_json(text: &str) -> bool {
-    let parses = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
-    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).take(10);
-    text.starts_with(['{', '[']) && (parses(text) || lines.all(parses))
-}
-
-fn unsupported(file: &str, format: &'static str, remedy: &'static str) -> Result<(), CorpusError> {
+/// Refuses a file by its first bytes, which have been unpacked if it was gzipped.
+pub(super) fn check_bytes(file: &str, head: &[u8]) -> Result<(), CorpusError> {
+    const UNPACK: &str = "unpack it first, or pack it with gzip";
+    const CONVERT: &str = "save the pairs as CSV, tab-separated text or JSON Lines";
+    let (format, remedy) = match head {
+        [0x1f, 0x8b, ..] => ("gzip inside gzip", "unpack it first"),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] => ("bzip2", UNPACK),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => ("xz", UNPACK),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => ("Zstandard", UNPACK),
+        [b'P', b'K', 3, 4, ..] => ("a workbook or a zip archive", CONVERT),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => ("an Excel workbook", CONVERT),
+        [b'P', b'A', b'R', b'1', 0x15, ..] => ("Parquet", CONVERT),
+        _ if matches!(head.get(257..265), Some(b"ustar\x0000" | b"ustar  \0")) => {
+            ("a tar archive", "take the files out of it first")
+        }
+        _ => return Ok(()),
+    };
     Err(CorpusError::Unsupported { file: file.into(), format, remedy })
+}
+
+/// In lower case, and without a final `.gz`.
+pub(super) fn extension(name: &str) -> String {
+    let name = name.to_ascii_lowercase();
+    name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension).into()
+}
+
+/// By the name, or else by the start of the text. A context may well begin with a bracket, so the
+/// first line has to be JSON as far as it goes.
+pub(super) fn is_json(name: &str, head: &str) -> bool {
+    let line = head.trim_start().lines().next().unwrap_or_default();
+    let parses = || serde_json::from_str::<IgnoredAny>(line).err().is_none_or(|e| e.is_eof());
+    match &*extension(name) {
+        "json" | "jsonl" | "ndjson" => true,
+        "csv" => false,
+        _ => line.starts_with(['{', '[']) && parses(),
+    }
 }

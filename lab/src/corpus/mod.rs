@@ -1,23 +1,36 @@
-//! Reading pairs from files as users bring them, and splitting them by context.
+//! Reading pairs from files as users bring them, cleaning them, and splitting them by context.
 
+mod aligned;
 mod error;
 mod format;
+mod json;
+pub mod limits;
+mod lines;
 mod load;
+mod names;
 mod quoting;
 mod reading;
+mod rules;
 mod split;
+mod splits;
 mod tabular;
 mod text;
+pub mod turns;
+mod write;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 pub use error::CorpusError;
-pub use load::load;
-pub use reading::{DropReason, Dropped, Header, Reading};
-pub use split::{Dialogue, Splits, group, normalise, split};
-pub use text::{decode, lines};
+pub use format::{Format, Separator};
+pub use lines::lines;
+pub use load::{divide, load, load_part, read, read_all};
+pub use reading::{DropReason, Dropped, Header, Part, Reading};
+pub use split::{group, split};
+pub use splits::{Dialogue, Replies, Splits};
+pub use text::decode;
+pub use write::{write_pairs, write_split};
 
-use crate::experiment::Data;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Pair {
     pub context: String,
     pub reply: String,
@@ -30,36 +43,17 @@ pub struct Source<'a> {
     pub bytes: &'a [u8],
 }
 
-/// Reads one tab-separated file or two line-aligned ones. At least one pair is kept.
-pub fn read(sources: &[Source], data: &Data) -> Result<Reading, CorpusError> {
-    let text = |source: &Source| {
-        let text = decode(source, &data.encoding)?;
-        format::check_text(source.name, &text).map(|()| text)
-    };
-    let reading = match sources {
-        [file] => tabular::read(file.name, &text(file)?, &data.columns)?,
-        [_, _] if !data.columns.is_empty() => return Err(CorpusError::ColumnsOfAligned),
-        [left, right] => read_aligned([left.name, right.name], &text(left)?, &text(right)?)?,
-        _ => return Err(CorpusError::SourceCount(sources.len())),
-    };
-    if reading.pairs.is_empty() {
-        return Err(CorpusError::NoPairs { file: reading.name });
-    }
-    Ok(reading)
+/// Text as a model reads it: composed, so that an accent is the same however it was saved, and
+/// lower-cased if asked.
+pub fn normalise(text: String, lowercase: bool) -> String {
+    let text = if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() };
+    if lowercase { text.to_lowercase() } else { text }
 }
 
-fn read_aligned(names: [&str; 2], contexts: &str, replies: &str) -> Result<Reading, CorpusError> {
-    let (contexts, replies) = (lines(contexts), lines(replies));
-    let files = names.map(String::from);
-    if contexts.len() != replies.len() {
-        return Err(CorpusError::Uneven { files, lines: [contexts.len(), replies.len()] });
+impl Pair {
+    fn normalise(&mut self, lowercase: bool) {
+        for side in [&mut self.context, &mut self.reply] {
+            *side = normalise(std::mem::take(side), lowercase);
+        }
     }
-    if !contexts.is_empty() && contexts.iter().chain(&replies).all(|line| line.contains('\t')) {
-        return Err(CorpusError::TwoTables { files });
-    }
-    let mut reading = Reading::new(names.join(" and "));
-    for (index, (context, reply)) in contexts.into_iter().zip(replies).enumerate() {
-        reading.add(index + 1, context, reply);
-    }
-    Ok(reading)
 }

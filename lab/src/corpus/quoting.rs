@@ -1,94 +1,167 @@
-//! Cutting a tab-separated text into rows and fields.
+//! Cutting lines into rows and fields.
 //!
-//! A quotation mark is text, unless the whole file shows that a CSV writer made it. A CSV reader
-//! cannot decide that, since it accepts malformed quoting in silence.
+//! In a tab-separated file a quotation mark is text, unless the whole file shows that a CSV writer
+//! made it. A CSV library cannot decide that, since it accepts malformed quoting in silence; and
+//! there an unclosed quotation mark swallows the rows after it.
 
-use std::borrow::Cow;
+use super::{Separator, limits::LONGEST_LINE, lines::Lines, text::excerpt};
 
-use super::lines;
-
-/// A row that is not blank.
-pub(super) struct Row<'a> {
-    /// The line on which it starts, counted from 1.
-    pub line: usize,
-    pub fields: Vec<Field<'a>>,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Quoting {
+    /// Every quotation mark is text.
+    None,
+    /// Every field with a quotation mark is quoted exactly as a CSV writer does it.
+    Strict,
+    /// CSV as people type it too: with spaces around a quoted field, and marks inside another.
+    Loose,
 }
 
-pub(super) struct Field<'a> {
-    pub text: Cow<'a, str>,
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Dialect {
+    pub separator: Separator,
+    pub quoting: Quoting,
+}
+
+/// A row that is not blank.
+pub(super) struct Row {
+    /// The line on which it starts, counted from 1.
+    pub line: usize,
+    pub fields: Vec<Field>,
+}
+
+pub(super) struct Field {
+    pub text: String,
     pub quoted: bool,
 }
 
-impl Row<'_> {
+/// The line on which a badly quoted row starts.
+pub(super) struct Malformed(pub usize);
+
+impl Row {
     pub fn filled(&self) -> usize {
         self.fields.iter().filter(|field| !field.is_blank()).count()
     }
+
+    pub fn show(&self) -> String {
+        let fields = self.fields.iter().take(12).map(|field| excerpt(&field.text));
+        fields.collect::<Vec<_>>().join(" | ")
+    }
 }
 
-impl Field<'_> {
+impl Field {
     pub fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
     }
 }
 
-pub(super) fn rows(text: &str) -> Vec<Row<'_>> {
-    let plain = plain_rows(text);
-    let quoted = text.contains('"').then(|| quoted_rows(text)).flatten();
-    quoted.filter(|quoted| writer_quoted(quoted, &plain)).unwrap_or(plain)
-}
+impl Dialect {
+    /// With the quoting that the separator, or for tabs the whole file, calls for.
+    pub fn of(separator: Separator, lines: &Lines) -> Self {
+        let quoting = match separator {
+            Separator::Tab if writer_quoted(lines) => Quoting::Strict,
+            Separator::Tab => Quoting::None,
+            Separator::Comma | Separator::Semicolon => Quoting::Loose,
+        };
+        Self { separator, quoting }
+    }
 
-fn plain_rows(text: &str) -> Vec<Row<'_>> {
-    let rows = lines(text).into_iter().enumerate().map(|(index, line)| Row {
-        line: index + 1,
-        fields: line.split('\t').map(|text| Field { text: text.into(), quoted: false }).collect(),
-    });
-    rows.filter(|row| row.filled() > 0).collect()
-}
+    /// `lines` come with their line ends.
+    pub fn rows<S: AsRef<str>>(
+        self,
+        lines: impl Iterator<Item = S>,
+    ) -> impl Iterator<Item = Result<Row, Malformed>> {
+        let mut lines = (1..).zip(lines);
+        let rows = std::iter::from_fn(move || {
+            let (line, text) = lines.next()?;
+            let fields = self.fields(text, || lines.next().map(|(_, text)| text));
+            Some(fields.map(|fields| Row { line, fields }).ok_or(Malformed(line)))
+        });
+        rows.filter(|row| !matches!(row, Ok(row) if row.filled() == 0))
+    }
 
-/// The rows, if every field with a quotation mark is quoted exactly as in CSV.
-fn quoted_rows(mut rest: &str) -> Option<Vec<Row<'_>>> {
-    let (mut rows, mut line) = (Vec::new(), 1);
-    while !rest.is_empty() {
-        let mut row = Row { line, fields: Vec::new() };
+    /// The row that starts with `line`. `more` gives the lines that a quoted field goes on to.
+    fn fields<S: AsRef<str>>(
+        self,
+        mut line: S,
+        mut more: impl FnMut() -> Option<S>,
+    ) -> Option<Vec<Field>> {
+        let (separator, mut fields) = (self.separator.character(), Vec::new());
+        let mut rest = line.as_ref();
         loop {
-            let (field, after) = next_field(rest)?;
-            line += field.text.matches('\n').count();
-            row.fields.push(field);
-            if let Some(next) = after.strip_prefix('\t') {
-                rest = next;
-            } else {
-                let next = after.strip_prefix("\r\n").or(after.strip_prefix('\n'));
-                rest = next.or(after.is_empty().then_some(""))?;
-                break;
+            let opening = self.skip_spaces(rest).strip_prefix('"');
+            let field = match opening.filter(|_| self.quoting != Quoting::None) {
+                Some(inside) => {
+                    let mut text = String::new();
+                    rest = inside;
+                    loop {
+                        if let Some(after) = unquote(rest, &mut text) {
+                            rest = self.skip_spaces(after);
+                            break Field { text, quoted: true };
+                        }
+                        line = more().filter(|_| text.len() <= LONGEST_LINE)?;
+                        rest = line.as_ref();
+                    }
+                }
+                None => {
+                    let end = rest.find(separator);
+                    let text;
+                    (text, rest) = rest.split_at(end.unwrap_or(without_end(rest).len()));
+                    if self.quoting == Quoting::Strict && text.contains('"') {
+                        return None;
+                    }
+                    Field { text: text.into(), quoted: false }
+                }
+            };
+            fields.push(field);
+            match rest.strip_prefix(separator) {
+                Some(next) => rest = next,
+                None => return without_end(rest).is_empty().then_some(fields),
             }
         }
-        line += 1;
-        rows.extend((row.filled() > 0).then_some(row));
     }
-    Some(rows)
+
+    fn skip_spaces(self, text: &str) -> &str {
+        if self.quoting == Quoting::Loose { text.trim_start_matches(' ') } else { text }
+    }
 }
 
-fn next_field(text: &str) -> Option<(Field<'_>, &str)> {
-    let Some(inside) = text.strip_prefix('"') else {
-        let (text, rest) = text.split_at(text.find(['\t', '\n']).unwrap_or(text.len()));
-        return (!text.contains('"')).then_some((Field { text: text.into(), quoted: false }, rest));
+fn without_end(line: &str) -> &str {
+    line.strip_suffix("\r\n").or(line.strip_suffix('\n')).unwrap_or(line)
+}
+
+/// Adds a quoted field's text to `text`, and returns what follows it if it closes on this line.
+fn unquote<'a>(mut inside: &'a str, text: &mut String) -> Option<&'a str> {
+    while let Some((before, after)) = inside.split_once('"') {
+        text.push_str(before);
+        let Some(after) = after.strip_prefix('"') else { return Some(after) };
+        text.push('"');
+        inside = after;
+    }
+    text.push_str(inside);
+    None
+}
+
+/// Whether a tab-separated file is quoted as in CSV, and its writer had a reason for the quotes.
+/// Without one, `"Run!"` is somebody speaking.
+fn writer_quoted(lines: &Lines) -> bool {
+    let rows = |quoting| Dialect { separator: Separator::Tab, quoting }.rows(lines.iter());
+    let even = |quoting| {
+        let mut widths = rows(quoting).flatten().map(|row| row.fields.len());
+        widths.next().is_none_or(|first| widths.all(|width| width == first))
     };
-    let mut end = inside.find('"')?;
-    while inside[end..].starts_with("\"\"") {
-        end += 2 + inside[end + 2..].find('"')?;
+    if !lines.iter().any(|line| line.contains('"')) {
+        return false;
     }
-    let field = Field { text: inside[..end].replace("\"\"", "\"").into(), quoted: true };
-    Some((field, &inside[end + 1..]))
-}
-
-/// Whether a writer had a reason for its quotes. Without one, `"Run!"` is somebody speaking.
-fn writer_quoted(quoted: &[Row], plain: &[Row]) -> bool {
-    let fields = || quoted.iter().flat_map(|row| &row.fields).filter(|field| !field.is_blank());
-    let even = |rows: &[Row]| rows.windows(2).all(|w| w[0].fields.len() == w[1].fields.len());
-    let doubled_marks = fields().any(|field| field.text.contains('"'));
-    let hidden_separators = even(quoted) && !even(plain);
-    let all_text = fields().all(|field| field.quoted || field.text.trim().parse::<f64>().is_ok());
-    // Excel also quotes every field that holds a comma.
-    let commas = fields().all(|field| field.quoted == field.text.contains(','));
-    doubled_marks || hidden_separators || all_text || commas
+    let (mut doubled_marks, mut all_text, mut commas) = (false, true, true);
+    for row in rows(Quoting::Strict) {
+        let Ok(row) = row else { return false };
+        for Field { text, quoted } in row.fields.iter().filter(|field| !field.is_blank()) {
+            doubled_marks |= text.contains('"');
+            all_text &= *quoted || text.trim().parse::<f64>().is_ok();
+            // Excel also quotes every field that holds a comma.
+            commas &= *quoted == text.contains(',');
+        }
+    }
+    let hidden_separators = || !even(Quoting::None) && even(Quoting::Strict);
+    doubled_marks || all_text || commas || hidden_separators()
 }

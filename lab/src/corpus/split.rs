@@ -1,110 +1,123 @@
 //! Grouping pairs by context, and holding whole contexts out.
 
 use rustc_hash::FxHashMap;
-use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{CorpusError, Pair};
+use super::{CorpusError, Dialogue, Pair, Part, Splits};
 use crate::random::{Key, Purpose};
 
-/// One context in this many is held out for each split that is not given.
+/// One context in this many is held out for a split that is not given and has no size.
 const ONE_IN: usize = 20;
 const MOST_HELD_OUT: usize = 1000;
 
-/// A context with all its references.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Dialogue {
-    pub context: String,
-    pub replies: Vec<String>,
+/// The pairs to hold out, where 0 takes the usual share of the contexts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sizes {
+    pub valid: usize,
+    pub test: usize,
+    pub seed: u32,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Splits {
-    pub train: Vec<Dialogue>,
-    pub valid: Vec<Dialogue>,
-    pub test: Vec<Dialogue>,
+/// Normalises the pairs and gathers each context's replies, in the order in which both first appear.
+pub fn group(mut pairs: Vec<Pair>, lowercase: bool) -> Vec<Dialogue> {
+    pairs.iter_mut().for_each(|pair| pair.normalise(lowercase));
+    gather(pairs)
 }
 
-/// Text as a model reads it: composed, so that an accent is the same however it was saved, and
-/// lower-cased if asked.
-pub fn normalise(text: String, lowercase: bool) -> String {
-    let text = if is_nfc(&text) { text } else { text.nfc().collect() };
-    if lowercase { text.to_lowercase() } else { text }
-}
-
-/// Gathers each context's replies, in the order in which both first appear.
-pub fn group(pairs: Vec<Pair>, lowercase: bool) -> Vec<Dialogue> {
-    let case = |text| normalise(text, lowercase);
-    let mut places = FxHashMap::default();
-    let mut dialogues = Vec::new();
-    for Pair { context, reply } in pairs {
-        let place = *places.entry(case(context)).or_insert_with_key(|context| {
-            dialogues.push(Dialogue { context: context.clone(), replies: Vec::new() });
-            dialogues.len() - 1
-        });
-        dialogues[place].replies.push(case(reply));
-    }
-    dialogues
-}
-
-/// Holds out of `train` whatever is not given. The choice depends on the contexts' text alone, so
-/// every seed is scored on the same test set.
+/// Groups pairs that were made in memory, and holds out the usual share for what is not given.
 pub fn split(
     train: Vec<Pair>,
     valid: Option<Vec<Pair>>,
     test: Option<Vec<Pair>>,
     lowercase: bool,
 ) -> Result<Splits, CorpusError> {
-    let mut train = group(train, lowercase);
-    if train.is_empty() {
-        return Err(CorpusError::EmptySplit("training"));
+    let group = |pairs| group(pairs, lowercase);
+    hold_out(group(train), valid.map(group), test.map(group), Sizes::default())
+}
+
+/// Numbers the contexts as they first appear. Gives each pair's number, and each context's pairs.
+pub(super) fn places(pairs: &[Pair]) -> (Vec<usize>, Vec<usize>) {
+    let (mut known, mut counts) = (FxHashMap::<&str, usize>::default(), Vec::new());
+    let places = pairs.iter().map(|pair| {
+        let place = *known.entry(&pair.context).or_insert(counts.len());
+        counts.resize(known.len(), 0);
+        counts[place] += 1;
+        place
+    });
+    (places.collect(), counts)
+}
+
+/// Moves the texts and allocates each list once, since there may be millions.
+pub(super) fn gather(pairs: Vec<Pair>) -> Vec<Dialogue> {
+    let (places, counts) = places(&pairs);
+    let mut dialogues = Vec::with_capacity(counts.len());
+    for (Pair { context, reply }, place) in pairs.into_iter().zip(places) {
+        if place == dialogues.len() {
+            dialogues.push(Dialogue { context, replies: Vec::with_capacity(counts[place]) });
+        }
+        dialogues[place].replies.push(reply);
     }
-    let needed = 1 + usize::from(valid.is_none()) + usize::from(test.is_none());
-    if train.len() < needed {
-        return Err(CorpusError::TooFewContexts { found: train.len(), needed });
+    dialogues
+}
+
+/// Holds out of `train` whatever is not given: the contexts of lowest hash, for the test split and
+/// then for validation. The choice depends on their text and the split's own seed alone, so every
+/// run's seed is scored on the same test set. All parts keep their order.
+pub(super) fn hold_out(
+    mut train: Vec<Dialogue>,
+    valid: Option<Vec<Dialogue>>,
+    test: Option<Vec<Dialogue>>,
+    sizes: Sizes,
+) -> Result<Splits, CorpusError> {
+    let all = [("training", Some(&train)), ("test", test.as_ref()), ("validation", valid.as_ref())];
+    if let Some((name, _)) = all.iter().find(|(_, split)| split.is_some_and(Vec::is_empty)) {
+        return Err(CorpusError::EmptySplit(name));
     }
+    let wanted = [(Part::Test, sizes.test, &test), (Part::Valid, sizes.valid, &valid)];
+    let wanted: Vec<_> = wanted.into_iter().filter(|(.., given)| given.is_none()).collect();
+    if train.len() <= wanted.len() {
+        return Err(CorpusError::TooFewContexts { found: train.len(), needed: wanted.len() + 1 });
+    }
+
+    let mut parts = vec![Part::Train; train.len()];
+    let mut ranked = if wanted.is_empty() { Vec::new() } else { rank(&train, sizes.seed) };
     let share = ((train.len() + ONE_IN / 2) / ONE_IN).clamp(1, MOST_HELD_OUT);
-    let mut take = |name, given: Option<Vec<Pair>>| match given {
-        Some(pairs) if pairs.is_empty() => Err(CorpusError::EmptySplit(name)),
-        Some(pairs) => Ok(group(pairs, lowercase)),
-        None => Ok(hold_out(&mut train, share)),
-    };
-    let (test, valid) = (take("test", test)?, take("validation", valid)?);
+    for &(part, size, _) in &wanted {
+        let held = match size {
+            0 => ranked.drain(..share.min(ranked.len())).collect(),
+            _ => fill(&mut ranked, size, |place| train[place].replies.len()),
+        };
+        held.into_iter().for_each(|place| parts[place] = part);
+        if ranked.is_empty() {
+            let pairs = train.iter().map(|dialogue| dialogue.replies.len()).sum();
+            let (valid_size, test_size) = (sizes.valid, sizes.test);
+            return Err(CorpusError::TooFewPairs { pairs, valid_size, test_size });
+        }
+    }
+
+    let mut marks = parts.iter();
+    let held = train.extract_if(.., |_| marks.next() != Some(&Part::Train));
+    let (mut valid, mut test) = (valid.unwrap_or_default(), test.unwrap_or_default());
+    for (dialogue, &part) in held.zip(parts.iter().filter(|&&part| part != Part::Train)) {
+        if part == Part::Test { &mut test } else { &mut valid }.push(dialogue);
+    }
     Ok(Splits { train, valid, test })
 }
 
-/// Removes the `count` dialogues of lowest hash. Both parts keep their order.
-fn hold_out(dialogues: &mut Vec<Dialogue>, count: usize) -> Vec<Dialogue> {
-    let key = Key::new(0, Purpose::Split);
+/// The dialogues' places, by the hash of their contexts.
+fn rank(dialogues: &[Dialogue], seed: u32) -> Vec<usize> {
+    let key = Key::new(seed, Purpose::Split);
     let mut ranked: Vec<_> = (dialogues.iter().zip(0..))
         .map(|(dialogue, place)| (key.with_text(&dialogue.context), &dialogue.context, place))
         .collect();
     ranked.sort_unstable();
-    let mut held = vec![false; dialogues.len()];
-    for &(_, _, place) in &ranked[..count] {
-        held[place] = true;
-    }
-    let mut held = held.into_iter();
-    dialogues.extract_if(.., |_| held.next() == Some(true)).collect()
+    ranked.into_iter().map(|(.., place)| place).collect()
 }
 
-impl Splits {
-    /// 64-bit FNV-1a of every text in order, with each list's and text's length before it as eight
-    /// little-endian bytes. Checkpoints store it: never change it.
-    pub fn fingerprint(&self) -> u64 {
-        let bytes = |hash: u64, bytes: &[u8]| {
-            let step =
-                |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-            bytes.iter().fold(hash, step)
-        };
-        let length = |hash, length: usize| bytes(hash, &(length as u64).to_le_bytes());
-        let text = |hash, text: &String| bytes(length(hash, text.len()), text.as_bytes());
-        let mut hash = 0xcbf2_9ce4_8422_2325;
-        for split in [&self.train, &self.valid, &self.test] {
-            hash = length(hash, split.len());
-            for Dialogue { context, replies } in split {
-                hash = replies.iter().fold(length(text(hash, context), replies.len()), text);
-            }
-        }
-        hash
-    }
+/// Takes the first dialogues that fit into `size` pairs, or the very first if none does.
+fn fill(ranked: &mut Vec<usize>, size: usize, pairs: impl Fn(usize) -> usize) -> Vec<usize> {
+    let mut room = size;
+    let fits =
+        |place: &mut usize| room.checked_sub(pairs(*place)).map(|left| room = left).is_some();
+    let held: Vec<_> = ranked.extract_if(.., fits).collect();
+    if held.is_empty() { vec![ranked.remove(0)] } else { held }
 }

@@ -1,35 +1,51 @@
-//! Finding the context's and the reply's column in a tab-separated file.
+//! Finding the separator, the header and the two columns in a tab-separated or CSV file.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{
-    CorpusError, DropReason, Header, Reading,
-    quoting::{Row, rows},
-    text::excerpt,
+    CorpusError, DropReason, Format, Header, Reading, Separator,
+    format::extension,
+    lines::Lines,
+    names::{self, trim},
+    quoting::{Dialect, Malformed, Row},
 };
 
-/// Where several are present the earlier name wins: `source` may also say where a row came from.
-const CONTEXT_NAMES: [&str; 8] =
-    ["context", "prompt", "question", "post", "query", "input", "source", "src"];
-const REPLY_NAMES: [&str; 7] =
-    ["response", "reply", "answer", "completion", "output", "target", "tgt"];
 /// How many rows of titles a spreadsheet may have above its header.
-const MOST_TITLES: usize = 5;
+const MOST_TITLES: usize = 9;
+/// The rows that show which separator a CSV file without a header has.
+const SAMPLE: usize = 1000;
 
-pub(super) fn read(name: &str, text: &str, picked: &[usize]) -> Result<Reading, CorpusError> {
-    let rows = rows(text);
-    let mut reading = Reading::new(name.into());
-    reading.unquoted = rows.iter().flat_map(|row| &row.fields).any(|field| field.quoted);
-    let header = find_header(&rows);
-    let (titles, table) = rows.split_at(header.map_or(0, |(index, _)| index));
-    let Some(first) = table.first() else { return Ok(reading) };
+/// The row that names the columns.
+struct Titles {
+    row: Row,
+    columns: [usize; 2],
+    /// The row above is a whole pair, with nothing to set it apart.
+    under_a_pair: bool,
+}
 
-    let width = if header.is_some() { first.fields.len() } else { usual_width(table) };
-    check_width(name, table, width)?;
-    let (file, row) = (name.into(), show(first));
-    let [context, reply] = match (picked, header) {
-        ([], Some((_, named))) => named,
-        ([], None) if only_two_columns_hold_text(table) => [0, 1],
+pub(super) fn read(lines: Lines, picked: &[usize]) -> Result<Reading, CorpusError> {
+    let (name, dialect) = (lines.name.clone(), dialect(&lines)?);
+    let mut reading = Reading::new(name.clone(), Format::Table(dialect.separator));
+    let header = find_header(dialect, &lines);
+    if let Some(Titles { row, under_a_pair: true, .. }) = &header {
+        return Err(CorpusError::PairsAboveHeader { file: name, line: row.line, row: row.show() });
+    }
+    let top = header.as_ref().map_or(1 + usize::from(hint(&lines).is_some()), |h| h.row.line);
+    let malformed = |Malformed(line)| CorpusError::BadQuoting { file: name.clone(), line };
+    let table = || dialect.rows(lines.iter()).filter(|row| !matches!(row, Ok(r) if r.line < top));
+    let Some(first) = table().next().transpose().map_err(malformed)? else { return Ok(reading) };
+
+    let shape = Shape::of(table()).map_err(malformed)?;
+    let width = if header.is_some() { first.fields.len() } else { shape.usual().0 };
+    if width == 1 || shape.widths.len() > 1 {
+        let odd = table().flatten().find(|row| width == 1 || row.fields.len() != width);
+        return Err(ragged(&name, &odd.unwrap_or(first), width, dialect.separator));
+    }
+    let (file, row) = (name.clone(), first.show());
+    let [context, reply] = match (picked, &header) {
+        ([], Some(header)) => header.columns,
+        // Spreadsheets export the empty columns that somebody once touched.
+        ([], None) if !shape.text_in_third_column => [0, 1],
         ([], None) => return Err(CorpusError::AmbiguousColumns { file, found: width, row }),
         (&[context @ (1..), reply @ (1..)], _) if context.max(reply) <= width => {
             [context - 1, reply - 1]
@@ -37,53 +53,108 @@ pub(super) fn read(name: &str, text: &str, picked: &[usize]) -> Result<Reading, 
         _ => return Err(CorpusError::NoSuchColumn { file, found: width, row }),
     };
 
-    for title in titles {
-        reading.drop_row(title.line, DropReason::AboveHeader);
-    }
-    let title = |column: usize| first.fields[column].text.trim().to_owned();
+    let title = |column: usize| trim(&first.fields[column].text).to_owned();
     reading.header =
-        header.map(|_| Header { line: first.line, context: title(context), reply: title(reply) });
-    for row in &table[usize::from(header.is_some())..] {
-        reading.add(row.line, &row.fields[context].text, &row.fields[reply].text);
+        header.as_ref().map(|_| Header { line: top, context: title(context), reply: title(reply) });
+    let is_header = |row: &Row| {
+        let mut fields = row.fields.iter().zip(&first.fields);
+        header.is_some() && fields.all(|(field, title)| trim(&field.text) == trim(&title.text))
+    };
+    for row in dialect.rows(lines.take_all()) {
+        let row = row.map_err(malformed)?;
+        reading.unquoted |= row.fields.iter().any(|field| field.quoted);
+        if row.line < top {
+            reading.drop_row(row.line, DropReason::AboveHeader);
+        } else if !is_header(&row) {
+            reading.add(row.line, &row.fields[context].text, &row.fields[reply].text)?;
+        } else if row.line > top {
+            reading.drop_row(row.line, DropReason::RepeatedHeader);
+        }
     }
     Ok(reading)
 }
 
-/// The header's index among the rows, and the two columns that it names.
-fn find_header(rows: &[Row]) -> Option<(usize, [usize; 2])> {
-    let index = rows.iter().take(MOST_TITLES + 1).position(|row| row.filled() > 1)?;
-    let column = |name: &&str| {
-        rows[index].fields.iter().position(|field| field.text.trim().eq_ignore_ascii_case(name))
-    };
-    Some((index, [CONTEXT_NAMES.iter().find_map(column)?, REPLY_NAMES.iter().find_map(column)?]))
+/// The separator that a first line such as `sep=;` tells Excel.
+fn hint(lines: &Lines) -> Option<Separator> {
+    let told = lines.iter().next()?.trim_end_matches(['\r', '\n']).strip_prefix("sep=")?;
+    Separator::ALL.into_iter().find(|separator| told.parse() == Ok(separator.character()))
 }
 
-/// The commonest number of columns, so that a stray tab in the first row is blamed on that row.
-fn usual_width(rows: &[Row]) -> usize {
-    let mut counts = BTreeMap::<usize, usize>::new();
-    for row in rows.iter().filter(|row| row.fields.len() > 1) {
-        *counts.entry(row.fields.len()).or_default() += 1;
+/// Tabs, unless the file's name or its header says otherwise.
+fn dialect(lines: &Lines) -> Result<Dialect, CorpusError> {
+    let (extension, of) = (extension(&lines.name), |separator| Dialect::of(separator, lines));
+    if let Some(separator) = hint(lines) {
+        return Ok(of(separator));
     }
-    let usual = counts.into_iter().max_by_key(|&(width, count)| (count, Reverse(width)));
-    usual.map_or(1, |(width, _)| width)
+    if matches!(&*extension, "tsv" | "txt") {
+        return Ok(of(Separator::Tab));
+    }
+    let dialects @ [tabs, commas, semicolons] = Separator::ALL.map(of);
+    if let Some(named) = dialects.into_iter().find(|&d| find_header(d, lines).is_some()) {
+        return Ok(named);
+    }
+    if extension != "csv" {
+        return Ok(tabs);
+    }
+    let [by_tabs, by_commas, by_semicolons] = dialects.map(|dialect| {
+        let sample = dialect.rows(lines.iter()).take(SAMPLE).take_while(Result::is_ok);
+        Shape::of(sample).map_or(0, |shape| shape.usual().1)
+    });
+    if by_tabs >= by_commas.max(by_semicolons).max(1) {
+        Ok(tabs)
+    } else if by_commas == by_semicolons && by_commas > 0 {
+        Err(CorpusError::AmbiguousSeparator { file: lines.name.clone() })
+    } else {
+        Ok(if by_semicolons > by_commas { semicolons } else { commas })
+    }
 }
 
-fn check_width(file: &str, rows: &[Row], expected: usize) -> Result<(), CorpusError> {
-    let Some(odd) = rows.iter().find(|row| expected == 1 || row.fields.len() != expected) else {
-        return Ok(());
-    };
-    let (file, line, row) = (file.into(), odd.line, show(odd));
-    Err(match odd.fields.len() {
-        1 => CorpusError::NoTabs { file, line, row },
-        found => CorpusError::Ragged { file, line, found, expected, row },
-    })
+fn find_header(dialect: Dialect, lines: &Lines) -> Option<Titles> {
+    let mut above: Option<Row> = None;
+    for row in dialect.rows(lines.iter()).take(MOST_TITLES + 1).map_while(Result::ok) {
+        let column = |names| names::pick(names, row.fields.iter().map(|f| &*f.text).zip(0..));
+        if let (Some(context), Some(reply)) = (column(names::CONTEXT), column(names::REPLY)) {
+            let under_a_pair = above.is_some_and(|above| {
+                let whole = above.fields.len() == row.fields.len() && above.filled() > 1;
+                whole && above.filled() >= row.filled() && above.line + 1 == row.line
+            });
+            return Some(Titles { row, columns: [context, reply], under_a_pair });
+        }
+        above = Some(row);
+    }
+    None
 }
 
-/// Spreadsheets export the empty columns that somebody once touched.
-fn only_two_columns_hold_text(rows: &[Row]) -> bool {
-    rows.iter().flat_map(|row| row.fields.iter().skip(2)).all(|field| field.is_blank())
+#[derive(Default)]
+struct Shape {
+    /// How many rows have each number of columns.
+    widths: BTreeMap<usize, usize>,
+    text_in_third_column: bool,
 }
 
-fn show(row: &Row) -> String {
-    row.fields.iter().map(|field| excerpt(&field.text)).take(12).collect::<Vec<_>>().join(" | ")
+impl Shape {
+    fn of(rows: impl Iterator<Item = Result<Row, Malformed>>) -> Result<Self, Malformed> {
+        let mut shape = Self::default();
+        for row in rows {
+            let fields = row?.fields;
+            *shape.widths.entry(fields.len()).or_default() += 1;
+            shape.text_in_third_column |= fields.iter().skip(2).any(|field| !field.is_blank());
+        }
+        Ok(shape)
+    }
+
+    /// The commonest number of columns above 1, so that a stray tab in the first row is blamed on
+    /// that row, and how many rows have it.
+    fn usual(&self) -> (usize, usize) {
+        let widths = self.widths.range(2..).map(|(&width, &count)| (width, count));
+        widths.max_by_key(|&(width, count)| (count, Reverse(width))).unwrap_or((1, 0))
+    }
+}
+
+fn ragged(file: &str, odd: &Row, expected: usize, separator: Separator) -> CorpusError {
+    let (file, line, row, separator) = (file.into(), odd.line, odd.show(), separator.name());
+    match odd.fields.len() {
+        1 => CorpusError::OneColumn { file, line, separator, row },
+        found => CorpusError::Ragged { file, line, found, expected, separator, row },
+    }
 }

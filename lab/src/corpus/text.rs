@@ -1,40 +1,133 @@
-//! From bytes to lines.
+//! From bytes to text, a block at a time, so that a large file is never in memory twice.
 
-use encoding_rs::{DecoderResult, Encoding};
+use std::{
+    cell::Cell,
+    io::{self, Cursor, Read},
+    rc::Rc,
+};
 
-use super::{CorpusError, Source, format};
+use encoding_rs::{Decoder, DecoderResult, Encoding};
+use flate2::read::MultiGzDecoder;
+
+use super::{
+    CorpusError, Source, format,
+    limits::{ANY_INFLATION, MOST_INFLATION, check_file_size},
+};
 use crate::table::harmless;
 
-/// Decodes a file as its byte-order mark says, and otherwise as `encoding`.
-pub fn decode(source: &Source, encoding: &str) -> Result<String, CorpusError> {
-    format::check_bytes(source)?;
-    let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-    // Python's users write `latin-1` for what the Encoding Standard calls `latin1`.
-    let named = find(encoding).or_else(|| find(&encoding.replace('-', "")));
-    let mut decoder =
-        named.ok_or_else(|| CorpusError::UnknownEncoding(encoding.into()))?.new_decoder();
+const BLOCK: u64 = 1 << 18;
+const GZIP: [u8; 2] = [0x1f, 0x8b];
 
-    let file = source.name.into();
-    let Some(room) = decoder.max_utf8_buffer_length_without_replacement(source.bytes.len()) else {
-        return Err(CorpusError::NotText { file });
-    };
-    let mut text = String::with_capacity(room);
-    let (result, _) = decoder.decode_to_string_without_replacement(source.bytes, &mut text, true);
-    if result != DecoderResult::InputEmpty {
-        let line = text.matches('\n').count() + 1;
-        return Err(CorpusError::BadByte { file, line, encoding: decoder.encoding().name() });
-    }
-    // English in UTF-16 without its mark is valid UTF-8, with every second byte a NUL.
-    if text.matches('\0').count() * 3 > text.len() {
-        return Err(CorpusError::NotText { file });
-    }
-    text.shrink_to_fit();
-    Ok(text)
+/// A file that is being unpacked, and decoded as its byte-order mark says or else as it is told.
+pub(super) struct Text<'a> {
+    pub name: String,
+    bytes: Box<dyn Read + 'a>,
+    /// `None` at the end of the file.
+    decoder: Option<Decoder>,
+    /// The bytes taken from a gzip file so far.
+    packed: Option<Rc<Cell<u64>>>,
+    unpacked: u64,
+    lines: usize,
+    /// The first block, until it is taken.
+    head: Option<String>,
 }
 
-/// Only LF or CRLF ends a line: a lone CR, U+0085 or U+2028 would misalign two files.
-pub fn lines(text: &str) -> Vec<&str> {
-    text.lines().collect()
+struct Counted<R>(R, Rc<Cell<u64>>);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| self.1.set(self.1.get() + count as u64))
+    }
+}
+
+impl<'a> Text<'a> {
+    pub fn open(
+        name: &str,
+        file: io::Result<Box<dyn Read + 'a>>,
+        encoding: &str,
+    ) -> Result<Self, CorpusError> {
+        let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
+        // Python's users write `latin-1` for what the Encoding Standard calls `latin1`.
+        let named = find(encoding).or_else(|| find(&encoding.replace('-', "")));
+        let named = named.ok_or_else(|| CorpusError::UnknownEncoding(encoding.into()))?;
+
+        let unreadable = |error: io::Error| unreadable(name, error.to_string());
+        let (mut file, mut magic) = (file.map_err(unreadable)?, Vec::new());
+        file.by_ref().take(GZIP.len() as u64).read_to_end(&mut magic).map_err(unreadable)?;
+        let packed = (magic == GZIP).then(Rc::default);
+        let file = Cursor::new(magic).chain(file);
+        let bytes: Box<dyn Read> = match &packed {
+            Some(count) => Box::new(MultiGzDecoder::new(Counted(file, Rc::clone(count)))),
+            None => Box::new(file),
+        };
+
+        let (name, decoder) = (name.into(), Some(named.new_decoder()));
+        let mut text = Self { name, bytes, decoder, packed, unpacked: 0, lines: 0, head: None };
+        text.head = text.next_block()?;
+        // English in UTF-16 without its mark is valid UTF-8, with every second byte a NUL.
+        if text.head().matches('\0').count() * 3 > text.head().len() {
+            return Err(CorpusError::NotText { file: text.name });
+        }
+        Ok(text)
+    }
+
+    /// The start of the text, before any block is taken.
+    pub fn head(&self) -> &str {
+        self.head.as_deref().unwrap_or_default()
+    }
+
+    /// The line that the next block starts in, once the head is taken.
+    pub fn line(&self) -> usize {
+        self.lines + 1
+    }
+
+    /// The next piece of the text, which may end anywhere between two characters.
+    pub fn next_block(&mut self) -> Result<Option<String>, CorpusError> {
+        if self.head.is_some() {
+            return Ok(self.head.take());
+        }
+        let Some(mut decoder) = self.decoder.take() else { return Ok(None) };
+        let bytes = self.next_bytes()?;
+        let last = (bytes.len() as u64) < BLOCK;
+        let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let mut text = String::with_capacity(room.expect("a block is small"));
+        let (result, _) = decoder.decode_to_string_without_replacement(&bytes, &mut text, last);
+        self.lines += text.bytes().filter(|&byte| byte == b'\n').count();
+        if result != DecoderResult::InputEmpty {
+            let (file, encoding) = (self.name.clone(), decoder.encoding().name());
+            return Err(CorpusError::BadByte { file, line: self.line(), encoding });
+        }
+        self.decoder = (!last).then_some(decoder);
+        Ok(Some(text))
+    }
+
+    fn next_bytes(&mut self) -> Result<Vec<u8>, CorpusError> {
+        let mut bytes = Vec::with_capacity(BLOCK as usize);
+        if let Err(error) = self.bytes.by_ref().take(BLOCK).read_to_end(&mut bytes) {
+            let cause = self.packed.as_ref().map_or("", |_| "its gzip data is damaged or cut: ");
+            return Err(unreadable(&self.name, format!("{cause}{error}")));
+        }
+        if self.unpacked == 0 {
+            format::check_bytes(&self.name, &bytes)?;
+        }
+        self.unpacked += bytes.len() as u64;
+        check_file_size(&self.name, self.unpacked)?;
+        let most = |packed: &Rc<Cell<u64>>| ANY_INFLATION.max(MOST_INFLATION * packed.get());
+        if self.packed.as_ref().is_some_and(|packed| self.unpacked > most(packed)) {
+            return Err(CorpusError::TooInflated { file: self.name.clone() });
+        }
+        Ok(bytes)
+    }
+}
+
+fn unreadable(file: &str, reason: String) -> CorpusError {
+    CorpusError::Unreadable { file: file.into(), reason }
+}
+
+/// A whole file's text: unpacked, and decoded as its byte-order mark says or else as `encoding`.
+pub fn decode(source: &Source, encoding: &str) -> Result<String, CorpusError> {
+    let mut text = Text::open(source.name, Ok(Box::new(source.bytes)), encoding)?;
+    std::iter::from_fn(|| text.next_block().transpose()).collect()
 }
 
 /// The start of a user's text, fit for a message.

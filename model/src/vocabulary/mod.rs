@@ -2,16 +2,16 @@
 //!
 //! Every tokeniser first splits at white space, so each distinct chunk is tokenised only once.
 
+mod encoder;
 mod join;
 mod learn;
 
-use adapbridge_lab::{corpus::normalise, experiment::Experiment};
+use adapbridge_lab::experiment::Experiment;
 use adapbridge_shaders::token::{FIRST_WORD, UNKNOWN};
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use tokenizers::Tokenizer;
 
 use crate::ModelError;
+pub(crate) use encoder::Encoder;
 use join::Spacing;
 
 /// The special tokens, by id. Each holds a space, so no text can ever be read as one.
@@ -32,6 +32,14 @@ pub struct Vocabulary {
 impl Vocabulary {
     /// Learns the experiment's tokeniser from `texts`, which should be the training split alone.
     pub fn learn(texts: &[&str], experiment: &Experiment) -> Result<Self, ModelError> {
+        Self::learn_counted(texts.iter().map(|&text| (text, 1)), experiment)
+    }
+
+    /// [`Self::learn`] from texts that each come with how often they occur.
+    pub fn learn_counted<'a>(
+        texts: impl Iterator<Item = (&'a str, u64)>,
+        experiment: &Experiment,
+    ) -> Result<Self, ModelError> {
         Self::new(learn::learn(texts, experiment)?, experiment)
     }
 
@@ -65,16 +73,7 @@ impl Vocabulary {
 
     /// Each text's tokens, with no start or end token.
     pub fn encode(&self, texts: &[&str]) -> Result<Vec<Vec<u32>>, ModelError> {
-        let encode = |(chunk, _)| -> Result<(&str, Vec<u32>), ModelError> {
-            let text = normalise(String::from(chunk), self.lowercase);
-            Ok((chunk, self.tokenizer.encode_fast(text, false)?.get_ids().to_vec()))
-        };
-        let chunks: FxHashMap<_, _> =
-            count_chunks(texts).into_par_iter().map(encode).collect::<Result<_, _>>()?;
-        let tokens = |text: &&str| {
-            text.split_whitespace().flat_map(|chunk| &chunks[chunk]).copied().collect()
-        };
-        Ok(texts.par_iter().map(tokens).collect())
+        Encoder::new(self).encode(texts)
     }
 
     /// One token as the vocabulary writes it.
@@ -85,13 +84,4 @@ impl Vocabulary {
     pub fn decode(&self, ids: &[u32]) -> String {
         self.spacing.join(ids.iter().map(|&id| self.piece(id)))
     }
-}
-
-/// How often each run of characters between white space occurs.
-fn count_chunks<'a>(texts: &[&'a str]) -> FxHashMap<&'a str, u64> {
-    let mut counts = FxHashMap::default();
-    for chunk in texts.iter().flat_map(|text| text.split_whitespace()) {
-        *counts.entry(chunk).or_default() += 1;
-    }
-    counts
 }
