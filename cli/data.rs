@@ -1,14 +1,21 @@
 //! Loading corpora from files, or from the binary itself.
 
-use std::{borrow::Cow, fs};
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
 
 use adapbridge_lab::{
-    corpus::{self, Pair, Source, Splits},
+    corpus::{self, Dialogue, Part, Reading, Splits, limits},
     experiment::{Data, Experiment},
     shipped::Shipped,
 };
-use adapbridge_model::dataset::Dataset;
+use adapbridge_model::{checkpoint::Header, dataset::Dataset, vocabulary::Vocabulary};
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::output::note;
 
@@ -24,43 +31,64 @@ pub fn read_file(path: &str) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {path}"))
 }
 
-fn bytes(name: &str) -> Result<Cow<'static, [u8]>> {
-    if let Some((_, bytes)) = EMBEDDED.iter().find(|(shipped, _)| *shipped == name) {
-        return Ok(Cow::Borrowed(bytes));
+/// A shipped corpus or a file.
+fn open(name: &str) -> io::Result<Box<dyn Read>> {
+    if let Some(&(_, bytes)) = EMBEDDED.iter().find(|(shipped, _)| *shipped == name) {
+        return Ok(Box::new(bytes));
     }
-    let shipped = || Shipped::ALL.map(|shipped| shipped.name).join(", ");
-    let bytes = read_file(name).map_err(|error| {
-        match name.rsplit('/').next().is_some_and(|last| last.contains('.')) {
-            true => error,
-            false => anyhow::anyhow!("{error:#}; the shipped corpora are {}", shipped()),
+    let file = File::open(name).map_err(|error| match Path::new(name).extension() {
+        None if error.kind() == io::ErrorKind::NotFound => {
+            let shipped = Shipped::ALL.map(|shipped| shipped.name).join(", ");
+            io::Error::other(format!("{error}; the shipped corpora are {shipped}"))
         }
-    });
-    Ok(Cow::Owned(bytes?))
+        _ => error,
+    })?;
+    limits::check_file_size("it", file.metadata()?.len()).map_err(io::Error::other)?;
+    Ok(Box::new(file))
 }
 
-/// Reads a corpus's name, one file or two, and reports what was taken.
-pub fn pairs(source: &[String], data: &Data) -> Result<Vec<Pair>> {
-    let contents = source.iter().map(|name| bytes(name)).collect::<Result<Vec<_>>>()?;
-    let sources: Vec<_> =
-        source.iter().zip(&contents).map(|(name, bytes)| Source { name, bytes }).collect();
-    let reading = corpus::read(&sources, data)?;
-    note(&reading);
-    Ok(reading.pairs)
+/// Shows a terminal that work goes on, until it is dropped.
+fn busy(doing: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    spinner.set_message(doing);
+    spinner.enable_steady_tick(Duration::from_millis(200));
+    spinner
 }
 
-pub fn splits(data: &Data) -> Result<Splits> {
-    let optional =
-        |source: &[String]| (!source.is_empty()).then(|| pairs(source, data)).transpose();
-    Ok(corpus::split(
-        pairs(&data.train, data)?,
-        optional(&data.valid)?,
-        optional(&data.test)?,
-        data.lowercase,
-    )?)
+/// Every source that `data` names, cleaned but not split.
+pub fn readings(data: &Data) -> Result<Vec<Reading>> {
+    let _spinner = busy("reading the data");
+    Ok(corpus::read_all(data, open)?)
 }
 
-pub fn dataset(experiment: &Experiment) -> Result<Dataset> {
-    let dataset = Dataset::new(splits(&experiment.data)?, experiment)?;
+/// `stored` is of the run that was trained on `data`, if there is one.
+pub fn splits(data: &Data, stored: Option<&Header>) -> Result<Splits> {
+    let spinner = busy("reading the data");
+    let report = |reading: &Reading| spinner.suspend(|| note(reading));
+    Ok(match stored {
+        Some(run) => corpus::load_stored(data, |hash| run.was_trained_on(hash), open, report)?,
+        None => corpus::load(data, open, report)?,
+    })
+}
+
+/// The test set that `data` names.
+pub fn test_set(data: &Data) -> Result<Vec<Dialogue>> {
+    Ok(corpus::load_part(data, Part::Test, open, |reading| note(reading))?)
+}
+
+/// Without a `vocabulary`, one is learnt.
+pub fn dataset(
+    experiment: &Experiment,
+    vocabulary: Option<Vocabulary>,
+    stored: Option<&Header>,
+) -> Result<Dataset> {
+    let splits = splits(&experiment.data, stored)?;
+    let spinner = busy("tokenising");
+    let dataset = match vocabulary {
+        Some(vocabulary) => Dataset::with_vocabulary(splits, Arc::new(vocabulary), experiment)?,
+        None => Dataset::new(splits, experiment)?,
+    };
+    drop(spinner);
     note(&dataset);
     Ok(dataset)
 }

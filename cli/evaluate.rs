@@ -1,6 +1,6 @@
 //! `adapbridge evaluate`.
 
-use adapbridge_lab::{corpus, outcome::Outcome};
+use adapbridge_lab::outcome::Outcome;
 use adapbridge_model::dataset::{HeldOut, read_limit};
 use anyhow::{Result, ensure};
 
@@ -18,7 +18,7 @@ pub async fn run(arguments: args::Evaluate) -> Result<()> {
 
     let data = &model.experiment.data;
     let test = if arguments.testing.test.is_empty() && data.test == header.experiment.data.test {
-        let splits = data::splits(data)?;
+        let splits = data::splits(data, Some(&header))?;
         let same = header.was_trained_on(splits.fingerprint());
         ensure!(
             same,
@@ -26,7 +26,7 @@ pub async fn run(arguments: args::Evaluate) -> Result<()> {
         );
         splits.test
     } else {
-        corpus::group(data::pairs(&data.test, data)?, data.lowercase)
+        data::test_set(data)?
     };
     let test = HeldOut::new(test, &model.vocabulary, data)?;
     if test.cut > 0 {

@@ -74,7 +74,7 @@ impl<'a> Session<'a> {
         registry: &'a Registry,
         out: &'a Path,
     ) -> Result<Self> {
-        let dataset = Arc::new(data::dataset(experiment)?);
+        let dataset = Arc::new(data::dataset(experiment, None, None)?);
         let (device, device_name) = output::open_device(run.common.device).await?;
         Ok(Self { dataset, registry, device, device_name, out })
     }

@@ -121,7 +121,8 @@ pub enum CorpusError {
     TooFewContexts { found: usize, needed: usize },
     #[error(
         "the data has {pairs} pairs, too few to hold out `valid_size` = {valid_size} and \
-         `test_size` = {test_size} and still train; lower those, or set them to 0 for a twentieth"
+         `test_size` = {test_size} and still train; lower those, or hold out a twentieth each with \
+         --set valid_size=0 --set test_size=0"
     )]
     TooFewPairs { pairs: usize, valid_size: usize, test_size: usize },
 }

@@ -8,11 +8,13 @@ pub mod limits;
 mod lines;
 mod load;
 mod names;
+mod overview;
 mod quoting;
 mod reading;
 mod rules;
 mod split;
 mod splits;
+mod stored;
 mod tabular;
 mod text;
 pub mod turns;
@@ -24,9 +26,11 @@ pub use error::CorpusError;
 pub use format::{Format, Separator};
 pub use lines::lines;
 pub use load::{divide, load, load_part, read, read_all};
+pub use overview::Overview;
 pub use reading::{DropReason, Dropped, Header, Part, Reading};
-pub use split::{group, split};
+pub use split::split;
 pub use splits::{Dialogue, Replies, Splits};
+pub use stored::load_stored;
 pub use text::decode;
 pub use write::{write_pairs, write_split};
 
@@ -48,6 +52,11 @@ pub struct Source<'a> {
 pub fn normalise(text: String, lowercase: bool) -> String {
     let text = if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() };
     if lowercase { text.to_lowercase() } else { text }
+}
+
+/// A number of things, such as `1 pair` or `2 pairs`.
+fn count(number: usize, thing: &str) -> String {
+    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
 }
 
 impl Pair {

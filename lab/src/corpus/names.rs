@@ -1,6 +1,7 @@
 //! What columns and JSON keys are called.
 
 /// Where several are present the earlier name wins: `source` may also say where a row came from.
+/// Stored runs rely on the order, so a new name goes last.
 #[rustfmt::skip]
 pub(super) const CONTEXT: &[&str] = &[
     "context", "prompt", "question", "post", "query", "input", "source", "src",

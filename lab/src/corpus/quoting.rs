@@ -4,7 +4,7 @@
 //! made it. A CSV library cannot decide that, since it accepts malformed quoting in silence; and
 //! there an unclosed quotation mark swallows the rows after it.
 
-use super::{Separator, limits::LONGEST_LINE, lines::Lines, text::excerpt};
+use super::{Separator, limits::LONGEST_LINE, lines::Lines, names, text::excerpt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quoting {
@@ -40,6 +40,11 @@ pub(super) struct Malformed(pub usize);
 impl Row {
     pub fn filled(&self) -> usize {
         self.fields.iter().filter(|field| !field.is_blank()).count()
+    }
+
+    /// The column whose text is the earliest of `names`.
+    pub fn column(&self, names: &[&str]) -> Option<usize> {
+        names::pick(names, self.fields.iter().map(|field| &*field.text).zip(0..))
     }
 
     pub fn show(&self) -> String {
@@ -120,8 +125,13 @@ impl Dialect {
         }
     }
 
+    /// Joining files may also leave a byte-order mark before a quoted field.
     fn skip_spaces(self, text: &str) -> &str {
-        if self.quoting == Quoting::Loose { text.trim_start_matches(' ') } else { text }
+        if self.quoting == Quoting::Loose {
+            text.trim_start_matches([' ', '\u{feff}'])
+        } else {
+            text
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    CorpusError, Format, Pair, Replies,
+    CorpusError, Format, Pair, Replies, count,
     limits::{LONGEST_TEXT, check_length},
     names::trim,
     rules::{MOST_REPLIES, MOST_WORDS, REDDIT_WORDS},
@@ -196,8 +196,7 @@ impl fmt::Display for DropReason {
 impl fmt::Display for Reading {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (kept, dropped) = (self.pairs.len(), self.dropped_count());
-        let plural = if kept == 1 { "" } else { "s" };
-        write!(f, "{}: {kept} pair{plural} kept, {dropped} dropped", self.name)?;
+        write!(f, "{}: {} kept, {dropped} dropped", self.name, count(kept, "pair"))?;
         write!(f, ", of {} read\n  format: {}", kept + dropped, self.format)?;
         if self.unquoted {
             write!(f, ", with quoted fields")?;

@@ -18,7 +18,7 @@ pub(super) struct Sizes {
 }
 
 /// Normalises the pairs and gathers each context's replies, in the order in which both first appear.
-pub fn group(mut pairs: Vec<Pair>, lowercase: bool) -> Vec<Dialogue> {
+fn group(mut pairs: Vec<Pair>, lowercase: bool) -> Vec<Dialogue> {
     pairs.iter_mut().for_each(|pair| pair.normalise(lowercase));
     gather(pairs)
 }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::Part;
+use serde::Serialize;
+
+use super::{Part, count};
 
 /// A context with all its references.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,11 +21,12 @@ pub struct Splits {
 }
 
 /// How one-to-many some pairs are.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Replies {
     pub pairs: usize,
     pub contexts: usize,
     /// The most replies to one context.
+    #[serde(rename = "most_replies")]
     pub most: usize,
 }
 
@@ -50,9 +53,8 @@ impl Replies {
 
 impl fmt::Display for Replies {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (Self { contexts, most, .. }, mean) = (self, self.mean());
-        let plural = if *contexts == 1 { "" } else { "s" };
-        write!(f, "{contexts} context{plural}, {mean:.2} replies a context, at most {most}")
+        let (contexts, mean) = (count(self.contexts, "context"), self.mean());
+        write!(f, "{contexts}, {mean:.2} replies a context, at most {}", self.most)
     }
 }
 

@@ -112,8 +112,7 @@ fn dialect(lines: &Lines) -> Result<Dialect, CorpusError> {
 fn find_header(dialect: Dialect, lines: &Lines) -> Option<Titles> {
     let mut above: Option<Row> = None;
     for row in dialect.rows(lines.iter()).take(MOST_TITLES + 1).map_while(Result::ok) {
-        let column = |names| names::pick(names, row.fields.iter().map(|f| &*f.text).zip(0..));
-        if let (Some(context), Some(reply)) = (column(names::CONTEXT), column(names::REPLY)) {
+        if let Some((context, reply)) = row.column(names::CONTEXT).zip(row.column(names::REPLY)) {
             let under_a_pair = above.is_some_and(|above| {
                 let whole = above.fields.len() == row.fields.len() && above.filled() > 1;
                 whole && above.filled() >= row.filled() && above.line + 1 == row.line

@@ -14,6 +14,5 @@ mod rating;
 mod recorded;
 mod report;
 mod schedule;
-mod split;
 mod table;
 mod tensorboard;

@@ -1,6 +1,9 @@
-use adapbridge_lab::corpus::{CorpusError, Dialogue, Pair, split};
+//! Grouping by context, and holding out.
+
+use adapbridge_lab::corpus::{self, CorpusError, Dialogue, Pair, Part, Splits, split};
 use proptest::prelude::*;
 
+use super::{assert_fails, data, folder};
 use crate::fixtures::{quick, strings};
 
 fn pairs(texts: &[(&str, &str)]) -> Vec<Pair> {
@@ -53,6 +56,27 @@ fn the_fingerprint_is_the_documented_hash() {
     let splits = split(pairs(&[("a", "b"), ("a", "é")]), Some(valid), Some(test), false).unwrap();
     // From FNV-1a written in Python.
     assert_eq!(splits.fingerprint(), 0x0e08_4963_f08a_2bdd);
+}
+
+/// 100 contexts, with 1 to 4 replies each that are far apart: 250 pairs.
+fn scattered(settings: &str) -> Result<Splits, CorpusError> {
+    let round = |round| (0..100).filter(move |n| n % 4 >= round).map(|n| format!("c{n}\tyes\n"));
+    let text: String = (0..4).flat_map(round).collect();
+    corpus::load(&data(settings), folder(&[("data", &text)]), |_| ())
+}
+
+#[test]
+fn sizes_count_pairs_and_keep_contexts_whole() {
+    let splits = scattered("valid_size=31 test_size=17").unwrap();
+    assert_eq!(Part::ALL.map(|part| splits.replies(part).pairs), [202, 31, 17]);
+    assert_eq!(Part::ALL.iter().map(|&part| splits.part(part).len()).sum::<usize>(), 100);
+    assert_fails(scattered("valid_size=200 test_size=50"), &["250 pairs", "valid_size=0"]);
+}
+
+#[test]
+fn only_the_splits_own_seed_changes_them() {
+    assert_eq!(scattered("seed=7"), scattered(""));
+    assert_ne!(scattered("split_seed=7").unwrap().test, scattered("").unwrap().test);
 }
 
 proptest! {
