@@ -1,9 +1,12 @@
 //! `adapbridge score`.
 
+use std::{collections::HashMap, mem::take};
+
 use adapbridge_lab::{
     corpus::{self, Source},
     experiment::Tokenize,
-    metrics, table,
+    metrics::Scorer,
+    table::{self, Scoring},
 };
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -19,6 +22,13 @@ pub struct Score {
     /// References, line by line. An empty line is no reference
     #[arg(long = "ref", required = true, num_args = 1.., value_name = "FILE")]
     pub references: Vec<String>,
+    /// The context of each line. Lines that share one are scored as `evaluate` scores them: the
+    /// first's reply against all their references
+    #[arg(long, value_name = "FILE")]
+    pub contexts: Option<String>,
+    /// Lower-case every file, as a run with `lowercase` does
+    #[arg(long)]
+    pub lowercase: bool,
     /// How text is split: 13a, or space if it is already segmented
     #[arg(long, default_value = "13a", value_parser = named::<Tokenize>)]
     pub tokenize: Tokenize,
@@ -31,56 +41,79 @@ pub struct Score {
 }
 
 pub fn run(arguments: Score) -> Result<()> {
-    let Score { hyp: names, references, tokenize, encoding, json } = arguments;
-    let read = |name: &String| -> Result<Vec<String>> {
-        let text = corpus::decode(&Source { name, bytes: &data::read_file(name)? }, &encoding)?;
-        ensure!(!text.is_empty(), "{name} is empty");
-        Ok(corpus::lines(&text).into_iter().map(String::from).collect())
+    let Score { hyp: names, tokenize, lowercase, .. } = &arguments;
+    let (systems, references) = read(&arguments)?;
+    let has_capitals = |texts: &[Vec<String>]| {
+        texts.iter().flatten().any(|text| text.contains(char::is_uppercase))
     };
-    let files = names.iter().chain(&references).map(read).collect::<Result<Vec<_>>>()?;
-    let lines = files[0].len();
-    for (name, file) in names.iter().chain(&references).zip(&files) {
-        ensure!(
-            file.len() == lines,
-            "{} has {lines} lines, but {name} has {}",
-            names[0],
-            file.len()
+    if !lowercase && !has_capitals(&systems) && has_capitals(&references) {
+        output::note(
+            "note: the replies are all in lower case; --lowercase lowers the references too",
         );
     }
-    let (systems, reference_files) = files.split_at(names.len());
-    let references_of = |line: usize| {
-        let given: Vec<String> = reference_files
-            .iter()
-            .map(|file| file[line].clone())
-            .filter(|text| !text.trim().is_empty())
-            .collect();
+
+    let mut scorer = Scorer::new(&references, *tokenize);
+    let scores: Vec<_> = systems.iter().map(|system| scorer.score(system)).collect();
+    let p_values: Vec<_> =
+        systems[1..].iter().map(|system| scorer.p_values(&[[&systems[0], system]])).collect();
+    let scoring = Scoring::new(&references, *tokenize, *lowercase);
+    if !arguments.json {
+        let [paper, more] = table::systems(names, &scores, &p_values, &scoring);
+        return output::print(format!("{paper}\n\n{more}"));
+    }
+    let mut result = json!(scores[0]);
+    scoring.add_to(&mut result);
+    if names.len() > 1 {
+        let mut entries: Vec<Value> = scores.iter().map(|scores| json!(scores)).collect();
+        for (entry, p_values) in entries[1..].iter_mut().zip(p_values) {
+            entry["p_values"] = json!(p_values);
+        }
+        result["systems"] = names.iter().cloned().zip(entries).collect::<Map<_, _>>().into();
+    }
+    output::print_json(&result)
+}
+
+type Texts = Vec<Vec<String>>;
+
+/// Each system's replies, and each context's references, normalised as a test set is.
+fn read(arguments: &Score) -> Result<(Texts, Texts)> {
+    let Score { hyp, references: reference_names, contexts, encoding, lowercase, .. } = arguments;
+    let read = |name: &String| -> Result<Vec<String>> {
+        let text = corpus::decode(&Source { name, bytes: &data::read_file(name)? }, encoding)?;
+        ensure!(!text.is_empty(), "{name} is empty");
+        let normalise = |line: &str| corpus::normalise(line.trim().into(), *lowercase);
+        Ok(corpus::lines(&text).into_iter().map(normalise).collect())
+    };
+    let names = || hyp.iter().chain(reference_names).chain(contexts);
+    let mut files = names().map(read).collect::<Result<Texts>>()?;
+    let lines = files[0].len();
+    for (name, file) in names().zip(&files) {
+        ensure!(file.len() == lines, "{} has {lines} lines, but {name} has {}", hyp[0], file.len());
+    }
+
+    let (replies, rest) = files.split_at_mut(hyp.len());
+    let (reference_files, contexts) = rest.split_at_mut(reference_names.len());
+    let (mut systems, mut references) = (vec![Vec::new(); hyp.len()], Texts::new());
+    let mut places = HashMap::new();
+    for line in 0..lines {
+        let given = reference_files.iter_mut().map(|file| take(&mut file[line]));
+        let given: Vec<String> = given.filter(|text| !text.is_empty()).collect();
         ensure!(
             !given.is_empty(),
             "line {} is empty in every reference: {}",
             line + 1,
-            references.join(", ")
+            reference_names.join(", ")
         );
-        Ok(given)
-    };
-    let references = (0..lines).map(references_of).collect::<Result<Vec<_>>>()?;
-
-    let scores: Vec<_> =
-        systems.iter().map(|system| metrics::score(system, &references, tokenize)).collect();
-    let against_first =
-        |system: &Vec<String>| metrics::p_values(&systems[0], system, &references, tokenize);
-    let p_values: Vec<_> = systems[1..].iter().map(against_first).collect();
-    if !json {
-        return output::print(table::systems(&names, &scores, &p_values, tokenize));
+        let next = references.len();
+        match contexts.first().map_or(next, |file| *places.entry(&file[line]).or_insert(next)) {
+            earlier if earlier < next => references[earlier].extend(given),
+            _ => {
+                references.push(given);
+                for (system, file) in systems.iter_mut().zip(&mut *replies) {
+                    system.push(take(&mut file[line]));
+                }
+            }
+        }
     }
-    let mut result = json!(scores[0]);
-    result["tokenize"] = tokenize.name().into();
-    if names.len() > 1 {
-        let mut entries: Vec<Value> = scores.iter().map(|scores| json!(scores)).collect();
-        entries[1..]
-            .iter_mut()
-            .zip(p_values)
-            .for_each(|(entry, p_values)| entry["p_values"] = json!(p_values));
-        result["systems"] = names.into_iter().zip(entries).collect::<Map<_, _>>().into();
-    }
-    output::print_json(&result)
+    Ok((systems, references))
 }

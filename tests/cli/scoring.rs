@@ -38,3 +38,30 @@ fn files_that_do_not_line_up_are_refused() {
     scratch.refuses("score --hyp two --ref gap", &["line 2", "gap"]);
     scratch.refuses("score --hyp nothing --ref two", &["nothing is empty"]);
 }
+
+#[test]
+fn files_as_windows_saves_them_score_as_clean_ones() {
+    let scratch = Scratch::new();
+    scratch.write("replies", "the café is open\nsee you at noon\n");
+    scratch.write("clean", "the café is shut\nsee you at noon\n");
+    let saved = "\u{feff}the cafe\u{301} is shut \r\nsee you at noon";
+    scratch.write("marked", saved);
+    scratch.write("wide", saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let [clean, marked, wide] = ["clean", "marked", "wide"]
+        .map(|name| scratch.json(&format!("score --hyp replies --ref {name}")));
+    assert!(clean == marked && clean == wide, "{clean} {marked} {wide}");
+    let signature = clean["sacrebleu_signature"].as_str().unwrap();
+    assert!(signature.starts_with("nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|"));
+}
+
+#[test]
+fn lines_that_share_a_context_are_one_reply_with_all_their_references() {
+    let scratch = Scratch::new();
+    scratch.write("contexts", "x\ny\nx\n");
+    scratch.write("replies", "a b c\nd e\na b c\n");
+    scratch.write("references", "p q r\nD E\na b c\n");
+    let command = "score --hyp replies --ref references --contexts contexts --lowercase";
+    let scores = scratch.json(command);
+    let figures = ["bleu2", "dist1", "dist1_per_pair"].map(|key| number(&scores[key]));
+    assert_eq!(figures, [100.0, 100.0, 62.5]);
+}

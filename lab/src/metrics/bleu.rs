@@ -1,40 +1,55 @@
 //! BLEU (Papineni et al. 2002) in NLTK's and sacreBLEU's variants.
 
-use std::{hash::Hash, ops::AddAssign};
+use std::{
+    hash::Hash,
+    ops::{AddAssign, SubAssign},
+};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use super::ngrams::{Ngrams, ORDER};
 
-const ORDER: usize = 4;
-
-/// What corpus BLEU needs of a sentence. A corpus's counts are the sum of its sentences'.
-#[derive(Debug, Clone, Copy, Default)]
+/// What corpus BLEU needs of a sentence. A corpus's counts are the sum of its sentences', and a
+/// difference of counts may be negative.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(super) struct Counts {
-    matches: [usize; ORDER],
-    ngrams: [usize; ORDER],
+    matches: [i64; ORDER],
+    ngrams: [i64; ORDER],
     /// Sentences too short for an n-gram, to each of which NLTK gives a denominator of 1.
-    too_short: [usize; ORDER],
-    reference_length: usize,
+    too_short: [i64; ORDER],
+    reference_length: i64,
 }
 
 impl Counts {
-    pub fn new(hypothesis: &[u32], references: &[Vec<u32>]) -> Self {
-        let ngrams = std::array::from_fn(|n| hypothesis.len().saturating_sub(n));
-        let lengths = references.iter().map(Vec::len);
-        let closest = lengths.min_by_key(|&length| (length.abs_diff(hypothesis.len()), length));
+    pub fn new(
+        length: usize,
+        matches: [usize; ORDER],
+        reference_lengths: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        let ngrams = std::array::from_fn(|n| length.saturating_sub(n) as i64);
+        let closest = reference_lengths.into_iter().min_by_key(|&r| (r.abs_diff(length), r));
         Self {
-            matches: std::array::from_fn(|n| clipped_matches(hypothesis, references, n + 1)),
+            matches: matches.map(|count| count as i64),
             ngrams,
-            too_short: ngrams.map(|count| usize::from(count == 0)),
-            reference_length: closest.unwrap_or(0),
+            too_short: ngrams.map(|count| i64::from(count == 0)),
+            reference_length: closest.unwrap_or(0) as i64,
         }
+    }
+
+    /// The hypotheses' tokens.
+    pub fn length(&self) -> i64 {
+        self.ngrams[0]
     }
 
     /// NLTK's `corpus_bleu` without smoothing.
     pub fn nltk(&self, order: usize) -> f64 {
+        self.combine((0..order).map(|n| self.matches[n] as f64 / self.denominator(n)))
+    }
+
+    /// NLTK's smoothing method 1 counts a tenth of a match for an order that has none, unless no
+    /// word matches at all.
+    pub fn nltk_smoothed(&self, order: usize) -> f64 {
+        let least = |n: usize| if n == 0 { 0.0 } else { 0.1 };
         self.combine(
-            (0..order).map(|n| {
-                self.matches[n] as f64 / (self.ngrams[n] + self.too_short[n]).max(1) as f64
-            }),
+            (0..order).map(|n| (self.matches[n] as f64).max(least(n)) / self.denominator(n)),
         )
     }
 
@@ -52,72 +67,48 @@ impl Counts {
         }))
     }
 
+    fn denominator(&self, n: usize) -> f64 {
+        (self.ngrams[n] + self.too_short[n]).max(1) as f64
+    }
+
+    /// The precisions' geometric mean, times the brevity penalty.
     fn combine(&self, precisions: impl ExactSizeIterator<Item = f64>) -> f64 {
-        bleu(precisions, self.ngrams[0], self.reference_length)
+        let order = precisions.len();
+        if self.length() == 0 || order == 0 {
+            return 0.0;
+        }
+        let brevity = (1.0 - self.reference_length as f64 / self.length() as f64).min(0.0);
+        (brevity + precisions.map(f64::ln).sum::<f64>() / order as f64).exp()
+    }
+
+    #[inline]
+    fn update(&mut self, other: &Self, change: impl Fn(&mut i64, i64)) {
+        for n in 0..ORDER {
+            change(&mut self.matches[n], other.matches[n]);
+            change(&mut self.ngrams[n], other.ngrams[n]);
+            change(&mut self.too_short[n], other.too_short[n]);
+        }
+        change(&mut self.reference_length, other.reference_length);
     }
 }
 
 impl AddAssign<&Self> for Counts {
+    #[inline]
     fn add_assign(&mut self, other: &Self) {
-        for n in 0..ORDER {
-            self.matches[n] += other.matches[n];
-            self.ngrams[n] += other.ngrams[n];
-            self.too_short[n] += other.too_short[n];
-        }
-        self.reference_length += other.reference_length;
+        self.update(other, i64::add_assign);
     }
 }
 
-/// NLTK's `sentence_bleu` with equal weights up to `order`, from 0 to 1. Smoothing method 1 counts
-/// a tenth of a match for an order that has none, unless no word matches at all.
-pub fn sentence_bleu<T: Eq + Hash>(hypothesis: &[T], reference: &[T], order: usize) -> f64 {
-    let mut matches = usize::MAX;
-    let precisions = (0..order).map(|n| {
-        // A longer n-gram cannot match where no shorter one does.
-        if matches > 0 {
-            matches = clipped_matches(hypothesis, &[reference], n + 1);
-        }
-        let least = if n == 0 { 0.0 } else { 0.1 };
-        (matches as f64).max(least) / hypothesis.len().saturating_sub(n).max(1) as f64
-    });
-    bleu(precisions, hypothesis.len(), reference.len())
+impl SubAssign<&Self> for Counts {
+    fn sub_assign(&mut self, other: &Self) {
+        self.update(other, i64::sub_assign);
+    }
 }
 
-/// The precisions' geometric mean, times the brevity penalty.
-fn bleu(precisions: impl ExactSizeIterator<Item = f64>, length: usize, reference: usize) -> f64 {
-    let order = precisions.len();
-    if length == 0 || order == 0 {
-        return 0.0;
-    }
-    let brevity = (1.0 - reference as f64 / length as f64).min(0.0);
-    (brevity + precisions.map(f64::ln).sum::<f64>() / order as f64).exp()
-}
-
-/// The hypothesis's n-grams, each counted at most as often as any one reference holds it.
-fn clipped_matches<T: Eq + Hash>(
-    hypothesis: &[T],
-    references: &[impl AsRef<[T]>],
-    n: usize,
-) -> usize {
-    #[derive(Default)]
-    struct Seen {
-        in_hypothesis: usize,
-        in_this_reference: usize,
-        in_any_reference: usize,
-    }
-    let mut ngrams =
-        FxHashMap::<_, Seen>::with_capacity_and_hasher(hypothesis.len(), FxBuildHasher);
-    for ngram in hypothesis.windows(n) {
-        ngrams.entry(ngram).or_default().in_hypothesis += 1;
-    }
-    for reference in references {
-        ngrams.values_mut().for_each(|seen| seen.in_this_reference = 0);
-        for ngram in reference.as_ref().windows(n) {
-            if let Some(seen) = ngrams.get_mut(ngram) {
-                seen.in_this_reference += 1;
-                seen.in_any_reference = seen.in_any_reference.max(seen.in_this_reference);
-            }
-        }
-    }
-    ngrams.values().map(|seen| seen.in_hypothesis.min(seen.in_any_reference)).sum()
+/// NLTK's `sentence_bleu`, from 0 to 1, with smoothing method 1 and equal weights up to `order`,
+/// which is at most 4.
+pub fn sentence_bleu<T: Copy + Eq + Hash>(hypothesis: &[T], reference: &[T], order: usize) -> f64 {
+    let mut ngrams = Ngrams::default();
+    ngrams.load(hypothesis);
+    Counts::new(hypothesis.len(), ngrams.meet(reference), [reference.len()]).nltk_smoothed(order)
 }

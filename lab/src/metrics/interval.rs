@@ -9,6 +9,14 @@ pub struct Estimate {
     pub margin: Option<f64>,
 }
 
+impl Estimate {
+    /// `mean ± margin`, to so many decimal places.
+    pub fn shown(self, places: usize) -> String {
+        let margin = self.margin.map(|margin| format!(" ± {margin:.places$}"));
+        format!("{:.places$}{}", self.mean, margin.unwrap_or_default())
+    }
+}
+
 /// The mean of at least one value, with its 95% interval.
 pub fn estimate(values: &[f64]) -> Estimate {
     let count = values.len() as f64;

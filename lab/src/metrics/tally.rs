@@ -1,101 +1,215 @@
 //! Counts for each reply, from which any mixture of systems is scored without reading text again.
 
-use std::hash::Hash;
+use std::ops::{AddAssign, SubAssign};
 
 use rustc_hash::FxHashMap;
 
 use super::{
     TextScores,
-    bleu::{Counts, sentence_bleu},
-    tokens::{sacrebleu_tokenizer, tokens},
+    bleu::Counts,
+    ngrams::Ngrams,
+    tokens::{Splitter, words},
 };
 use crate::experiment::Tokenize;
 
-/// One reply's part in every score.
-pub(super) struct Tally {
+/// The commonest replies whose share is reported.
+const COMMONEST: usize = 10;
+
+/// What adds up over replies.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Sums {
     nltk: Counts,
     sacrebleu: Counts,
     best_bleu2: f64,
-    words: Vec<u32>,
-    bigrams: Vec<u32>,
 }
 
-pub(super) struct Scorer<'a> {
-    references: &'a [Vec<String>],
-    tokenize: Tokenize,
-    words: FxHashMap<String, u32>,
-    bigrams: FxHashMap<[u32; 2], u32>,
-}
-
-impl<'a> Scorer<'a> {
-    pub fn new(references: &'a [Vec<String>], tokenize: Tokenize) -> Self {
-        Self { references, tokenize, words: FxHashMap::default(), bigrams: FxHashMap::default() }
+impl Sums {
+    /// The scores of [`TextScores::NAMES`], given the distinct words and bigrams.
+    pub fn scores(&self, replies: usize, distinct: [usize; 2]) -> [f64; 6] {
+        let [dist1, dist2] = distinct.map(|count| count as f64 / self.nltk.length().max(1) as f64);
+        let best = self.best_bleu2 / replies.max(1) as f64;
+        [self.nltk.nltk(2), self.nltk.nltk(4), dist1, dist2, best, self.sacrebleu.sacrebleu()]
+            .map(|share| 100.0 * share)
     }
+}
 
-    /// One tally for each context.
-    pub fn tally(&mut self, hypotheses: &[String]) -> Vec<Tally> {
-        let (tokenize, sacrebleu_tokens) = (self.tokenize, sacrebleu_tokenizer(self.references));
-        let pairs = hypotheses.iter().zip(self.references);
-        let tallies = pairs.map(|(hypothesis, references)| {
-            let (words, theirs) = self.encode(hypothesis, references, sacrebleu_tokens);
-            let sacrebleu = Counts::new(&words, &theirs);
-            let (words, ours) = self.encode(hypothesis, references, |text| tokens(text, tokenize));
-            Tally {
-                nltk: Counts::new(&words, &ours),
-                sacrebleu,
-                best_bleu2: ours.iter().map(|r| sentence_bleu(&words, r, 2)).fold(0.0, f64::max),
-                bigrams: words
-                    .windows(2)
-                    .map(|w| intern(&mut self.bigrams, [w[0], w[1]]))
-                    .collect(),
-                words,
+impl AddAssign<&Self> for Sums {
+    #[inline]
+    fn add_assign(&mut self, other: &Self) {
+        self.nltk += &other.nltk;
+        self.sacrebleu += &other.sacrebleu;
+        self.best_bleu2 += other.best_bleu2;
+    }
+}
+
+impl SubAssign<&Self> for Sums {
+    fn sub_assign(&mut self, other: &Self) {
+        self.nltk -= &other.nltk;
+        self.sacrebleu -= &other.sacrebleu;
+        self.best_bleu2 -= other.best_bleu2;
+    }
+}
+
+/// One reply's part in every score.
+pub(super) struct Tally {
+    pub sums: Sums,
+    /// The ids of its words, and of its bigrams.
+    pub ngrams: [Vec<u32>; 2],
+}
+
+/// A system's tallies, one for each context, and its scores.
+pub(super) struct Tallied {
+    pub tallies: Vec<Tally>,
+    pub scores: TextScores,
+}
+
+#[derive(Default)]
+struct Words(FxHashMap<String, u32>);
+
+impl Words {
+    fn encode(&mut self, text: &str, splitter: Splitter) -> Vec<u32> {
+        let id = |word: &str| match self.0.get(word) {
+            Some(&id) => id,
+            None => {
+                let next = self.0.len() as u32;
+                *self.0.entry(word.into()).or_insert(next)
             }
-        });
-        tallies.collect()
-    }
-
-    /// The scores of a corpus, given a tally from this scorer for each of its contexts.
-    pub fn total<'t>(&self, tallies: impl IntoIterator<Item = &'t Tally>) -> TextScores {
-        let (mut nltk, mut sacrebleu) = (Counts::default(), Counts::default());
-        let (mut replies, mut length, mut best_bleu2) = (0_usize, 0_usize, 0.0);
-        let mut words = vec![false; self.words.len()];
-        let mut bigrams = vec![false; self.bigrams.len()];
-        for tally in tallies {
-            nltk += &tally.nltk;
-            sacrebleu += &tally.sacrebleu;
-            replies += 1;
-            length += tally.words.len();
-            best_bleu2 += tally.best_bleu2;
-            tally.words.iter().for_each(|&id| words[id as usize] = true);
-            tally.bigrams.iter().for_each(|&id| bigrams[id as usize] = true);
-        }
-        let distinct =
-            |seen: &[bool]| seen.iter().filter(|&&seen| seen).count() as f64 / length.max(1) as f64;
-        TextScores {
-            bleu2: 100.0 * nltk.nltk(2),
-            bleu4: 100.0 * nltk.nltk(4),
-            dist1: 100.0 * distinct(&words),
-            dist2: 100.0 * distinct(&bigrams),
-            ah_bleu2: 100.0 * best_bleu2 / replies.max(1) as f64,
-            sacrebleu: 100.0 * sacrebleu.sacrebleu(),
-        }
-    }
-
-    fn encode(
-        &mut self,
-        hypothesis: &str,
-        references: &[String],
-        split: impl Fn(&str) -> Vec<String>,
-    ) -> (Vec<u32>, Vec<Vec<u32>>) {
-        let mut ids = |text: &str| -> Vec<u32> {
-            split(text).into_iter().map(|word| intern(&mut self.words, word)).collect()
         };
-        let hypothesis = ids(hypothesis);
-        (hypothesis, references.iter().map(|text| ids(text)).filter(|r| !r.is_empty()).collect())
+        words(&splitter.spaced(text)).map(id).collect()
     }
 }
 
-fn intern<T: Eq + Hash>(ids: &mut FxHashMap<T, u32>, item: T) -> u32 {
-    let next = ids.len() as u32;
-    *ids.entry(item).or_insert(next)
+/// One context's references as word ids.
+struct References {
+    ours: Vec<Vec<u32>>,
+    /// As sacreBLEU splits them, where that may differ.
+    theirs: Option<Vec<Vec<u32>>>,
+}
+
+/// A reply against all of its references at once, and against each alone.
+#[derive(Clone, Copy, Default)]
+struct Met {
+    together: Counts,
+    pair_by_pair: Counts,
+    best_bleu2: f64,
+}
+
+/// Scores any number of systems against references that it splits once.
+pub struct Scorer {
+    references: Vec<References>,
+    splitters: [Splitter; 2],
+    words: Words,
+    bigrams: FxHashMap<[u32; 2], u32>,
+    ngrams: Ngrams<u32>,
+}
+
+impl Scorer {
+    /// `references[i]` are all the references of context i. A blank one is no reference.
+    pub fn new(references: &[Vec<String>], tokenize: Tokenize) -> Self {
+        let (ours, theirs) = (Splitter::ours(tokenize), Splitter::sacrebleu(references));
+        let mut ids = Words::default();
+        let encode = |texts: &Vec<String>| {
+            let given = || texts.iter().filter(|text| words(text).next().is_some());
+            let mut split = |splitter| given().map(|text| ids.encode(text, splitter)).collect();
+            let alike = given().all(|text| ours.agrees(theirs, text));
+            References { ours: split(ours), theirs: (!alike).then(|| split(theirs)) }
+        };
+        Self {
+            references: references.iter().map(encode).collect(),
+            splitters: [ours, theirs],
+            words: ids,
+            bigrams: FxHashMap::default(),
+            ngrams: Ngrams::default(),
+        }
+    }
+
+    /// Scores one reply for each context.
+    pub fn score(&mut self, replies: &[impl AsRef<str>]) -> TextScores {
+        self.tally(replies).scores
+    }
+
+    /// How many words and bigrams have an id.
+    pub(super) fn ids(&self) -> [usize; 2] {
+        [self.words.0.len(), self.bigrams.len()]
+    }
+
+    pub(super) fn tally(&mut self, replies: &[impl AsRef<str>]) -> Tallied {
+        let [ours, theirs] = self.splitters;
+        let (mut total, mut pair_by_pair) = (Sums::default(), Counts::default());
+        let (mut tallies, mut length_by_pair, mut repeats) = (Vec::new(), 0, 0);
+        for (reply, references) in replies.iter().map(AsRef::as_ref).zip(&self.references) {
+            let words = self.words.encode(reply, ours);
+            let nltk = meet(&mut self.ngrams, &words, &references.ours);
+            repeats += usize::from(self.ngrams.repeats_a_bigram());
+            let sacrebleu = match &references.theirs {
+                None if ours.agrees(theirs, reply) => nltk,
+                split => meet(
+                    &mut self.ngrams,
+                    &self.words.encode(reply, theirs),
+                    split.as_ref().unwrap_or(&references.ours),
+                ),
+            };
+            let sums = Sums {
+                nltk: nltk.together,
+                sacrebleu: sacrebleu.together,
+                best_bleu2: nltk.best_bleu2,
+            };
+            total += &sums;
+            pair_by_pair += &sacrebleu.pair_by_pair;
+            length_by_pair += words.len() * references.ours.len().max(1);
+            let bigrams = words.windows(2).map(|pair| {
+                let next = self.bigrams.len() as u32;
+                *self.bigrams.entry([pair[0], pair[1]]).or_insert(next)
+            });
+            let bigrams = bigrams.collect();
+            tallies.push(Tally { sums, ngrams: [words, bigrams] });
+        }
+
+        let distinct = [0, 1].map(|order| {
+            let mut seen = vec![false; self.ids()[order]];
+            let ids = tallies.iter().flat_map(|tally| &tally.ngrams[order]);
+            ids.filter(|&&id| !std::mem::replace(&mut seen[id as usize], true)).count()
+        });
+        let percent = |part: usize, whole: usize| 100.0 * (part as f64 / whole.max(1) as f64);
+        let [bleu2, bleu4, dist1, dist2, ah_bleu2, sacrebleu] =
+            total.scores(tallies.len(), distinct);
+        let scores = TextScores {
+            bleu2,
+            bleu4,
+            dist1,
+            dist2,
+            ah_bleu2,
+            sacrebleu,
+            dist1_per_pair: percent(distinct[0], length_by_pair),
+            dist2_per_pair: percent(distinct[1], length_by_pair),
+            sacrebleu_per_pair: 100.0 * pair_by_pair.sacrebleu(),
+            top10: percent(commonest(&tallies), tallies.len()),
+            repeats: percent(repeats, tallies.len()),
+            reply_length: total.nltk.length() as f64 / tallies.len().max(1) as f64,
+        };
+        Tallied { tallies, scores }
+    }
+}
+
+fn meet(ngrams: &mut Ngrams<u32>, reply: &[u32], references: &[Vec<u32>]) -> Met {
+    ngrams.load(reply);
+    let mut met = Met::default();
+    for reference in references {
+        let alone = Counts::new(reply.len(), ngrams.meet(reference), [reference.len()]);
+        met.pair_by_pair += &alone;
+        met.best_bleu2 = met.best_bleu2.max(alone.nltk_smoothed(2));
+    }
+    met.together = Counts::new(reply.len(), ngrams.matches(), references.iter().map(Vec::len));
+    met
+}
+
+/// How many replies are one of the commonest.
+fn commonest(tallies: &[Tally]) -> usize {
+    let mut counts = FxHashMap::<&[u32], usize>::default();
+    for tally in tallies {
+        *counts.entry(&tally.ngrams[0]).or_default() += 1;
+    }
+    let mut counts: Vec<usize> = counts.into_values().collect();
+    counts.sort_unstable();
+    counts.iter().rev().take(COMMONEST).sum()
 }

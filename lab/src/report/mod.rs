@@ -1,56 +1,100 @@
 //! `report.html`: one file that needs no script and no network.
 
-use html_escape::encode_text;
+mod facts;
+mod figures;
+
+use html_escape::{encode_double_quoted_attribute, encode_text};
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    chart::{self, Run},
-    experiment::Value,
     outcome::Outcome,
-    table::{self, Table},
+    table::{self, Comparison},
 };
 
 const STYLE: &str = include_str!("style.css");
 const REPLIES: usize = 20;
+/// A longer context or reply is cut, so that none can swell the report.
+const LONGEST_TEXT: usize = 1000;
+
+/// What a student hands in with the runs. Each part is plain text, and may be empty.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exercise {
+    pub question: String,
+    pub answer: String,
+    /// The page's address, which opens the same experiment.
+    pub link: String,
+}
 
 /// Reports one run, or several samplers and seeds of one experiment.
 pub fn html(outcomes: &[Outcome]) -> String {
-    let runs: Vec<Run> =
-        (outcomes.iter()).map(|run| Run { name: &run.name, records: &run.records }).collect();
-    let results = table::results(outcomes);
-    let samplers: Vec<&str> = results.rows.iter().map(|row| &*row[0]).collect();
-    let data = outcomes.first().map(|run| run.experiment.data.train.join(" and "));
-    let subject = format!("{} on {}", samplers.join(", "), data.unwrap_or_default());
+    hand_in(outcomes, &Exercise::default())
+}
+
+/// A report that starts with a teacher's question and a student's answer. It needs no runs.
+pub fn hand_in(outcomes: &[Outcome], exercise: &Exercise) -> String {
+    let (mut sections, mut subject) = (exercise.to_html(), "no finished run".to_owned());
+    if let Some(first) = outcomes.first() {
+        let names = table::distinct(outcomes.iter().map(|run| run.name.as_str()));
+        subject = format!("{} on {}", names.join(", "), first.experiment.data.train.join(" and "));
+        sections += &runs(outcomes);
+    }
     format!(
         include_str!("template.html"),
         style = STYLE,
         subject = encode_text(&subject),
-        results = results.to_html("Results"),
-        loss = chart::loss(&runs),
-        perplexity = chart::perplexity(&runs),
-        caption = chart::CAPTION,
-        replies = table::replies(outcomes, REPLIES).to_html("Replies"),
-        settings = settings(outcomes).to_html("Settings"),
+        sections = sections
     )
 }
 
-/// Every setting, with each value that it took in any run.
-fn settings(outcomes: &[Outcome]) -> Table {
-    let mut settings: Vec<(String, Vec<String>)> = Vec::new();
-    for (key, value) in outcomes.iter().flat_map(|run| run.experiment.settings()) {
-        let value = match value {
-            Value::String(text) => text,
-            other => other.to_string(),
-        };
-        match settings.iter_mut().find(|(known, _)| *known == key) {
-            Some((_, values)) => values.extend((!values.contains(&value)).then_some(value)),
-            None => settings.push((key, vec![value])),
+fn runs(outcomes: &[Outcome]) -> String {
+    let comparison = Comparison::new(outcomes);
+    let exposure = comparison.exposure().map(|table| table.to_html("Exposure bias"));
+    let mut replies = table::replies(outcomes, REPLIES);
+    for text in replies.rows.iter_mut().flatten() {
+        if let Some((end, _)) = text.char_indices().nth(LONGEST_TEXT) {
+            text.replace_range(end.., "…");
         }
     }
-    // The notes under the results give these, sampler by sampler.
-    settings.retain(|(key, _)| !key.starts_with("sampler."));
-    Table {
-        header: vec!["setting".into(), "value".into()],
-        rows: settings.into_iter().map(|(key, values)| vec![key, values.join(", ")]).collect(),
-        notes: Vec::new(),
+    let replies = comparison.more().to_html("More on the replies") + &replies.to_html("Replies");
+    let made = format!(
+        "{}<details>\n<summary>Settings</summary>\n{}</details>\n",
+        facts::provenance(outcomes).to_html("Provenance"),
+        facts::settings(outcomes).to_html("Settings")
+    );
+    [
+        section("Results", &comparison.results().to_html("Results")),
+        section("Curves", &figures::curves(outcomes)),
+        section("What the samplers did", &figures::samplers(outcomes)),
+        section("Exposure bias", &(exposure.unwrap_or_default() + &figures::exposure(outcomes))),
+        section("Replies to test contexts", &replies),
+        section("How it was made", &made),
+    ]
+    .concat()
+}
+
+/// Nothing, if there is nothing to show.
+fn section(title: &str, html: &str) -> String {
+    match html {
+        "" => String::new(),
+        _ => format!("<section class=\"card\">\n<h2>{title}</h2>\n{html}</section>\n"),
+    }
+}
+
+impl Exercise {
+    fn to_html(&self) -> String {
+        let written = |text: &str| match text.trim() {
+            "" => String::new(),
+            text => format!("<p class=\"written\">{}</p>\n", encode_text(text)),
+        };
+        let link = match ["https://", "http://"].iter().any(|web| self.link.starts_with(web)) {
+            true => format!(
+                "<p><a href=\"{}\">Open this experiment in the page</a></p>\n",
+                encode_double_quoted_attribute(&self.link)
+            ),
+            false => written(&self.link),
+        };
+        let title = if self.question.trim().is_empty() { "Link" } else { "Question" };
+        section(title, &(written(&self.question) + &link))
+            + &section("Answer", &written(&self.answer))
     }
 }

@@ -1,80 +1,98 @@
-//! Runs gathered by sampler, with means over seeds and tests against the first sampler.
+//! Runs gathered by name, with tests against the first name.
 
-use serde_json::{Map, Value, json};
+use std::cell::OnceCell;
 
+use super::systems::Scoring;
 use crate::{
-    metrics::{Estimate, TextScores, estimate, p_values_across_seeds},
-    outcome::{Outcome, Summary},
+    metrics::{PValues, Scorer},
+    outcome::Outcome,
 };
 
-/// One sampler's runs, of which there is at least one.
-pub(super) struct Group<'a> {
+/// The source of every table of runs. It makes its tests once, when one first needs them.
+pub struct Comparison<'a> {
+    /// In the order in which the names first appear.
+    pub(crate) groups: Vec<Group<'a>>,
+    tests: OnceCell<Vec<Option<PValues>>>,
+}
+
+/// The runs of one name, of which there is at least one.
+pub(crate) struct Group<'a> {
     pub name: &'a str,
     pub runs: Vec<&'a Outcome>,
 }
 
-/// In the order in which the samplers first appear.
-pub(super) fn groups(outcomes: &[Outcome]) -> Vec<Group<'_>> {
-    let mut groups: Vec<Group> = Vec::new();
-    for outcome in outcomes {
-        let name = outcome.name.as_str();
-        match groups.iter_mut().find(|group| group.name == name) {
-            Some(group) => group.runs.push(outcome),
-            None => groups.push(Group { name, runs: vec![outcome] }),
+impl<'a> Comparison<'a> {
+    pub fn new(outcomes: &'a [Outcome]) -> Self {
+        let mut groups: Vec<Group> = Vec::new();
+        for outcome in outcomes {
+            let name = outcome.name.as_str();
+            match groups.iter_mut().find(|group| group.name == name) {
+                Some(group) => group.runs.push(outcome),
+                None => groups.push(Group { name, runs: vec![outcome] }),
+            }
         }
+        Self { groups, tests: OnceCell::new() }
     }
-    groups
+
+    pub(super) fn runs(&self) -> impl Iterator<Item = &'a Outcome> {
+        self.groups.iter().flat_map(|group| &group.runs).copied()
+    }
+
+    /// Each group with its p-values against the first. There is no test of a group against itself,
+    /// or between runs that were scored differently.
+    pub(super) fn tests(&self) -> impl Iterator<Item = (&Group<'a>, Option<PValues>)> {
+        let tests = self.tests.get_or_init(|| {
+            let mut scorer = None;
+            let test = |group: &Group| {
+                let seeds = group.paired_with(&self.groups[0])?;
+                let scorer = scorer.get_or_insert_with(|| {
+                    let first = self.groups[0].runs[0];
+                    Scorer::new(&references(first), first.experiment.decoding.tokenize)
+                });
+                let seeds: Vec<_> = seeds.iter().map(|[a, b]| [&a[..], &b[..]]).collect();
+                Some(scorer.p_values(&seeds))
+            };
+            self.groups.iter().map(test).collect()
+        });
+        self.groups.iter().zip(tests.iter().copied())
+    }
 }
 
 impl Group<'_> {
-    pub fn estimate(&self, value: impl Fn(&Summary) -> f64) -> Estimate {
-        estimate(&self.runs.iter().map(|run| value(&run.summary)).collect::<Vec<_>>())
-    }
-
-    /// Pairs the runs in order. There is no test of a sampler against itself, or across test sets.
-    pub fn p_values(&self, baseline: &Self) -> Option<TextScores> {
+    /// Both groups' replies, for each seed that both ran.
+    fn paired_with<'r>(&'r self, baseline: &'r Group) -> Option<Vec<[Vec<&'r str>; 2]>> {
         let first = baseline.runs[0];
-        let contexts = |run: &Outcome| {
-            run.samples.iter().map(|s| &s.context).eq(first.samples.iter().map(|s| &s.context))
-        };
-        let paired = self.runs.len() == baseline.runs.len()
-            && self.runs.iter().chain(&baseline.runs).all(|run| contexts(run));
-        if self.name == baseline.name || first.samples.is_empty() || !paired {
+        let comparable = self.runs.iter().chain(&baseline.runs).all(|run| {
+            same_test_set(run, first)
+                && run.experiment.decoding.tokenize == first.experiment.decoding.tokenize
+        });
+        if self.name == baseline.name || first.samples.is_empty() || !comparable {
             return None;
         }
-        let replies = |run: &Outcome| run.samples.iter().map(|s| s.reply.clone()).collect();
-        let runs = baseline.runs.iter().zip(&self.runs);
-        let replies: Vec<[Vec<String>; 2]> = runs.map(|(a, b)| [replies(a), replies(b)]).collect();
-        let seeds: Vec<_> = replies.iter().map(|[a, b]| [&a[..], &b[..]]).collect();
-        let references: Vec<_> = first.samples.iter().map(|s| s.references.clone()).collect();
-        Some(p_values_across_seeds(&seeds, &references, first.experiment.decoding.tokenize))
-    }
-
-    fn to_json(&self, baseline: &Self) -> Value {
-        let summaries: Vec<Value> = self.runs.iter().map(|run| json!(run.summary)).collect();
-        let (mut means, mut intervals) = (Map::new(), Map::new());
-        for (key, first) in summaries[0].as_object().into_iter().flatten() {
-            let values: Option<Vec<f64>> = summaries.iter().map(|s| s[key].as_f64()).collect();
-            let estimate = values.map(|values| estimate(&values));
-            // What every seed shares, such as `steps`, keeps its type.
-            let shared = summaries.iter().all(|summary| summary[key] == *first);
-            let mean = estimate.filter(|_| !shared).map(|estimate| json!(estimate.mean));
-            means.insert(key.clone(), mean.unwrap_or_else(|| first.clone()));
-            if let Some(margin) = estimate.and_then(|e| e.margin).filter(|_| first.is_f64()) {
-                intervals.insert(key.clone(), json!(margin));
-            }
-        }
-        means.insert("seeds".into(), self.runs.iter().map(|run| run.experiment.seed).collect());
-        means.insert("intervals".into(), intervals.into());
-        means.insert("p_values".into(), self.p_values(baseline).map_or(json!({}), |p| json!(p)));
-        means.into()
+        let pair = |&run: &&'r Outcome| {
+            let seed = run.experiment.seed;
+            let other = *baseline.runs.iter().find(|other| other.experiment.seed == seed)?;
+            Some([other, run].map(|run| run.samples.iter().map(|s| s.reply.as_str()).collect()))
+        };
+        Some(self.runs.iter().filter_map(pair).collect::<Vec<_>>())
+            .filter(|seeds| !seeds.is_empty())
     }
 }
 
-/// What `compare --json` prints: each sampler's means, the list of its `seeds`, the half-widths of
-/// its 95% `intervals` (none for one seed) and its `p_values` (none for the first sampler).
-pub fn comparison_json(outcomes: &[Outcome]) -> Value {
-    let groups = groups(outcomes);
-    let samplers = groups.iter().map(|group| (group.name.to_owned(), group.to_json(&groups[0])));
-    json!({ "samplers": samplers.collect::<Map<_, _>>() })
+/// Whether two runs replied to the same contexts, with the same references, in the same order.
+pub fn same_test_set(a: &Outcome, b: &Outcome) -> bool {
+    let mut samples = a.samples.iter().zip(&b.samples);
+    a.samples.len() == b.samples.len()
+        && samples.all(|(a, b)| a.context == b.context && a.references == b.references)
+}
+
+fn references(run: &Outcome) -> Vec<Vec<String>> {
+    run.samples.iter().map(|sample| sample.references.clone()).collect()
+}
+
+impl Scoring {
+    pub(super) fn of(run: &Outcome) -> Self {
+        let experiment = &run.experiment;
+        Self::new(&references(run), experiment.decoding.tokenize, experiment.data.lowercase)
+    }
 }

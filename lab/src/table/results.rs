@@ -1,91 +1,37 @@
-//! The tables that commands print.
+//! The tables of runs: a row for each name, with means and intervals across its seeds.
 
 use std::iter::once;
 
 use super::{
-    Table,
-    comparison::{Group, groups},
+    Comparison, MISSING, Scoring, Table,
+    columns::{Column, EXPOSURE, MORE, PAPER, PER_PAIR, PERPLEXITY, TRAINING},
+    comparison::Group,
+    notes,
 };
 use crate::{
-    experiment::Tokenize,
-    metrics::{DRAWS, Estimate, TextScores},
+    metrics::{Estimate, TextScores, estimate},
     outcome::{Outcome, Summary},
 };
 
-/// A column's name, its decimal places and its value.
-type Column = (&'static str, usize, fn(&Summary) -> f64);
+/// Decimal places in a file that a program will read.
+const FULL_PLACES: usize = 6;
 
-const COLUMNS: [Column; 10] = [
-    ("PPL", 2, |summary| summary.ppl),
-    ("BLEU-2", 2, |summary| summary.text.bleu2),
-    ("BLEU-4", 2, |summary| summary.text.bleu4),
-    ("Distinct-1", 2, |summary| summary.text.dist1),
-    ("Distinct-2", 2, |summary| summary.text.dist2),
-    ("AH-BLEU-2", 2, |summary| summary.text.ah_bleu2),
-    ("accepted", 1, |summary| summary.rates.accepted),
-    ("changed", 1, |summary| summary.rates.changed),
-    ("new", 1, |summary| summary.rates.new),
-    ("tokens/s", 0, |summary| summary.target_tokens_per_second),
-];
+/// A column's name, its decimal places, and each group's figure.
+type Filled = (&'static str, usize, Vec<Option<Estimate>>);
 
-/// One row a sampler, with means and intervals where it ran under several seeds.
+/// The paper's Table 3.
 pub fn results(outcomes: &[Outcome]) -> Table {
-    let groups = groups(outcomes);
-    let row = |group: &Group| {
-        let cells = COLUMNS.iter().map(|&(_, places, value)| match group.estimate(value) {
-            Estimate { mean, margin: Some(margin) } => {
-                format!("{mean:.places$} ± {margin:.places$}")
-            }
-            Estimate { mean, margin: None } => format!("{mean:.places$}"),
-        });
-        once(group.name.to_owned()).chain(cells).collect()
-    };
-    Table {
-        header: once("sampler").chain(COLUMNS.map(|(name, ..)| name)).map(String::from).collect(),
-        rows: groups.iter().map(row).collect(),
-        notes: notes(&groups),
-    }
+    Comparison::new(outcomes).results()
 }
 
-fn notes(groups: &[Group]) -> Vec<String> {
-    let Some(baseline) = groups.first() else { return Vec::new() };
-    let first = baseline.runs[0];
-    let mut devices: Vec<&str> =
-        groups.iter().flat_map(|group| &group.runs).map(|run| &*run.summary.device).collect();
-    devices.sort_unstable();
-    devices.dedup();
-    let seeds = match baseline.runs.len() {
-        1 => {
-            format!("one seed ({}), so another may rank samplers otherwise", first.experiment.seed)
-        }
-        count => format!("means of {count} seeds ± 95% Student's t intervals"),
-    };
-    let mut notes = vec![
-        format!("{} steps on {}; {seeds}.", first.summary.steps, devices.join(" and ")),
-        format!(
-            "Scored on {} test contexts, with tokenisation {}. All but PPL and tokens/s are \
-             percentages.",
-            first.samples.len(),
-            first.experiment.decoding.tokenize.name()
-        ),
-        "Shares of training's target words: the prediction was fed back (accepted), differed from \
-         gold (changed), and was not in the reference at all (new)."
-            .into(),
-    ];
-    for group in groups {
-        let settings = group.runs[0].experiment.sampler.describe();
-        notes.extend((!settings.is_empty()).then(|| format!("{}: {settings}", group.name)));
-    }
-    let shown = |name: &str| COLUMNS.iter().any(|column| column.0 == name);
-    let tests = groups.iter().filter_map(|group| {
-        Some(p_value_note(group.name, baseline.name, group.p_values(baseline)?, shown))
-    });
-    with_tests(notes, tests)
+/// Every table of figures, with its title.
+pub fn all(outcomes: &[Outcome]) -> Vec<(&'static str, Table)> {
+    Comparison::new(outcomes).all()
 }
 
 /// Up to `count` test contexts, evenly spread, with a reference and each sampler's first seed.
 pub fn replies(outcomes: &[Outcome], count: usize) -> Table {
-    let groups = groups(outcomes);
+    let groups = Comparison::new(outcomes).groups;
     let samples = outcomes.first().map_or(&[][..], |outcome| &outcome.samples);
     let count = count.min(samples.len());
     let row = |row: usize| {
@@ -105,40 +51,114 @@ pub fn replies(outcomes: &[Outcome], count: usize) -> Table {
     }
 }
 
-/// Any systems' scores. `p_values[i]` tests system i + 1 against the first.
-pub fn systems(
-    names: &[String],
-    scores: &[TextScores],
-    p_values: &[TextScores],
-    tokenize: Tokenize,
-) -> Table {
-    let row = |(name, scores): (&String, &TextScores)| {
-        once(name.clone()).chain(scores.to_array().map(|score| format!("{score:.2}"))).collect()
-    };
-    let tokenisation = format!(
-        "Percentages, with tokenisation {}. sacreBLEU uses its own: 13a, or zh for Chinese.",
-        tokenize.name()
-    );
-    let others = names.iter().skip(1).zip(p_values);
-    let tests = others.map(|(name, &p)| p_value_note(name, &names[0], p, |_| true));
-    Table {
-        header: once("system").chain(TextScores::NAMES).map(String::from).collect(),
-        rows: names.iter().zip(scores).map(row).collect(),
-        notes: with_tests(vec![tokenisation], tests),
+impl Comparison<'_> {
+    /// The tables that apply, with their titles.
+    pub fn all(&self) -> Vec<(&'static str, Table)> {
+        let mut tables = vec![("Results", self.results()), ("More on the replies", self.more())];
+        tables.extend(self.exposure().map(|table| ("Exposure bias", table)));
+        tables
     }
-}
 
-fn p_value_note(name: &str, baseline: &str, p: TextScores, shown: impl Fn(&str) -> bool) -> String {
-    let metrics = TextScores::NAMES.into_iter().zip(p.to_array());
-    let values = metrics.filter(|(name, _)| shown(name)).map(|(name, p)| format!("{name} {p:.3}"));
-    format!("p, {name} against {baseline}: {}", values.collect::<Vec<_>>().join(", "))
-}
+    /// The paper's Table 3, with what the sampler did and how fast.
+    pub fn results(&self) -> Table {
+        let columns = self.of_run(&PERPLEXITY).chain(self.of_text(&PAPER));
+        let mut table = self.table(columns.chain(self.of_run(&TRAINING)), None);
+        let Some(first) = self.runs().next() else { return table };
+        let scored = notes::scored(&Scoring::of(first));
+        table.notes = vec![format!("{} {scored}", self.about_runs()), notes::RATES.into()];
+        for group in &self.groups {
+            let settings = self.settings(group);
+            table
+                .notes
+                .extend((!settings.is_empty()).then(|| format!("{}: {settings}", group.name)));
+        }
+        self.with_tests(table)
+    }
 
-fn with_tests(mut notes: Vec<String>, tests: impl Iterator<Item = String>) -> Vec<String> {
-    let before = notes.len();
-    notes.extend(tests);
-    notes.extend((notes.len() > before).then(|| {
-        format!("p is from paired randomisation over contexts ({DRAWS} draws), not over seeds.")
-    }));
-    notes
+    /// sacreBLEU, the generic-reply measures, and the scores per test pair.
+    pub fn more(&self) -> Table {
+        let Some(scoring) = self.runs().next().map(Scoring::of) else { return Table::default() };
+        let table = self.table(self.of_text(scoring.more_columns()), None);
+        self.with_tests(Table { notes: notes::more(&scoring), ..table })
+    }
+
+    /// The exposure measures, if any run has them.
+    pub fn exposure(&self) -> Option<Table> {
+        let exposures = || self.runs().map(|run| &run.summary.exposure);
+        let on_grammar = exposures().any(|exposure| exposure.grammar.is_some());
+        let mut table = self.table(self.of_run(&EXPOSURE), None);
+        table.notes.push(notes::ACCURACY.into());
+        table.notes.extend(on_grammar.then(|| notes::GRAMMAR.into()));
+        (on_grammar || exposures().any(|exposure| !exposure.by_position.is_empty()))
+            .then_some(table)
+    }
+
+    /// Every figure and what the notes would say, as columns, for [`Table::to_csv`].
+    pub fn spreadsheet(&self) -> Table {
+        let text = self.of_text(PAPER.iter().chain(&MORE).chain(&PER_PAIR));
+        let rest = self.of_run(TRAINING.iter().chain(&EXPOSURE));
+        let columns = self.of_run(&PERPLEXITY).chain(text).chain(rest);
+        let mut table = self.table(columns, Some(FULL_PLACES));
+        table.header.extend(TextScores::NAMES.map(|name| format!("p {name}")));
+        let about = ["seeds", "steps", "settings", "tokenisation", "sacreBLEU signature"];
+        table.header.extend(about.map(String::from));
+        for (row, (group, p)) in table.rows.iter_mut().zip(self.tests()) {
+            let shown = |p: f64| format!("{p:.FULL_PLACES$}");
+            row.extend(p.map_or([MISSING; 6].map(String::from), |p| p.to_array().map(shown)));
+            let scoring = Scoring::of(group.runs[0]);
+            row.extend([
+                group.runs.len().to_string(),
+                group.runs[0].summary.steps.to_string(),
+                self.settings(group),
+                scoring.tokenize.name().into(),
+                scoring.signature,
+            ]);
+        }
+        table
+    }
+
+    fn of_run(
+        &self,
+        columns: impl IntoIterator<Item = &'static Column<Summary>>,
+    ) -> impl Iterator<Item = Filled> {
+        columns.into_iter().map(|column| self.fill(column, |summary| summary))
+    }
+
+    fn of_text(
+        &self,
+        columns: impl IntoIterator<Item = &'static Column<TextScores>>,
+    ) -> impl Iterator<Item = Filled> {
+        columns.into_iter().map(|column| self.fill(column, |summary| &summary.text))
+    }
+
+    fn fill<T>(&self, column: &Column<T>, part: fn(&Summary) -> &T) -> Filled {
+        let figure = |group: &Group| {
+            let values = group.runs.iter().map(|run| (column.value)(part(&run.summary)));
+            Some(estimate(&values.collect::<Option<Vec<_>>>()?))
+        };
+        (column.name, column.places, self.groups.iter().map(figure).collect())
+    }
+
+    /// Leaves out a column that applies to no row.
+    fn table(&self, columns: impl Iterator<Item = Filled>, fixed_places: Option<usize>) -> Table {
+        let applies = |column: &Filled| column.2.is_empty() || column.2.iter().any(Option::is_some);
+        let columns: Vec<Filled> = columns.filter(applies).collect();
+        let row = |(row, group): (usize, &Group)| {
+            let cells = columns.iter().map(|(_, places, figures)| {
+                figures[row].map_or(MISSING.into(), |x| x.shown(fixed_places.unwrap_or(*places)))
+            });
+            once(group.name.to_owned()).chain(cells).collect()
+        };
+        Table {
+            header: once("sampler").chain(columns.iter().map(|c| c.0)).map(String::from).collect(),
+            rows: self.groups.iter().enumerate().map(row).collect(),
+            notes: Vec::new(),
+        }
+    }
+
+    fn with_tests(&self, mut table: Table) -> Table {
+        let tests = self.tests().filter_map(|(group, p)| Some((group.name, p?)));
+        table.notes.extend(notes::tests(self.groups[0].name, tests, &table.header));
+        table
+    }
 }

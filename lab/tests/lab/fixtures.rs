@@ -65,6 +65,8 @@ pub fn outcome(sampler: &str, seed: u32, ppl: f64, reply: &str) -> Outcome {
                 dist2: 4.0,
                 ah_bleu2: 5.0,
                 sacrebleu: 6.0,
+                top10: 100.0,
+                ..TextScores::default()
             },
             rates: Rates { accepted: 7.0, changed: 8.0, new: 9.0 },
             ..Summary::default()

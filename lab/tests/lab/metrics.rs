@@ -1,10 +1,12 @@
 use adapbridge_lab::{
     experiment::Tokenize::{Mteval13a, Space},
     metrics::{
-        TextScores, estimate, p_values, p_values_across_seeds, score, sentence_bleu, tokens,
+        Scorer, TextScores, estimate, p_value_of_differences, p_values, score, sentence_bleu,
+        signature, tokens,
     },
 };
 use proptest::prelude::*;
+use serde_json::{Value, from_value, json};
 
 use crate::fixtures::{assert_close, quick, strings};
 
@@ -13,7 +15,6 @@ fn scores(hypotheses: &[&str], references: &[&[&str]]) -> TextScores {
     score(&strings(hypotheses), &references, Mteval13a)
 }
 
-/// `expected` is from NLTK 3.10.4 and sacreBLEU 2.6.0, and for Distinct from Python's sets.
 #[track_caller]
 fn assert_scores(actual: TextScores, expected: [f64; 6]) {
     for (actual, expected) in actual.to_array().into_iter().zip(expected) {
@@ -41,58 +42,63 @@ fn of_two_equally_close_references_the_shorter_sets_the_length() {
     assert_close(scores(&["a b c"], &[&["a b c d", "a b"]]).bleu2, 100.0);
 }
 
+/// `scripts/reference_scores.py` makes the file, with NLTK and sacreBLEU.
 #[test]
-fn english_with_several_references_scores_as_in_nltk_and_sacrebleu() {
-    let actual = scores(
-        &[
-            "The train leaves at 10.30, doesn't it?",
-            "It costs $1,200 (well-known fact).",
-            "Yes",
-            "the the the hotel is in the north",
-            "",
-        ],
-        &[
-            &["The train leaves at 10.30, I think.", "Doesn't it leave at 10.30?"],
-            &[
-                "It costs $1,200 a night.",
-                "A well-known fact: it costs a lot (really).",
-                "No idea.",
-            ],
-            &["Yes, please.", "No"],
-            &["the hotel is in the north of the town"],
-            &["Good night!"],
-        ],
-    );
-    assert_scores(actual, [67.966773, 50.821068, 88.888889, 81.481481, 36.307036, 55.140378]);
+fn every_score_is_what_nltk_and_sacrebleu_give() {
+    let file: Value = serde_json::from_str(include_str!("reference_scores.json")).unwrap();
+    let cases = file["cases"].as_array().unwrap();
+    assert!(cases.len() > 20);
+    for case in cases {
+        let replies: Vec<String> = from_value(case["replies"].clone()).unwrap();
+        let references: Vec<Vec<String>> = from_value(case["references"].clone()).unwrap();
+        for tokenize in [Mteval13a, Space] {
+            let actual = json!(score(&replies, &references, tokenize));
+            for (key, actual) in actual.as_object().unwrap() {
+                let expected = case[tokenize.name()][key].as_f64().unwrap();
+                let gap = (actual.as_f64().unwrap() - expected).abs();
+                assert!(
+                    gap < 1e-8,
+                    "{} {tokenize:?} {key}: {actual}, not {expected}",
+                    case["name"]
+                );
+            }
+        }
+        let theirs = case["signature"].as_str().unwrap();
+        assert_eq!(signature(&references, false), format!("{theirs}-adapbridge"));
+    }
+    for (text, expected) in file["tokens"].as_object().unwrap() {
+        assert_eq!(json!(tokens(text, Mteval13a).join(" ")), *expected, "{text:?}");
+    }
 }
 
 #[test]
-fn chinese_is_scored_by_characters_as_in_nltk_and_sacrebleu() {
-    let actual = scores(
-        &["我想订一家“便宜”的酒店。", "电话是010-1234，谢谢"],
-        &[&["我想找一家便宜的酒店。", "请帮我订一家酒店……"], &["酒店的电话是010-1234。"]],
-    );
-    assert_scores(actual, [68.090848, 46.077166, 95.454545, 90.909091, 59.889498, 46.077166]);
-}
-
-#[test]
-fn only_sacrebleu_smooths_an_order_without_matches() {
-    let actual = scores(&["the cat sat down on a mat"], &[&["the cat lay down near a rug"]]);
-    assert_scores(actual, [30.860670, 0.0, 100.0, 85.714286, 30.860670, 15.619700]);
-}
-
-#[test]
-fn punctuation_is_split_as_by_mteval() {
-    let text = "He said: \"it's 3.5-4,000 km/h... &amp; more,ok\".";
-    let by_sacrebleu = "He said : \" it's 3.5 - 4,000 km / h . . . & more , ok \" .";
-    assert_eq!(tokens(text, Mteval13a).join(" "), by_sacrebleu);
-    assert_eq!(tokens("你好 a,b", Space), ["你好", "a,b"]);
+fn p_values_are_near_the_share_of_all_swaps_scored_afresh() {
+    let a = strings(&["a b c d", "a b x", "e f g h e", "i", "a b c d", "k l m n o", "", "q r"]);
+    let b = strings(&["a b y d", "a b", "e f g", "i j", "a b c d", "k k k k", "z", "q q"]);
+    let references = ["a b c d", "a b c", "e f g h", "i j", "a b c e", "k l m n", "p", "q r s"]
+        .map(|text| strings(&[text]));
+    let gaps = |swaps: usize| {
+        let [first, second] = [0, 1].map(|side| {
+            let pick = |i: usize| [&a, &b][(swaps >> i & 1) ^ side][i].clone();
+            score(&(0..8).map(pick).collect::<Vec<_>>(), &references, Space).to_array()
+        });
+        std::array::from_fn::<_, 6, _>(|score| (first[score] - second[score]).abs())
+    };
+    let all: Vec<_> = (0..256).map(gaps).collect();
+    for (score, p) in p_values(&a, &b, &references, Space).to_array().into_iter().enumerate() {
+        let hits = all.iter().filter(|gaps| gaps[score] >= all[0][score] - 1e-9).count();
+        let exact = hits as f64 / 256.0;
+        let three_errors = 3.0 * (exact * (1.0 - exact) / 1000.0).sqrt() + 1e-3;
+        assert!((p - exact).abs() < three_errors, "{}: {p}, {exact}", TextScores::NAMES[score]);
+    }
+    // Of the 16 choices of signs, 1 + 1 + 1 + 1 and its opposite reach 4.
+    assert!((p_value_of_differences(&[1.0; 4]) - 2.0 / 16.0).abs() < 0.032);
 }
 
 #[test]
 fn nothing_to_match_scores_zero() {
     assert_eq!(scores(&[], &[]), TextScores::default());
-    assert_eq!(scores(&[""], &[&["a"]]), TextScores::default());
+    assert_scores(scores(&[""], &[&["a"]]), [0.0; 6]);
     assert_scores(scores(&["x", "x"], &[&["a b"], &[]]), [0.0, 0.0, 50.0, 0.0, 0.0, 0.0]);
 }
 
@@ -117,7 +123,7 @@ fn p_values_match_the_count_of_all_swaps() {
 fn repeating_a_seed_adds_no_evidence() {
     let (a, b) = (strings(&["a b", "c d", "e f"]), strings(&["a x", "y y", "e f"]));
     let references: Vec<_> = a.iter().map(|text| vec![text.clone()]).collect();
-    let thrice = p_values_across_seeds(&[[&a[..], &b[..]]; 3], &references, Space);
+    let thrice = Scorer::new(&references, Space).p_values(&[[&a[..], &b[..]]; 3]);
     assert_eq!(thrice, p_values(&a, &b, &references, Space));
 }
 

@@ -1,8 +1,9 @@
 use adapbridge_lab::{
     experiment::Tokenize,
-    metrics::TextScores,
+    exposure::GrammarScores,
+    metrics::PValues,
     outcome::Outcome,
-    table::{self, Table},
+    table::{self, Comparison, Scoring, Table},
 };
 use proptest::prelude::*;
 use serde_json::json;
@@ -72,13 +73,81 @@ fn replies_stand_side_by_side() {
 
 #[test]
 fn systems_are_tested_against_the_first() {
-    let (scores, p) =
-        (two_seeds()[0].summary.text, TextScores { bleu2: 0.25, ..Default::default() });
-    let table = table::systems(&strings(&["a", "b"]), &[scores; 2], &[p], Tokenize::Space);
-    assert_eq!(table.rows[1].join(" "), "b 1.00 2.00 3.00 4.00 5.00 6.00");
+    let (scores, p) = (two_seeds()[0].summary.text, PValues { bleu2: 0.25, ..Default::default() });
+    let scoring = Scoring::new(&[strings(&["x", "y"])], Tokenize::Space, true);
+    let [paper, more] = table::systems(&strings(&["a", "b"]), &[scores; 2], &[p], &scoring);
+    assert_eq!(paper.rows[1].join(" "), "b 1.00 2.00 3.00 4.00 5.00");
     assert!(
-        table.notes[0].contains("space") && table.notes[1].contains("b against a: BLEU-2 0.250")
+        paper.notes[0].contains("space") && paper.notes[1].contains("b against a: BLEU-2 0.250")
     );
+    assert_eq!(more.rows[1][..3], ["b", "6.00", "100.0"]);
+    assert!(more.header.contains(&"Distinct-2 per pair".into()));
+    assert!(more.notes[1].contains("nrefs:2|case:lc|eff:no|tok:13a|smooth:exp"));
+}
+
+#[test]
+fn a_variant_is_tested_on_the_seeds_that_both_ran_and_states_how_it_differs() {
+    let mut late = outcome("late", 2, 9.0, "see you at noon");
+    (late.experiment.sampler.name, late.experiment.clock.start) = ("teacher".into(), 0.75);
+    let teachers =
+        [outcome("teacher", 1, 9.0, "no"), outcome("teacher", 2, 9.0, "see you at noon")];
+    let notes = table::results(&[&teachers[..], &[late]].concat()).notes.join("\n");
+    for part in ["late: sampler=teacher start=0.75", "(teacher 2, late 1)", "teacher: BLEU-2 1.000"]
+    {
+        assert!(notes.contains(part), "{notes}");
+    }
+}
+
+#[test]
+fn a_grammar_adds_its_measures_to_the_exposure_table_and_the_json() {
+    let mut outcomes = two_seeds();
+    assert_eq!(Comparison::new(&outcomes).exposure(), None);
+    for run in &mut outcomes {
+        let (exposure, seed) = (&mut run.summary.exposure, f64::from(run.experiment.seed));
+        exposure.by_position = vec![Default::default()];
+        (exposure.accuracy_on_gold, exposure.by_position[0].accuracy_on_own) = (50.0, seed);
+    }
+    assert_eq!(Comparison::new(&outcomes).exposure().unwrap().header.len(), 3);
+    for run in &mut outcomes {
+        let regret = f64::from(run.experiment.seed);
+        run.summary.exposure.grammar = Some(GrammarScores { regret, ..Default::default() });
+    }
+    let table = Comparison::new(&outcomes).exposure().unwrap();
+    assert_eq!([&table.header[4], &table.rows[0][4]], ["R", "1.500 ± 6.353"]);
+    let teacher = &table::comparison_json(&outcomes)["samplers"]["teacher"];
+    assert_eq!(
+        [&teacher["regret"], &teacher["by_position"][0]["accuracy_on_own"]],
+        [&json!(1.5); 2]
+    );
+}
+
+#[test]
+fn a_spreadsheet_gets_numbers_with_their_margins_apart() {
+    let csv = Comparison::new(&two_seeds()).spreadsheet().to_csv();
+    let lines: Vec<&str> = csv.lines().collect();
+    assert!(lines[0].starts_with("sampler,PPL,PPL margin,BLEU-2,"), "{csv}");
+    assert!(lines[1].starts_with("teacher,21.000000,12.706205,1.000000,"), "{csv}");
+    assert!(lines[1].contains(",,,,,,,2,100,") && lines[2].contains(",0.000999,"), "{csv}");
+}
+
+#[test]
+fn users_text_stays_text_in_every_format() {
+    let table = Table {
+        header: strings(&["=name", "score"]),
+        rows: vec![strings(&["[a](b)|<i>\n\\x_%", "-1.5"]), strings(&["@SUM(1), \"é\"", "2 ± 1"])],
+        notes: strings(&["1. see http://x"]),
+    };
+    let csv = "\u{feff}'=name,score,score margin\n\"[a](b)|<i>\n\\x_%\",-1.5,\n\"'@SUM(1), \"\"é\"\"\",2,1\n";
+    assert_eq!(table.to_csv(), csv);
+    let markdown = table.to_markdown();
+    assert!(
+        markdown.contains("| --- | --: |\n| \\[a\\](b)\\|\\<i\\> \\\\x\\_% | -1.5 |"),
+        "{markdown}"
+    );
+    assert!(markdown.ends_with("\n\n- 1\\. see http\\://x\n"), "{markdown}");
+    let latex = table.to_latex("50%");
+    let row = r"{[}a{]}(b)\textbar{}\textless{}i\textgreater{} \textbackslash{}x\_\% & -1.5 \\";
+    assert!([row, r"2 $\pm$ 1", r"\caption{50\%}", "{lr}"].iter().all(|part| latex.contains(part)));
 }
 
 #[test]
