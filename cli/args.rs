@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
-use adapbridge_lab::experiment::{DeviceChoice, Tokenize, Value, parse_assignment};
+use adapbridge_lab::{
+    experiment::{DeviceChoice, Preset, Tokenize, Value, Variant, parse_assignment},
+    shipped::Shipped,
+};
+use adapbridge_model::sampler::Registry;
 use clap::{Args, Parser, Subcommand};
 
-use crate::{prepare::Prepare, score::Score};
+use crate::{folder::Which, inspect::Inspect, prepare::Prepare, score::Score};
 
 /// See, teach and research exposure bias.
 ///
@@ -21,16 +25,20 @@ pub struct Arguments {
 pub enum Command {
     /// Train one model, or resume an unfinished --out
     Train(Train),
-    /// Train the same experiment under several samplers
+    /// Train the same experiment under several samplers, or resume or add to an --out
     Compare(Compare),
     /// Reply to each line of standard input
     Generate(Generate),
     /// Score a trained model on its test set, or on --test
     Evaluate(Evaluate),
+    /// Show one pair's two passes: what a run predicts, and what its sampler feeds it
+    Inspect(Inspect),
     /// Score any system's output against references
     Score(Score),
     /// Read a corpus, report on it, and clean and split it
     Prepare(Prepare),
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -41,8 +49,7 @@ impl Command {
 
 #[derive(Args)]
 pub struct Train {
-    /// teacher, scheduled, word-oracle, sentence-oracle or adapbridge [default: adapbridge]
-    #[arg(long)]
+    #[arg(long, help = format!("{} [default: adapbridge]", samplers().join(", ")))]
     pub sampler: Option<String>,
     #[command(flatten)]
     pub run: Run,
@@ -50,12 +57,26 @@ pub struct Train {
 
 #[derive(Args)]
 pub struct Compare {
-    /// The first is the baseline for p-values
-    #[arg(long, value_delimiter = ',', default_value = "teacher,adapbridge")]
+    #[arg(long, value_name = "A,B", help = format!(
+        "Any of {}. The first is the baseline for p-values [default: teacher,adapbridge]",
+        samplers().join(", ")
+    ))]
     pub samplers: Vec<String>,
+    /// One more to compare, with any settings of its own: "strict=adapbridge gamma=0.95 w=20"
+    #[arg(long, value_name = "NAME=SAMPLER KEY=VALUE..")]
+    pub variant: Vec<Variant>,
     /// How many seeds to run, counting up from --seed
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     pub seeds: u32,
+    /// Train again the runs of another build in --out, or those of these names. The old ones are kept
+    #[arg(long, num_args = 0.., value_delimiter = ',', value_name = "NAME")]
+    pub retrain: Option<Vec<String>>,
+    /// Take the runs of another build in --out as they are
+    #[arg(long)]
+    pub reuse: bool,
+    /// Test contexts to put in rating.json [default: 300]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub rate_contexts: Option<u32>,
     #[command(flatten)]
     pub run: Run,
 }
@@ -63,26 +84,33 @@ pub struct Compare {
 /// What `train` and `compare` share.
 #[derive(Args)]
 pub struct Run {
-    /// booking, booking-zh, chat or translate; a tab-separated file; or two line-aligned files
-    /// [default: booking]
-    #[arg(long, num_args = 1..=2, value_names = ["NAME|FILE", "TARGET"])]
+    #[arg(long, num_args = 1..=2, value_names = ["NAME|FILE", "TARGET"], help = format!(
+        "{}; a tab-separated, CSV or JSON file; or two line-aligned files [default: {}]",
+        Shipped::ALL.map(|shipped| shipped.name).join(", "),
+        Shipped::ALL[0].name
+    ))]
     pub data: Vec<String>,
     /// Validation pairs [default: held out of --data]
     #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
     pub valid: Vec<String>,
-    /// micro, tiny, small, medium or base [default: tiny for a shipped corpus, otherwise small]
-    #[arg(long)]
+    #[arg(long, help = format!(
+        "{} [default: a shipped corpus's own, otherwise small]",
+        presets().join(", ")
+    ))]
     pub preset: Option<String>,
     /// An experiment.toml, whole or in part. Flags override it
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Start from this run's weights, tokeniser and settings, with the clock at 0
+    #[arg(long, value_name = "RUN", conflicts_with = "preset")]
+    pub from: Option<PathBuf>,
     /// The run's length in updates
     #[arg(long, conflicts_with = "epochs", value_parser = clap::value_parser!(i64).range(1..))]
     pub steps: Option<i64>,
     /// The run's length in passes over the data
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     pub epochs: Option<u32>,
-    /// The run's folder [default: a new one under runs/]
+    /// The folder to train in. With no other flag, its own experiment resumes [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     #[command(flatten)]
@@ -134,10 +162,20 @@ pub struct Common {
     pub json: bool,
 }
 
+/// Which weights to decode with.
+#[derive(Args)]
+pub struct Weights {
+    /// A run folder, finished or not
+    pub run: PathBuf,
+    /// last, best, average or a kept step [default: the run's model, which `select` chose]
+    #[arg(long, value_name = "WHICH")]
+    pub checkpoint: Option<Which>,
+}
+
 #[derive(Args)]
 pub struct Generate {
-    /// A run folder
-    pub run: PathBuf,
+    #[command(flatten)]
+    pub weights: Weights,
     /// Replies to each context, separated by tabs: a beam's best, or as many samples
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=4096))]
     pub n_best: u32,
@@ -150,8 +188,8 @@ pub struct Generate {
 
 #[derive(Args)]
 pub struct Evaluate {
-    /// A run folder
-    pub run: PathBuf,
+    #[command(flatten)]
+    pub weights: Weights,
     #[command(flatten)]
     pub testing: Testing,
     #[command(flatten)]
@@ -161,4 +199,12 @@ pub struct Evaluate {
 /// Reads one of the names that a setting has in `experiment.toml`.
 pub fn named<T: serde::de::DeserializeOwned>(name: &str) -> serde_json::Result<T> {
     serde_json::from_value(name.into())
+}
+
+pub fn samplers() -> Vec<String> {
+    Registry::standard().samplers().into_iter().map(|sampler| sampler.defaults.name).collect()
+}
+
+pub fn presets() -> Vec<&'static str> {
+    Preset::every().map(|preset| preset.name).collect()
 }

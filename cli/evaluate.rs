@@ -1,6 +1,6 @@
 //! `adapbridge evaluate`.
 
-use adapbridge_lab::outcome::Outcome;
+use adapbridge_lab::{outcome::Outcome, table};
 use adapbridge_model::dataset::{HeldOut, read_limit};
 use anyhow::{Result, ensure};
 
@@ -12,7 +12,8 @@ use crate::{
 
 pub async fn run(arguments: args::Evaluate) -> Result<()> {
     let (device, device_name) = output::open_device(arguments.common.device).await?;
-    let (mut model, header) = folder::load_model(&arguments.run, &device)?;
+    let (mut model, header) =
+        folder::load_model(&arguments.weights.run, arguments.weights.checkpoint, &device)?;
     let assignments = arguments.testing.assignments().chain(arguments.common.assignments());
     model.experiment = settings::for_decoding(&model.experiment, assignments)?;
 
@@ -38,16 +39,15 @@ pub async fn run(arguments: args::Evaluate) -> Result<()> {
     }
 
     let evaluation = model.evaluate(&test).await?;
-    let summary = header.summary(&device_name, &evaluation);
-    if arguments.common.json {
-        return output::print_json(&summary);
-    }
     let outcome = Outcome {
         name: model.experiment.sampler.name.clone(),
         experiment: model.experiment,
-        summary,
+        summary: header.summary(&device_name, &evaluation),
         records: Vec::new(),
         samples: evaluation.samples,
     };
-    output::print_tables(&[outcome], None)
+    match arguments.common.json {
+        true => output::print_json(&table::summary_json(&outcome)),
+        false => output::print_tables(&[outcome], None),
+    }
 }

@@ -17,7 +17,8 @@ use crate::{
 
 pub async fn run(arguments: args::Generate) -> Result<()> {
     let (device, _) = output::open_device(arguments.common.device).await?;
-    let (mut model, _) = folder::load_model(&arguments.run, &device)?;
+    let (mut model, _) =
+        folder::load_model(&arguments.weights.run, arguments.weights.checkpoint, &device)?;
     model.experiment = settings::for_decoding(&model.experiment, arguments.common.assignments())?;
 
     // A person is answered a line at a time. Anything else is read whole and decoded in batches.

@@ -1,17 +1,22 @@
 //! `adapbridge inspect`: one pair's two passes, as the page's inspector shows them.
 
-use std::{fs, path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
 use adapbridge_lab::{
-    experiment::{DeviceChoice, Variant, file},
+    experiment::{DeviceChoice, Variant},
     question::{Coin, Inspection, PairChoice, Trial},
     table::{MISSING, Table},
 };
-use adapbridge_model::{Trainer, checkpoint::Checkpoint, sampler::Registry};
-use anyhow::{Context, Result};
+use adapbridge_model::{Trainer, sampler::Registry};
+use anyhow::Result;
 use clap::Args;
 
-use crate::{args::named, data, output};
+use crate::{
+    args::named,
+    folder::{self, Stored},
+    output,
+    train::Jobs,
+};
 
 #[derive(Args)]
 pub struct Inspect {
@@ -39,14 +44,11 @@ pub struct Inspect {
 }
 
 pub async fn run(arguments: Inspect, registry: &Registry) -> Result<()> {
-    let finished = arguments.run.join(file::MODEL);
-    let path = if finished.exists() { finished } else { arguments.run.join(file::STATE) };
-    let unreadable = || format!("cannot load {}", path.display());
-    let bytes = fs::read(&path).with_context(unreadable)?;
-    let checkpoint = Checkpoint::parse(&bytes).with_context(unreadable)?;
-    let experiment = &checkpoint.header.experiment;
-    let dataset = Arc::new(data::dataset(experiment)?);
-    checkpoint.header.fits(experiment, dataset.fingerprint)?;
+    let (path, name) = (&arguments.run, folder::run_file(&arguments.run)?);
+    let bytes = folder::read(path, name)?;
+    let checkpoint = folder::parse(path, name, &bytes)?;
+    let experiment = &folder::located(path, &checkpoint.header)?;
+    let dataset = Jobs::default().prepare(name, experiment, path, Stored::find(path)?)?.dataset;
     let (device, _) = output::open_device(arguments.device).await?;
     let mut trainer =
         Trainer::new(experiment, dataset, registry, Some(&checkpoint), &device, || 0.0)?;
@@ -86,7 +88,9 @@ fn table(inspection: &Inspection) -> Table {
             "The sentence is mixed if its draw, {draw:.3}, is under α = {:.3}; β = {beta:.3}.",
             levels.alpha
         ),
-        (Coin::EachWord, _) => format!("Each word is replaced with probability {:.3}.", levels.alpha),
+        (Coin::EachWord, _) => {
+            format!("Each word is replaced with probability {:.3}.", levels.alpha)
+        }
         _ => "Teacher forcing: nothing is replaced.".into(),
     };
     let header = ["gold", "predicted", "best cosine", "fed", "P(gold), pass 1", "P(gold), pass 2"];

@@ -1,64 +1,134 @@
-//! Ctrl-C during training saves the run first.
+//! Stopping short of the end. Ctrl-C, SIGTERM and SIGHUP during training save the run first.
 
 use std::{
-    fmt,
-    path::PathBuf,
-    sync::{
-        Once,
-        atomic::{AtomicBool, Ordering::SeqCst},
-    },
+    fmt, io,
+    path::Path,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
 };
+
+use adapbridge_lab::experiment::DeviceChoice;
+use adapbridge_model::ModelError;
+use anyhow::{Error, anyhow};
+
+use crate::{folder::Stored, output::note};
 
 /// The exit status that shells give an interrupted program.
 pub const STATUS: u8 = 130;
+/// A closing terminal and `timeout` both signal twice, and mean it once.
+const ECHO: Duration = Duration::from_secs(1);
 
-/// Whether a training loop will notice the next signal.
-static WATCHED: AtomicBool = AtomicBool::new(false);
+struct State {
+    /// Whether a training loop will notice a signal.
+    watched: bool,
+    signalled: Option<Instant>,
+    /// The command that resumes, once there is something to resume.
+    command: Option<String>,
+}
 
-/// While this lives, a first signal asks the run to stop. Any other ends the program at once.
+fn state() -> MutexGuard<'static, State> {
+    static STATE: Mutex<State> =
+        Mutex::new(State { watched: false, signalled: None, command: None });
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// From here on a signal is answered with a message.
+pub fn install() {
+    // SAFETY: ignoring a signal runs no code of ours.
+    #[cfg(unix)]
+    let ignore = |signal| unsafe { libc::signal(signal, libc::SIG_IGN) == libc::SIG_IGN };
+    // A file-size limit then gives an error, as a full disk does.
+    #[cfg(unix)]
+    let (_, under_nohup) = (ignore(libc::SIGXFSZ), ignore(libc::SIGHUP));
+    // Without a handler Ctrl-C still ends the program, and the last periodic save stands.
+    let _ = ctrlc::set_handler(on_signal);
+    #[cfg(unix)]
+    if under_nohup {
+        ignore(libc::SIGHUP);
+    }
+}
+
+fn on_signal() {
+    let mut state = state();
+    let first = state.signalled.is_none();
+    let since = state.signalled.get_or_insert_with(Instant::now).elapsed();
+    let watched = state.watched;
+    drop(state);
+    if watched && first {
+        note("\nsaving after this step; interrupt again to stop at the last save");
+    } else if first || since > ECHO {
+        // Every file is whole at every moment, so there is nothing to wait for.
+        note(format!("\nerror: interrupted{}", way_on()));
+        std::process::exit(STATUS.into());
+    }
+}
+
+/// Sets the line that messages offer, ready to paste into a shell.
+pub fn resumed_by(command: &str, out: &Path, device: DeviceChoice) {
+    let out = out.to_string_lossy();
+    let out = shlex::try_quote(&out).unwrap_or(out.clone());
+    let device = match device {
+        DeviceChoice::Auto => "",
+        DeviceChoice::Cpu => " --device cpu",
+        DeviceChoice::Gpu => " --device gpu",
+    };
+    state().command = Some(format!("adapbridge {command} --out {out}{device}"));
+}
+
+fn way_on() -> String {
+    state().command.as_ref().map(|command| format!("; `{command}` resumes it")).unwrap_or_default()
+}
+
+/// While this lives, a first signal asks the run to stop.
 pub struct Watch(());
 
 impl Watch {
     pub fn start() -> Self {
-        static HANDLER: Once = Once::new();
-        WATCHED.store(true, SeqCst);
-        HANDLER.call_once(|| {
-            // Without a handler Ctrl-C still ends the program, and the last periodic save stands.
-            let _ = ctrlc::set_handler(|| {
-                if !WATCHED.swap(false, SeqCst) {
-                    std::process::exit(STATUS.into());
-                }
-            });
-        });
+        state().watched = true;
         Self(())
     }
 
     pub fn signalled(&self) -> bool {
-        !WATCHED.load(SeqCst)
+        state().signalled.is_some()
+    }
+
+    /// Whether a signal came at any time during the watch.
+    pub fn end(self) -> bool {
+        drop(self);
+        state().signalled.is_some()
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        WATCHED.store(false, SeqCst);
+        state().watched = false;
     }
 }
 
 #[derive(Debug)]
 pub struct Interrupted {
     pub step: u64,
-    pub out: PathBuf,
 }
 
 impl fmt::Display for Interrupted {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { step, out: folder } = self;
-        write!(
-            out,
-            "interrupted and saved at step {step}; to resume, run the same command with --out {}",
-            folder.display()
-        )
+        write!(out, "interrupted and saved at step {}{}", self.step, way_on())
     }
 }
 
 impl std::error::Error for Interrupted {}
+
+/// Adds the way on to a failure of the device or the disk, which the run in `path` outlives.
+pub fn explain(error: Error, path: &Path) -> Error {
+    let passing = |cause: &(dyn std::error::Error + 'static)| {
+        cause.is::<io::Error>()
+            || matches!(cause.downcast_ref(), Some(ModelError::Device(_) | ModelError::Write(_)))
+    };
+    if !error.chain().any(passing) {
+        return error;
+    }
+    match Stored::find(path).ok().flatten().map_or(0, |stored| stored.step()) {
+        0 => anyhow!("{error:#}; nothing was saved yet, and the same command starts again"),
+        step => anyhow!("{error:#}; the run is safe as it was saved at step {step}{}", way_on()),
+    }
+}

@@ -2,11 +2,13 @@
 
 mod args;
 mod compare;
+mod completions;
 mod data;
 mod evaluate;
 mod export;
 mod folder;
 mod generate;
+mod inspect;
 mod interrupt;
 mod output;
 mod prepare;
@@ -35,8 +37,10 @@ async fn run(command: Command) -> Result<()> {
         Command::Compare(arguments) => compare::run(arguments, &registry).await,
         Command::Generate(arguments) => generate::run(arguments).await,
         Command::Evaluate(arguments) => evaluate::run(arguments).await,
+        Command::Inspect(arguments) => inspect::run(arguments, &registry).await,
         Command::Score(arguments) => score::run(arguments),
         Command::Prepare(arguments) => prepare::run(arguments),
+        Command::Completions { shell } => completions::run(shell),
     }
 }
 

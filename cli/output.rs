@@ -37,10 +37,12 @@ pub fn print_json(result: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string(result)?)
 }
 
-/// Some replies side by side, the table of results, and where `folder`'s report is.
+/// Some replies side by side, the tables of figures, and where `folder`'s report is.
 pub fn print_tables(outcomes: &[Outcome], folder: Option<&Path>) -> Result<()> {
     print(format!("\n{}", table::replies(outcomes, REPLIES_SHOWN)))?;
-    print(format!("\n{}", table::results(outcomes)))?;
+    for (title, table) in table::all(outcomes) {
+        print(format!("\n{title}\n\n{table}"))?;
+    }
     folder.map_or(Ok(()), |folder| print(format!("\nReport: {}", folder.join(REPORT).display())))
 }
 

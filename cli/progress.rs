@@ -1,31 +1,100 @@
 //! Loss, speed and time left: a bar on a terminal, and a line now and then in a log.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashMap,
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use adapbridge_lab::event::{Event, Record};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
-use crate::output::note;
+use crate::{output::note, train::Job};
 
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
+/// A comparison states its whole time after this long, or after this share of its work.
+const FORECAST_AFTER: (Duration, f64) = (Duration::from_secs(3), 0.05);
 
-pub struct Meter {
+/// The time that is left after `elapsed` went on `done`. A run may be asked to last for ever.
+fn time_left(elapsed: Duration, done: f64, left: f64) -> HumanDuration {
+    const CENTURY: f64 = 3.2e9;
+    let seconds = elapsed.as_secs_f64() * left.max(0.0) / done;
+    HumanDuration(Duration::from_secs_f64(seconds.min(CENTURY)))
+}
+
+/// The time that a whole comparison will take: the pace so far, with each update weighed by what
+/// its sampler cost in a rehearsal.
+#[derive(Default)]
+pub struct Forecast {
+    /// By name, the cost of an update under teacher forcing and under the sampler.
+    costs: HashMap<String, [f64; 2]>,
+    started: Option<Instant>,
+    done: f64,
+    left: f64,
+    stated: bool,
+}
+
+impl Forecast {
+    pub fn new(costs: HashMap<String, [f64; 2]>) -> Self {
+        Self { costs, ..Self::default() }
+    }
+
+    pub fn expect(&mut self, job: &Job, steps: Range<u64>) {
+        self.left += self.work(job, steps);
+    }
+
+    fn work(&self, job: &Job, steps: Range<u64>) -> f64 {
+        let [plain, mixing] = self.costs.get(&job.name).copied().unwrap_or([1.0; 2]);
+        let window = job.experiment.clock.window(job.steps);
+        let mixed = steps.end.min(window.end).saturating_sub(steps.start.max(window.start));
+        plain * steps.end.saturating_sub(steps.start) as f64 + (mixing - plain) * mixed as f64
+    }
+
+    /// Counts the update that ends at `step`, and returns the forecast when it is first due.
+    fn count(&mut self, job: &Job, step: u64) -> Option<String> {
+        let work = self.work(job, step - 1..step);
+        self.left -= work;
+        // The first update also compiles and allocates, so the pace is taken from its end.
+        let Some(elapsed) = self.started.map(|started| started.elapsed()) else {
+            self.started = Some(Instant::now());
+            return None;
+        };
+        self.done += work;
+        let (time, share) = FORECAST_AFTER;
+        let due = !self.stated && (elapsed >= time || self.done >= share * self.left);
+        self.stated |= due;
+        let left = self.time_left().filter(|_| due)?;
+        Some(format!("estimate: the whole comparison has about {left} of training left"))
+    }
+
+    fn time_left(&self) -> Option<HumanDuration> {
+        Some(time_left(self.started.filter(|_| self.stated)?.elapsed(), self.done, self.left))
+    }
+}
+
+pub struct Meter<'a> {
     bar: ProgressBar,
-    label: String,
-    first_step: u64,
+    job: &'a Job,
+    steps: Range<u64>,
+    step: u64,
+    forecast: Option<&'a mut Forecast>,
     ppl: Option<f64>,
     last_line: Instant,
 }
 
-impl Meter {
-    pub fn new(label: String, first_step: u64, steps: u64) -> Self {
+impl<'a> Meter<'a> {
+    pub fn new(job: &'a Job, steps: Range<u64>, forecast: Option<&'a mut Forecast>) -> Self {
         let style =
             ProgressStyle::with_template("{bar:20} {wide_msg}").expect("the template is valid");
-        let bar = ProgressBar::new(steps).with_position(first_step).with_style(style);
-        Self { bar, label, first_step, ppl: None, last_line: Instant::now() }
+        let bar = ProgressBar::new(steps.end).with_position(steps.start).with_style(style);
+        Self { bar, job, step: steps.start, steps, forecast, ppl: None, last_line: Instant::now() }
     }
 
-    pub fn show(&mut self, records: &[Record]) {
+    pub fn show(&mut self, step: u64, records: &[Record]) {
+        self.step = step;
+        if let Some(line) = self.forecast.as_mut().and_then(|it| it.count(self.job, step)) {
+            self.bar.suspend(|| note(line));
+        }
         let mut latest = None;
         for record in records {
             match record.event {
@@ -35,30 +104,33 @@ impl Meter {
             }
         }
         let Some((progress, seconds)) = latest else { return };
-        let (done, left) = (progress.step - self.first_step, progress.steps - progress.step);
-        let left = self.bar.elapsed().mul_f64(left as f64 / done as f64);
-        let line = format!(
-            "{}  step {}/{}  loss {:.3}{}  {:.0} tokens/s  {} left",
-            self.label,
-            progress.step,
-            progress.steps,
-            progress.loss,
-            self.ppl.map(|ppl| format!("  valid PPL {ppl:.2}")).unwrap_or_default(),
-            progress.tokens as f64 / seconds,
-            format_args!("{:#}", HumanDuration(left)),
-        );
-        let finished = progress.step == progress.steps;
-        if finished || self.bar.is_hidden() && self.last_line.elapsed() >= BETWEEN_LINES {
+        let (done, left) = (step - self.steps.start, self.steps.end - step);
+        let in_all = self.forecast.as_ref().and_then(|forecast| forecast.time_left());
+        let parts = [
+            Some(format!("{}, seed {}", self.job.name, self.job.experiment.seed)),
+            Some(format!("step {step}/{}  loss {:.3}", self.steps.end, progress.loss)),
+            self.ppl.map(|ppl| format!("valid PPL {ppl:.2}")),
+            (progress.skipped > 0).then(|| format!("{} updates skipped", progress.skipped)),
+            Some(format!("{:.0} tokens/s", progress.tokens as f64 / seconds)),
+            Some(format!("{:#} left", time_left(self.bar.elapsed(), done as f64, left as f64))),
+            in_all.map(|left| format!("({left:#} in all)")),
+        ];
+        let line = parts.into_iter().flatten().collect::<Vec<_>>().join("  ");
+        if left == 0 || self.bar.is_hidden() && self.last_line.elapsed() >= BETWEEN_LINES {
             self.bar.suspend(|| note(&line));
             self.last_line = Instant::now();
         }
-        self.bar.set_position(progress.step);
+        self.bar.set_position(step);
         self.bar.set_message(line);
     }
 }
 
-impl Drop for Meter {
+impl Drop for Meter<'_> {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+        // What a run that stopped early leaves undone.
+        if let Some(forecast) = &mut self.forecast {
+            forecast.left -= forecast.work(self.job, self.step..self.steps.end);
+        }
     }
 }

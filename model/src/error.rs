@@ -8,7 +8,8 @@ pub enum ModelError {
     #[error(transparent)]
     Device(#[from] DeviceError),
     #[error(
-        "training diverged at step {step}: the loss is NaN or infinite; try a lower `learning_rate`"
+        "training diverged at step {step}: the loss or its gradient is NaN or infinite; \
+         try a lower `learning_rate`"
     )]
     Diverged { step: u64 },
     #[error(

@@ -68,3 +68,40 @@ fn evaluate_on_other_pairs_agrees_with_generate_and_score() {
         assert!(evaluated[key] == scored[key] && number(&scored[key]) > 0.0, "{key}");
     }
 }
+
+#[test]
+fn train_evaluate_and_generate_with_score_agree() {
+    let scratch = Scratch::new();
+    let english = scratch.text("pairs.tsv").replace("cup", "Cafe\u{301}");
+    let chinese = ["猫", "狗", "帽子", "汽车"].map(|thing| {
+        ["红", "绿", "蓝"]
+            .map(|colour| format!("{colour}{thing}\t这个{thing}是{colour}色的。\n"))
+            .concat()
+    });
+    for (run, pairs, flags, scoring) in [
+        ("beam", &english, "--beam 4 --length-penalty 0.5 --set tokenizer=word", ""),
+        ("lower", &english, "--set lowercase=true", "--lowercase"),
+        (
+            "bpe",
+            &english,
+            "--set tokenizer=bpe --set vocabulary=40 --tokenize space",
+            "--tokenize space",
+        ),
+        ("sampled", &english, "--temperature 1 --seed 7 --set select=average", ""),
+        ("chinese", &chinese.concat(), "--beam 2 --set tokenizer=word", ""),
+    ] {
+        scratch.write("pairs.tsv", pairs);
+        let trained = scratch.json(&format!("train {SMALL} --steps 40 {flags} --out {run}"));
+        assert_eq!(scratch.json(&format!("evaluate {run} --device cpu")), trained);
+        let side = |side| -> String {
+            pairs.lines().map(|line| format!("{}\n", line.split('\t').nth(side).unwrap())).collect()
+        };
+        scratch.write("replies", scratch.stdout(&format!("generate {run} --device cpu"), &side(0)));
+        scratch.write("references", side(1));
+        let scored = scratch.json(&format!("score --hyp replies --ref references {scoring}"));
+        for key in ["bleu2", "bleu4", "dist1", "dist2", "ah_bleu2", "sacrebleu"] {
+            assert_eq!(scored[key], trained[key], "{run}: {key}");
+        }
+        assert!((1.0..99.0).contains(&number(&scored["bleu2"])), "{run}: {scored}");
+    }
+}

@@ -48,16 +48,24 @@ fn a_bad_setting_is_named() {
 }
 
 #[test]
-fn a_loss_that_turns_nan_stops_the_run_and_saves_no_model() {
+fn a_run_that_diverges_stops_and_saves_nothing_that_is_not_finite() {
     let scratch = Scratch::new();
-    for (out, flags) in [("early", "--steps 50"), ("last", "--steps 1 --set validations=0")] {
-        let failure = scratch
-            .run(&format!("train {SMALL} {flags} --set learning_rate=1e30 --out {out}"))
-            .failure();
-        assert!(String::from_utf8_lossy(&failure.get_output().stderr).contains("NaN"));
-        assert!(!scratch.path(out).join("model.safetensors").exists());
+    let samplers = ["teacher", "adapbridge", "word-oracle", "sentence-oracle"];
+    let mixing = samplers.map(|name| format!("{SMALL} --steps 900 --set start=0 --sampler {name}"));
+    let others = [
+        format!("{SMALL} --steps 1 --set validations=0"),
+        format!("{SMALL} --steps 50"),
+        format!("{} --steps 900 --set batch_tokens=8", SMALL.replace("cpu", "gpu")),
+    ];
+    for (out, flags) in mixing.iter().chain(&others).enumerate() {
+        let failure = scratch.run(&format!("train {flags} --set learning_rate=1e30 --out {out}"));
+        let message = String::from_utf8_lossy(&failure.get_output().stderr).into_owned();
+        assert!(message.contains("diverged at step") && message.contains("NaN"), "{message}");
+        assert!(!scratch.path(&format!("{out}/model.safetensors")).exists());
         assert!(!scratch.text(&format!("{out}/metrics.jsonl")).contains("null"));
     }
+    let saved = scratch.floats("4/resume.safetensors");
+    assert!(!saved.is_empty() && saved.iter().all(|value| value.is_finite()));
 }
 
 #[test]

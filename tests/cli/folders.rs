@@ -1,117 +1,114 @@
-//! Resuming, and never overwriting.
+//! Opening stored folders, and never overwriting.
 
-use std::{
-    fs,
-    process::{Child, Command, Stdio},
-    time::Duration,
-};
-
-use serde_json::Value;
+use std::{fs, path::Path};
 
 use crate::rig::*;
 
-/// Starts `arguments`, and returns once `log` shows that training is under way.
-fn start(scratch: &Scratch, arguments: &str, log: &str) -> Child {
-    let mut child =
-        scratch.command(arguments).stderr(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
-    while fs::read_to_string(scratch.path(log)).map_or(0, |text| text.lines().count()) < 3 {
-        assert!(child.try_wait().unwrap().is_none(), "it ended too soon");
-        std::thread::sleep(Duration::from_millis(2));
+/// Copies a folder of `tests/stored/` in, but for `without`.
+fn bring(scratch: &Scratch, stored: &str, to: &str, without: &[&str]) {
+    let stored = std::path::absolute(Path::new("tests/stored").join(stored)).unwrap();
+    for (path, bytes) in scratch.snapshot(stored.to_str().unwrap()) {
+        let name = path.strip_prefix(&stored).unwrap().to_str().unwrap();
+        if !without.contains(&name) {
+            scratch.write(&format!("{to}/{name}"), bytes);
+        }
     }
-    child
-}
-
-fn signal(child: &Child, name: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-}
-
-fn events(scratch: &Scratch, log: &str) -> Vec<Value> {
-    let untimed = |line| {
-        let mut record: Value = serde_json::from_str(line).unwrap();
-        record["seconds"].take();
-        record
-    };
-    scratch.text(log).lines().map(untimed).collect()
-}
-
-#[test]
-#[cfg(unix)]
-fn an_interrupted_run_resumes_to_the_same_model_and_log() {
-    let scratch = Scratch::new();
-    let train = format!("train {SMALL} --steps 1500 --set start=0 --out");
-    let mut child = start(&scratch, &format!("{train} run"), "run/metrics.jsonl");
-    signal(&child, "STOP");
-    scratch.refuses(&format!("{train} run"), &["another process"]);
-    signal(&child, "INT");
-    signal(&child, "CONT");
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    scratch.refuses("generate run --device cpu", &["not finished"]);
-
-    let pairs = scratch.text("pairs.tsv");
-    scratch.write("pairs.tsv", pairs.replace("cat", "cow"));
-    scratch.refuses(&format!("{train} run"), &["data has changed"]);
-    scratch.write("pairs.tsv", pairs);
-
-    // As if a later attempt had been killed in the middle of a line.
-    scratch.write("run/metrics.jsonl", scratch.text("run/metrics.jsonl") + "{\"seconds\":1,\"ev");
-    assert!(
-        (1.0..1500.0)
-            .contains(&number(&scratch.json(&format!("{train} run"))["resumed_from_step"]))
-    );
-    scratch.run(&format!("{train} unbroken")).success();
-    assert!(scratch.weights("run") == scratch.weights("unbroken"));
-    assert_eq!(events(&scratch, "run/metrics.jsonl"), events(&scratch, "unbroken/metrics.jsonl"));
-}
-
-#[test]
-fn a_killed_comparison_keeps_its_finished_runs() {
-    let scratch = Scratch::new();
-    let compare = format!("compare {SMALL} --steps 1500 --set start=0 --out all");
-    let mut child = start(&scratch, &compare, "all/adapbridge-seed1/metrics.jsonl");
-    child.kill().unwrap();
-    child.wait().unwrap();
-    let teacher = scratch.snapshot("all/teacher-seed1");
-    assert_eq!(number(&scratch.json(&compare)["samplers"]["adapbridge"]["steps"]), 1500.0);
-    assert!(scratch.snapshot("all/teacher-seed1") == teacher);
-    scratch.refuses(&compare, &["already finished"]);
 }
 
 #[test]
 fn a_folder_that_holds_anything_else_is_refused() {
     let scratch = Scratch::trained(2);
     scratch.write("notes/thesis.txt", "mine");
+    scratch.write("draft/experiment.toml", "[training]\nsteps = 2\n");
     let train = format!("train {SMALL} --sampler teacher --steps");
     scratch.refuses(&format!("{train} 2 --out run"), &["already finished"]);
+    scratch.refuses("train --out run", &["already finished"]);
     scratch.refuses(&format!("{train} 3 --out run"), &["another experiment", "steps"]);
     scratch.refuses(&format!("{train} 2 --out notes"), &["not empty"]);
+    scratch.refuses(&format!("{train} 2 --out draft"), &["not empty"]);
     scratch.refuses(&format!("{train} 2 --out pairs.tsv"), &["pairs.tsv", "folder"]);
     scratch.refuses(&format!("compare {SMALL} --out run"), &["no part of this comparison"]);
+    scratch.refuses("evaluate . --device cpu", &["folder of runs"]);
 }
 
 #[test]
-fn a_run_folder_of_format_1_still_opens() {
+fn a_run_follows_its_data_wherever_that_lies() {
     let scratch = Scratch::new();
-    let stored = std::path::absolute("tests/stored/format-1").unwrap();
-    for file in ["model.safetensors", "tokenizer.json"] {
-        scratch.write(&format!("run/{file}"), fs::read(stored.join(file)).unwrap());
+    let flags = "--preset micro --steps 12 --device cpu --out";
+    scratch.run(&format!("train --data pairs.tsv --set trace_every=3 {flags} first")).success();
+    let absolute = scratch.path("pairs.tsv").canonicalize().unwrap();
+    let relative =
+        scratch.text("first/experiment.toml").replace(absolute.to_str().unwrap(), "own.tsv");
+    let pairs = scratch.text("pairs.tsv");
+    fs::remove_file(absolute).unwrap();
+
+    // As the page saves a run: a relative path, to a file inside the folder or beside it.
+    for (run, corpus, command) in [
+        ("a", "a/own.tsv", "train --device cpu --out a".into()),
+        ("b/run", "b/own.tsv", "train --device cpu --out b/run".into()),
+        ("c", "moved.tsv", format!("train --data moved.tsv {flags} c")),
+    ] {
+        for name in ["tokenizer.json", "resume.safetensors", "metrics.jsonl"] {
+            scratch.write(
+                &format!("{run}/{name}"),
+                fs::read(scratch.path("first").join(name)).unwrap(),
+            );
+        }
+        scratch.write(&format!("{run}/experiment.toml"), &relative);
+        scratch.write(corpus, &pairs);
+        let resumed = scratch.json(&command);
+        assert_eq!(resumed["resumed_from_step"], 12);
+        assert_eq!(scratch.json(&format!("evaluate {run} --device cpu"))["ppl"], resumed["ppl"]);
     }
+    assert_eq!(scratch.text("a/experiment.toml"), relative);
+}
+
+#[test]
+fn a_run_outlives_its_log() {
+    let scratch = Scratch::trained(3);
+    for name in ["model.safetensors", "metrics.jsonl"] {
+        fs::remove_file(scratch.path("run").join(name)).unwrap();
+    }
+    assert!(scratch.stderr("train --out run --device cpu").contains("metrics.jsonl is gone"));
+}
+
+#[test]
+fn the_earliest_folder_of_format_1_still_opens() {
+    let scratch = Scratch::new();
+    bring(&scratch, "format-1", "run", &["experiment.toml", "resume.safetensors", "metrics.jsonl"]);
     assert_eq!(scratch.stdout("generate run --device cpu", "thank you\n").lines().count(), 1);
     let scores = scratch.json("evaluate run --device cpu");
-    let log = fs::read_to_string(stored.join("metrics.jsonl")).unwrap();
     assert!(number(&scores["ppl"]) < 70.0 && scores["steps"] == 200, "{scores}");
+    assert_eq!(scores["build"], "unknown");
 
     // Without its model, the folder is an unfinished run whose state is at the last step.
-    for file in ["experiment.toml", "resume.safetensors", "metrics.jsonl"] {
-        scratch.write(&format!("unfinished/{file}"), fs::read(stored.join(file)).unwrap());
-    }
+    bring(&scratch, "format-1", "unfinished", &["model.safetensors", "tokenizer.json"]);
+    let log = scratch.text("unfinished/metrics.jsonl");
     let resumed =
         scratch.json("train --config unfinished/experiment.toml --device cpu --out unfinished");
     assert_eq!((&resumed["resumed_from_step"], &resumed["ppl"]), (&200.into(), &scores["ppl"]));
     assert_eq!(scratch.text("unfinished/metrics.jsonl"), log);
+}
+
+/// `tests/stored/README.md` says how the folder was made.
+#[test]
+fn a_stored_comparison_of_format_1_opens_decodes_and_resumes() {
+    let scratch = Scratch::new();
+    bring(&scratch, "comparison-1", "all", &[]);
+    let half = "all/early-seed1";
+    for which in ["last", "best", "average"] {
+        let generate = format!("generate {half} --checkpoint {which} --device cpu");
+        assert!(scratch.stdout(&generate, "thank you\n").split_whitespace().count() > 0);
+    }
+    let stored = scratch.json(&format!("evaluate {half} --device cpu"));
+    let (step, steps) = (number(&stored["steps"]), 400.0);
+    assert!(step < steps && number(&stored["ppl"]) < 70.0, "{stored}");
+
+    let result = scratch.json("compare --out all --reuse --device cpu");
+    let resumed = &result["samplers"]["early"];
+    assert_eq!(["resumed_from_step", "steps"].map(|key| number(&resumed[key])), [step, steps]);
+    assert_eq!(resumed["weights"], "the mean of steps 300, 400");
+    // Rounding differs between machines and releases, so the unbroken run is only near.
+    let unbroken = scratch.json(&format!("train --config {half}/experiment.toml --device cpu"));
+    assert!((number(&resumed["ppl"]) / number(&unbroken["ppl"]) - 1.0).abs() < 0.02);
 }

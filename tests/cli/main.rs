@@ -1,11 +1,17 @@
 //! The real binary, from the outside.
 
+mod checkpoints;
+mod comparing;
 mod decoding;
+mod devices;
 mod errors;
 mod exports;
 mod folders;
 mod grammar;
+mod inspecting;
 mod preparing;
 mod rig;
 mod scoring;
+mod settings;
+mod stops;
 mod training;

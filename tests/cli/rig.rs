@@ -4,7 +4,8 @@ use std::{
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Child, Command, Stdio},
+    time::Duration,
 };
 
 use assert_cmd::assert::Assert;
@@ -57,9 +58,39 @@ impl Scratch {
     }
 
     /// A checkpoint's tensors, without the header, which holds times.
-    pub fn weights(&self, run: &str) -> Vec<u8> {
-        let bytes = fs::read(self.path(run).join("model.safetensors")).unwrap();
+    fn tensors(&self, file: &str) -> Vec<u8> {
+        let bytes = fs::read(self.path(file)).unwrap();
         bytes[8 + u64::from_le_bytes(bytes[..8].try_into().unwrap()) as usize..].to_vec()
+    }
+
+    pub fn weights(&self, run: &str) -> Vec<u8> {
+        self.tensors(&format!("{run}/model.safetensors"))
+    }
+
+    pub fn floats(&self, file: &str) -> Vec<f32> {
+        self.tensors(file).as_chunks().0.iter().map(|it| f32::from_le_bytes(*it)).collect()
+    }
+
+    /// The names in a folder, sorted.
+    pub fn names(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// Starts `command`, and returns once the log of `run` has `lines` more than it had.
+    pub fn until_logged(&self, mut command: Command, run: &str, lines: usize) -> Child {
+        let log = self.path(run).join("metrics.jsonl");
+        let logged = || fs::read_to_string(&log).map_or(0, |text| text.lines().count());
+        let goal = logged() + lines;
+        let mut child = command.stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        while logged() < goal {
+            assert!(child.try_wait().unwrap().is_none(), "it ended too soon");
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        child
     }
 
     /// Every file under `name`, with its contents.
@@ -97,6 +128,11 @@ impl Scratch {
     }
 
     #[track_caller]
+    pub fn stderr(&self, arguments: &str) -> String {
+        String::from_utf8(self.run(arguments).success().get_output().stderr.clone()).unwrap()
+    }
+
+    #[track_caller]
     pub fn json(&self, arguments: &str) -> Value {
         serde_json::from_str(&self.stdout(&format!("{arguments} --json"), "")).unwrap()
     }
@@ -118,4 +154,16 @@ impl Scratch {
 #[track_caller]
 pub fn number(value: &Value) -> f64 {
     value.as_f64().unwrap()
+}
+
+#[cfg(unix)]
+pub fn signal(child: &Child, names: &[&str]) {
+    let line = names.iter().map(|name| format!("kill -{name} {};", child.id()));
+    Command::new("sh").args(["-c", &line.collect::<String>()]).output().unwrap();
+}
+
+/// The exit status and the standard error of a child.
+pub fn ends(child: Child) -> (Option<i32>, String) {
+    let output = child.wait_with_output().unwrap();
+    (output.status.code(), String::from_utf8(output.stderr).unwrap())
 }

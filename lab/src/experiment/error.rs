@@ -43,7 +43,7 @@ fn nearest<'a>(typed: &str, known: &'a str) -> Option<&'a str> {
         let distance = strsim::osa_distance(typed, &name);
         let slip = 3 * distance <= typed.len().max(name.len());
         let overlap =
-            typed.len().min(name.len()) >= 4 && (name.contains(typed) || typed.contains(&name));
+            typed.len().min(name.len()) >= 3 && (name.contains(typed) || typed.contains(&name));
         (slip || overlap).then_some((distance, candidate))
     };
     known.split(", ").filter_map(near).min_by_key(|&(distance, _)| distance).map(|it| it.1)

@@ -2,7 +2,7 @@
 
 pub const EXPERIMENT: &str = "experiment.toml";
 pub const TOKENIZER: &str = "tokenizer.json";
-/// Written last, so a folder that has it is finished.
+/// A folder that has it is finished.
 pub const MODEL: &str = "model.safetensors";
 pub const STATE: &str = "resume.safetensors";
 pub const METRICS: &str = "metrics.jsonl";

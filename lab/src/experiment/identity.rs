@@ -65,6 +65,7 @@ impl Experiment {
         };
         self.clock.start > 0.0
             && self.training.patience == 0
+            && (&self.data, &self.training.from) == (&other.data, &other.training.from)
             && start(self).difference(&start(other)).is_none()
     }
 }

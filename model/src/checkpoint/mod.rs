@@ -89,13 +89,17 @@ pub(crate) async fn write(
 /// A file that has been checked, and whose tensors have not been copied yet.
 pub struct Checkpoint<'a> {
     pub header: Header,
+    /// The file after its table.
+    pub tensor_bytes: &'a [u8],
     tensors: SafeTensors<'a>,
 }
 
 impl<'a> Checkpoint<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, ModelError> {
         let header = Header::read(bytes)?;
-        Ok(Self { header, tensors: SafeTensors::deserialize(bytes).map_err(broken)? })
+        let tensors = SafeTensors::deserialize(bytes).map_err(broken)?;
+        let size: usize = tensors.iter().map(|(_, tensor)| tensor.data().len()).sum();
+        Ok(Self { header, tensor_bytes: &bytes[bytes.len() - size..], tensors })
     }
 
     /// The model, to decode with.

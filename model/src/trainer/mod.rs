@@ -153,6 +153,11 @@ impl Trainer {
         self.tally.counters.step
     }
 
+    /// Updates that changed no weight because their gradient was not finite, as of the last read.
+    pub fn skipped(&self) -> u64 {
+        self.tally.counters.skipped
+    }
+
     /// Updates in the whole run.
     pub fn steps(&self) -> u64 {
         self.plan.steps
@@ -197,7 +202,7 @@ impl Trainer {
         {
             events = self.tally.read(&self.model.vocabulary).await?;
             let levels = self.levels(step - 1);
-            events.push(Event::Progress(self.tally.counters.progress(steps, levels)));
+            events.extend(self.tally.counters.progress(steps, levels).map(Event::Progress));
         }
         self.tally.counters.seconds += (self.now)() - started;
         if validates {
@@ -247,8 +252,7 @@ impl Trainer {
             epsilon: training.adam_epsilon,
             clip: training.clip,
         };
-        adam(&self.model.transformer.parameters, &settings);
-        self.tally.counters.step += 1;
+        self.tally.end_update(adam(&self.model.transformer.parameters, &settings));
         Ok(())
     }
 

@@ -17,20 +17,21 @@ impl Trainer {
         Plan::new(&dataset.train, experiment).steps
     }
 
-    /// The cost of an update while the sampler is on, in teacher-forced updates.
+    /// The seconds that an update takes under teacher forcing, and half-way through the sampler's
+    /// part of the run.
     pub async fn rehearse(
         experiment: &Experiment,
         dataset: Arc<Dataset>,
         registry: &Registry,
         device: &Device,
         now: fn() -> f64,
-    ) -> Result<f64, ModelError> {
+    ) -> Result<Option<[f64; 2]>, ModelError> {
         let mut trainer = Self::empty(experiment, dataset, registry, device, now)?;
         let (clock, steps) = (experiment.clock, trainer.steps());
         let window = clock.window(steps);
         let middle = window.start.midpoint(window.end);
-        if steps < WORTH_REHEARSING || trainer.levels(middle).alpha == 0.0 {
-            return Ok(1.0);
+        if steps < WORTH_REHEARSING {
+            return Ok(None);
         }
         trainer.model.transformer.initialise(experiment.seed);
         // The better of two, since a first update also compiles and allocates.
@@ -41,6 +42,6 @@ impl Trainer {
             trainer.tally.read(&trainer.model.vocabulary).await?;
             seconds[kind] = seconds[kind].min(now() - started);
         }
-        Ok((seconds[1] / seconds[0]).max(1.0))
+        Ok(Some(seconds))
     }
 }

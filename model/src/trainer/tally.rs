@@ -1,8 +1,13 @@
 //! Losses and sampler counts. They stay on the device for several steps and are then read at once,
 //! so that a step never waits for the GPU.
 
+use std::mem::take;
+
 use adapbridge_lab::event::{Event, Levels, Progress, Rates, TracedSentence, TracedToken};
-use adapbridge_shaders::{device::DeviceError, token::NONE};
+use adapbridge_shaders::{
+    device,
+    token::{Ids, NONE},
+};
 use burn::tensor::{Tensor, TensorData, Transaction};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +17,9 @@ use crate::{
     sampler::Mix,
     vocabulary::Vocabulary,
 };
+
+/// A run has diverged once this many updates in a row have had to be skipped.
+const MOST_SKIPPED_IN_A_ROW: u64 = 10;
 
 /// A run's totals, which its resume state keeps.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +36,11 @@ pub struct Counters {
     /// The loss and the tokens since the last progress event.
     pub recent_loss: f64,
     pub recent_tokens: u64,
+    /// Updates whose gradient was not finite. They changed no weight, and add to no other total.
+    #[serde(default)]
+    pub skipped: u64,
+    #[serde(default)]
+    pub skipped_in_a_row: u64,
 }
 
 impl Counters {
@@ -40,17 +53,26 @@ impl Counters {
         }
     }
 
-    pub(super) fn progress(&mut self, steps: u64, levels: Levels) -> Progress {
-        let loss =
-            std::mem::take(&mut self.recent_loss) / std::mem::take(&mut self.recent_tokens) as f64;
-        Progress {
+    /// `None` if every update since the last was skipped, which leaves no loss to report.
+    pub(super) fn progress(&mut self, steps: u64, levels: Levels) -> Option<Progress> {
+        let (loss, tokens) = (take(&mut self.recent_loss), take(&mut self.recent_tokens));
+        (tokens > 0).then(|| Progress {
             step: self.step,
             steps,
-            loss,
+            loss: loss / tokens as f64,
             tokens: self.tokens,
             rates: self.rates(),
             levels,
-            skipped: 0,
+            skipped: self.skipped,
+        })
+    }
+
+    fn count_update(&mut self, step: u64, skipped: bool) -> Result<(), ModelError> {
+        self.skipped += u64::from(skipped);
+        self.skipped_in_a_row = if skipped { self.skipped_in_a_row + 1 } else { 0 };
+        match self.skipped_in_a_row {
+            ..MOST_SKIPPED_IN_A_ROW => Ok(()),
+            count => Err(ModelError::Diverged { step: step + 1 - count }),
         }
     }
 }
@@ -68,11 +90,13 @@ struct Unread {
 pub struct Tally {
     pub counters: Counters,
     unread: Vec<Unread>,
+    /// For each update of those batches, 1 if it was skipped.
+    skips: Vec<Ids>,
 }
 
 impl Tally {
     pub fn new(counters: Counters) -> Self {
-        Self { counters, unread: Vec::new() }
+        Self { counters, unread: Vec::new(), skips: Vec::new() }
     }
 
     pub fn note(&mut self, batch: &Batch, losses: Tensor<1>, mix: Mix, traced: bool) {
@@ -87,13 +111,20 @@ impl Tally {
         });
     }
 
+    pub fn end_update(&mut self, skipped: Ids) {
+        self.skips.push(skipped);
+        self.counters.step += 1;
+    }
+
     pub fn has_unread(&self) -> bool {
         !self.unread.is_empty()
     }
 
     /// Brings the counters up to date, and returns the trace of a traced step that mixed anything.
     pub async fn read(&mut self, vocabulary: &Vocabulary) -> Result<Vec<Event>, ModelError> {
-        let mut transaction = Transaction::default();
+        let Some(device) = self.skips.first().map(Ids::device) else { return Ok(Vec::new()) };
+        let mut transaction =
+            self.skips.iter().cloned().fold(Transaction::default(), Transaction::register);
         for Unread { losses, mix, .. } in &self.unread {
             transaction = transaction.register(losses.clone());
             if let Some(trace) = mix.trace.clone() {
@@ -104,12 +135,28 @@ impl Tally {
                 transaction = trace.similarity.into_iter().fold(transaction, Transaction::register);
             }
         }
-        let mut results = transaction.execute_async().await.map_err(DeviceError::from)?.into_iter();
+        let mut results = device::read(&device, transaction.execute_async()).await?.into_iter();
         let mut next = || results.next().expect("a result for each registered tensor");
 
+        let first = self.counters.step + 1 - self.skips.len() as u64;
+        let skipped: Vec<bool> =
+            self.skips.drain(..).map(|_| next().iter::<i32>().any(|flag| flag != 0)).collect();
+        for (step, &skipped) in (first..).zip(&skipped) {
+            self.counters.count_update(step, skipped)?;
+        }
+
         let mut sentences = Vec::new();
-        for unread in std::mem::take(&mut self.unread) {
+        for unread in take(&mut self.unread) {
             let loss: f64 = next().iter::<f32>().map(f64::from).sum();
+            let rows = unread.mix.trace.as_ref().map(|trace| {
+                let ids = |data: TensorData| data.iter::<i32>().map(|id| id as u32).collect();
+                let (inputs, predicted, accepted) = (ids(next()), ids(next()), ids(next()));
+                let similarity = trace.similarity.as_ref().map(|_| next().iter::<f32>().collect());
+                Rows { inputs, predicted, accepted, similarity }
+            });
+            if skipped[(unread.step - first) as usize] {
+                continue;
+            }
             if !loss.is_finite() {
                 return Err(ModelError::Diverged { step: unread.step });
             }
@@ -118,13 +165,8 @@ impl Tally {
             counters.recent_tokens += tokens;
             counters.tokens += tokens;
             counters.words += tokens - unread.replies.sentences.len() as u64;
-            if let Some(trace) = &unread.mix.trace {
-                let ids = |data: TensorData| data.iter::<i32>().map(|id| id as u32).collect();
-                let (inputs, predicted, accepted) = (ids(next()), ids(next()), ids(next()));
-                let similarity = trace.similarity.as_ref().map(|_| next().iter::<f32>().collect());
-                let rows = Rows { inputs, predicted, accepted, similarity };
-                sentences.extend(rows.count(&unread, counters, vocabulary));
-            }
+            sentences
+                .extend(rows.iter().flat_map(|rows| rows.count(&unread, counters, vocabulary)));
         }
         let step = self.counters.step;
         Ok(if sentences.is_empty() { Vec::new() } else { vec![Event::Trace { step, sentences }] })

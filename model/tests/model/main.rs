@@ -3,6 +3,7 @@
 mod dataset;
 mod decoding;
 mod exposure;
+mod faults;
 mod inspect;
 mod rig;
 mod samplers;

@@ -1,0 +1,26 @@
+//! One pair's two passes.
+
+use crate::rig::*;
+
+#[test]
+fn inspect_shows_what_is_predicted_and_what_is_fed() {
+    let scratch = Scratch::trained(200);
+    let fed = |sampler: &str| {
+        let mut command = scratch.command("inspect run --device cpu");
+        command.args(["--context", "red cat", "--reply", "The dog is red.", "--sampler", sampler]);
+        let shown = String::from_utf8(command.output().unwrap().stdout).unwrap();
+        let row = shown.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let row = row.into_iter().find(|row| row.first().is_some_and(|it| it.ends_with("dog")));
+        let row = row.unwrap_or_else(|| panic!("{shown}"));
+        assert!(row[1].ends_with("cat"), "{shown}");
+        row[3].to_owned()
+    };
+    assert!(fed("adapbridge alpha=1 beta=-1").ends_with("cat"));
+    assert!(fed("adapbridge alpha=1 beta=0.999").ends_with("dog"));
+
+    let own = scratch.json("inspect run --pair 2 --device cpu");
+    assert!(scratch.text("pairs.tsv").contains(own["context"].as_str().unwrap()), "{own}");
+    scratch.refuses("inspect nowhere", &["no run in nowhere"]);
+    scratch.write("pairs.tsv", "other\tdata\n");
+    scratch.refuses("inspect run --device cpu", &["data has changed"]);
+}
