@@ -12,6 +12,7 @@ mod estimate;
 mod js;
 mod lock;
 mod model;
+mod recordings;
 mod run;
 mod store;
 mod view;

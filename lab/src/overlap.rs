@@ -53,6 +53,25 @@ impl Replies {
     }
 }
 
+/// The questions of a shipped corpus that drew the most different replies, each with the first few.
+pub fn questions(corpus: &str) -> Vec<(String, Vec<String>)> {
+    const QUESTIONS: usize = 24;
+    const REPLIES: usize = 6;
+    let mut asked: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let pairs = corpus.lines().filter_map(|line| line.split_once('\t'));
+    // One word and a question mark, such as "hello?", asks nothing.
+    for (context, reply) in pairs.filter(|(it, _)| it.ends_with('?') && it.contains(' ')) {
+        let replies = asked.entry(context).or_default();
+        replies.extend((!replies.contains(&reply)).then_some(reply));
+    }
+    let mut asked: Vec<_> = asked.into_iter().collect();
+    asked.sort_by_key(|(_, replies)| std::cmp::Reverse(replies.len()));
+    let own = |(context, replies): (&str, Vec<&str>)| {
+        (context.into(), replies.into_iter().take(REPLIES).map(String::from).collect())
+    };
+    asked.into_iter().take(QUESTIONS).map(own).collect()
+}
+
 fn is_word(token: &str) -> bool {
     token.chars().any(char::is_alphanumeric)
 }

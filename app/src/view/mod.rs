@@ -3,6 +3,7 @@
 mod compare;
 pub mod controls;
 mod exercise;
+mod figure;
 pub mod files;
 mod inspect;
 mod learn;

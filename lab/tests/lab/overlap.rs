@@ -43,3 +43,14 @@ proptest! {
         prop_assert!(replies.agreement().is_none_or(|share| (0.0..=1.0).contains(&share)));
     }
 }
+
+#[test]
+fn questions_come_by_how_many_different_replies_they_drew() {
+    let corpus = "and you?\tfine\nand you?\tfine\nand you?\tfine\nwhy not?\tdunno\nwhy not?\tok\n\
+        hello?\thi\nhello?\they\nhello?\tyo\ni see\tgood\n";
+    let expected = [("why not?", vec!["dunno", "ok"]), ("and you?", vec!["fine"])];
+    let found = adapbridge_lab::overlap::questions(corpus);
+    let found: Vec<_> =
+        found.iter().map(|(it, all)| (&it[..], all.iter().map(|it| &it[..]).collect())).collect();
+    assert_eq!(found, expected);
+}

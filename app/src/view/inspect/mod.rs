@@ -1,0 +1,84 @@
+//! Inspect: one pair's way through one training step, in any model at any pause.
+
+mod choice;
+
+use adapbridge_lab::question::{Answer, Inspection, Question};
+use leptos::prelude::*;
+
+use super::{
+    Part,
+    controls::Alert,
+    figure::{
+        self,
+        bars::{Bar, bars},
+        matrix::matrix,
+        passes::{self, Passes},
+    },
+};
+use crate::model::{self, Latest};
+use choice::Choice;
+
+#[component]
+pub fn Inspect() -> impl IntoView {
+    let choice = Choice::new();
+    let latest = model::latest(move || Some((choice.model()?, choice.question())));
+    let passes = Passes::new(figure::inspection(latest));
+    let word = Memo::new(move |_| {
+        let inspection = passes.inspection.read();
+        Some(inspection.as_ref()?.words.get(passes.chosen.get())?.gold.clone())
+    });
+    let nearest =
+        model::latest(move || Some((choice.model()?, Question::Nearest { token: word.get()? })));
+    let shown = Memo::new(move |_| passes.inspection.read().is_some());
+    let figures = move || {
+        view! {
+            <section class="card" aria-labelledby="passes" aria-busy=move || latest.busy.get().to_string()>
+                <h2 id="passes">"The two passes"{passes.show(standing)}</h2>
+                {passes.show(context)}
+                {passes.tape()}
+                {passes.show(passes::coin)}
+                <Part name="probabilities">
+                    <div class="side-by-side">{passes.show(passes::forecasts)}{move || neighbours(word.get(), nearest)}</div>
+                </Part>
+            </section>
+            <Part name="matrix">
+                <section class="card" aria-labelledby="matrix">
+                    <h2 id="matrix">"What the shader compared"</h2>
+                    {passes.show(matrix)}
+                </section>
+            </Part>
+        }
+    };
+    view! {
+        <div class="intro text-part">
+            <h1>"Inspect a training step"</h1>
+            <p class="lead">
+                "Follow one pair through an update: what the model predicts, what the sampler feeds "
+                "back, and why. Pause any run, pick a word, and go on one step at a time."
+            </p>
+        </div>
+        {choice.form(passes.inspection)}
+        <Alert error=latest.error />
+        <Alert error=nearest.error />
+        {figure::waiting(move || !shown.get() && latest.busy.get())}
+        {move || shown.get().then(figures)}
+    }
+}
+
+fn standing(inspection: &Inspection, _: usize) -> AnyView {
+    let place = inspection.place.map(|(index, count)| format!(" · pair {} of {count}", index + 1));
+    let text = format!("after {} updates{}", inspection.step, place.unwrap_or_default());
+    view! { <span class="muted">{text}</span> }.into_any()
+}
+
+fn context(inspection: &Inspection, _: usize) -> AnyView {
+    view! { <p class="asked"><span class="caption">"Context"</span>" "{inspection.context.clone()}</p> }
+        .into_any()
+}
+
+fn neighbours(word: Option<String>, nearest: Latest) -> Option<AnyView> {
+    let Some(Answer::Nearest(words)) = nearest.answer.get() else { return None };
+    let bar = |(name, length)| Bar { name, length, value: format!("{length:.2}"), mark: None };
+    let title = format!("Nearest to “{}” in the embedding", word?);
+    Some(bars(title, words.into_iter().take(6).map(bar).collect()))
+}

@@ -1,0 +1,139 @@
+//! Step 6: AdapBridge, as in the paper's Figures 1 to 3.
+
+use adapbridge_lab::{
+    chart::{Axis, LineChart, Marker, Series},
+    question::Trial,
+    recorded::Recordings,
+    schedule::{accept_threshold, mix_probability},
+};
+use leptos::prelude::*;
+
+use super::{
+    Step, order,
+    pair::Pair,
+    source::{Source, TEACHER},
+};
+use crate::{
+    model,
+    recordings::Fetched,
+    view::{
+        Part,
+        controls::Alert,
+        figure::{
+            self,
+            fields::{Setting, Steps, choices},
+            matrix::matrix,
+            passes::{self, Passes},
+        },
+    },
+};
+
+/// The paper's epochs.
+const SPAN: u32 = 64;
+/// Each slider of the schedule: its key, labels, steps and first value. The paper's k, w and γ.
+const SCHEDULE: [(&str, (&str, &str), Steps, f64); 4] = [
+    ("n", ("n", "epoch"), (0.0, SPAN as f64, 1.0), 44.0),
+    ("k", ("k", "gentleness"), (0.5, 20.0, 0.5), 5.0),
+    ("w", ("w", "start of the rise"), (0.0, SPAN as f64, 1.0), 32.0),
+    ("gamma", ("γ", "first β"), (0.0, 1.0, 0.01), 0.9),
+];
+const LEVEL: Steps = (0.0, 1.0, 0.001);
+const SCOPES: [(&str, &str); 3] = [
+    ("reference", "Any gold word (the paper)"),
+    ("prefix", "Gold words so far"),
+    ("aligned", "The gold word in its place"),
+];
+/// A flip of the coin that comes up for the first pair.
+const FIRST_DRAW: u32 = 0;
+
+/// α and β at an epoch.
+fn levels([n, k, w, gamma]: [f64; 4]) -> [f64; 2] {
+    let alpha = mix_probability(n, k, w);
+    [alpha, accept_threshold(alpha, gamma)]
+}
+
+fn schedule_chart([now, k, w, gamma]: [f64; 4]) -> LineChart {
+    let curve = |(side, name): (usize, &str)| {
+        let points = (0..=SPAN).map(f64::from).map(|n| (n, levels([n, k, w, gamma])[side]));
+        Series::new(name, side, points.collect())
+    };
+    let axes = (Axis::new("epoch").range(0.0, SPAN.into()), Axis::new("level").range(0.0, 1.0));
+    LineChart {
+        series: ["α, the coin", "β, the threshold"].into_iter().enumerate().map(curve).collect(),
+        marker: Some(Marker { x: now, label: "n".into() }),
+        ..LineChart::new("The schedule", axes.0, axes.1)
+    }
+}
+
+pub fn step(recordings: Fetched<Recordings>) -> Step {
+    let (source, pair) = (Source::first(recordings), Pair::new());
+    let [alpha, beta, scope, draw] = ["alpha", "beta", "scope", "coin"].map(Setting::new);
+    let settings = SCHEDULE.map(|(key, ..)| Setting::new(key));
+    let schedule = Memo::new(move |_| {
+        std::array::from_fn(|at| settings[at].within(SCHEDULE[at].2).unwrap_or(SCHEDULE[at].3))
+    });
+    // α and β follow the schedule until the visitor moves them, and again once it moves.
+    let level = move |setting: Setting, side: usize| {
+        Signal::derive(move || setting.within(LEVEL).unwrap_or(levels(schedule.get())[side]))
+    };
+    let (mix, threshold) = (level(alpha, 0), level(beta, 1));
+    let follow = Callback::new(move |()| [alpha, beta].into_iter().for_each(Setting::clear));
+    let slider = move |at: usize| {
+        let shown = Signal::derive(move || schedule.get()[at]);
+        settings[at].slider(SCHEDULE[at].1, SCHEDULE[at].2, shown, follow)
+    };
+    let latest = model::latest(move || {
+        let settings = vec![
+            format!("alpha={}", mix.get()),
+            format!("beta={}", threshold.get()),
+            format!("scope={}", scope.among(&choices(&SCOPES))),
+        ];
+        let trial = Trial {
+            sampler: "adapbridge".into(),
+            settings,
+            draw: draw.get().unwrap_or(FIRST_DRAW),
+        };
+        Some((source.model(TEACHER)?, pair.inspect(Some(trial))))
+    });
+    let passes = Passes::new(figure::inspection(latest));
+    let alone = Callback::new(|()| ());
+    let text = view! {
+        <p>"AdapBridge (Xu et al. 2021) tries to avoid the splice. Each training step has two passes."</p>
+        <ol>
+            <li>"The first reads gold and predicts every word."</li>
+            <li>
+                "A shader compares each prediction with every gold word, by the cosine of their "
+                "embeddings, and keeps the best of each row."
+            </li>
+            <li>
+                "If the reply's coin comes up, with chance α, each prediction whose best cosine is "
+                "over β replaces its gold word."
+            </li>
+            <li>"The second pass reads that mix, and is marked against gold."</li>
+        </ol>
+        <p>"Over training α rises, so more replies are mixed, and β rises with it."</p>
+        <p class="try">"Synonyms pass and other words do not. Lower β until a wrong word gets in."</p>
+        <Part name="schedule">{figure::chart(move || schedule_chart(schedule.get()))}</Part>
+    };
+    let figure = view! {
+        <div class="fields wide">{pair.choose()}</div>
+        <div class="fields sliders">
+            {alpha.slider(("α", "chance of mixing"), LEVEL, mix, alone)}
+            {beta.slider(("β", "cosine to beat"), LEVEL, threshold, alone)}
+            {[0, 1, 2, 3].map(slider)}
+        </div>
+        <Alert error=latest.error />
+        {figure::waiting(move || passes.inspection.read().is_none() && latest.busy.get())}
+        <div aria-busy=move || latest.busy.get().to_string()>
+            {passes.tape()}
+            <div aria-live="polite">{passes.show(passes::coin)}</div>
+            <div class="fields wide">
+                {scope.select("Compare a prediction with", choices(&SCOPES).into())}
+                {draw.counter("Flip the coin again", FIRST_DRAW)}
+            </div>
+            <Part name="matrix">{passes.show(matrix)}</Part>
+        </div>
+        {source.strip()}
+    };
+    Step { more: Some(order::failure(recordings)), ..Step::new(text, figure) }
+}

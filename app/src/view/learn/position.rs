@@ -1,0 +1,97 @@
+//! Step 3: the error by position, on gold prefixes and on the model's own.
+
+use adapbridge_lab::{
+    chart::{self, LineChart, PositionMeasure, Positions},
+    exposure::AtPosition,
+    recorded::{Measure, Race, Recordings},
+};
+use leptos::prelude::*;
+
+use super::{Step, source::Source};
+use crate::{
+    recordings::Fetched,
+    view::figure::{
+        self,
+        fields::{Setting, choices},
+    },
+};
+
+const MEASURES: [(&str, &str); 2] =
+    [("error", "Distance from the truth"), ("accuracy", "Next-word accuracy")];
+
+pub fn step(recordings: Fetched<Recordings>) -> Step {
+    let (source, along) = (Source::first(recordings), Setting::new("along"));
+    let (choose_racer, racer) = source.choose_racer();
+    let chart = move || {
+        let (name, shown) = (racer.get(), source.shown.read());
+        let measure = match along.text().as_deref() {
+            Some("accuracy") => PositionMeasure::Accuracy,
+            _ => PositionMeasure::Error,
+        };
+        match shown.as_ref().and_then(|race| race.racer(&name)) {
+            Some(racer) => along_the_reply(measure, &name, &racer.by_position),
+            None => so_far(source, &name),
+        }
+    };
+    let finding = move || {
+        let finding = source.shown.read().as_ref().and_then(|race| finding(race, &racer.read()));
+        finding.or_else(|| {
+            source.live.get().then(|| "The curves along the reply come when it ends.".into_any())
+        })
+    };
+    let text = view! {
+        <p>
+            "Nobody has to swap a word. When the model samples its replies, it slips by itself now "
+            "and then, and each slip makes the next more likely."
+        </p>
+        <p>
+            "We know this language's true next-word chances, so we can measure how far the model is "
+            "from them. The dashed line is that error on gold prefixes, which is all that training "
+            "and perplexity see. The solid line is the error on prefixes that the model wrote."
+        </p>
+        <p>"The gap between the two is exposure bias."</p>
+        <p class="try">"See where the lines part. Then look at a model that was trained another way."</p>
+        <p class="notes">"The error is the KL divergence from the truth to the model (Arora et al. 2022)."</p>
+    };
+    let figure = view! {
+        <div class="fields wide">{choose_racer}{along.select("Measure", choices(&MEASURES).into())}</div>
+        <div class="plot">{figure::chart(chart)}</div>
+        <p class="finding" aria-live="polite">{finding}</p>
+        {source.strip()}
+    };
+    Step::new(text, figure)
+}
+
+fn along_the_reply(measure: PositionMeasure, name: &str, positions: &[AtPosition]) -> LineChart {
+    let mut chart = chart::by_position(measure, &[Positions { name, positions }]);
+    let sides = [("on its own prefixes", 1), ("on gold prefixes", 0)];
+    for (series, (name, color)) in chart.series.iter_mut().zip(sides) {
+        (series.name, series.color) = (name.into(), color);
+    }
+    chart
+}
+
+/// While a live run trains, its two errors at each validation.
+fn so_far(source: Source, name: &str) -> LineChart {
+    let runs = source.comparison.runs.read();
+    let runs = runs.iter().filter(|run| source.live.get() && run.name == name);
+    let runs: Vec<_> = runs.map(|run| chart::Run { name, records: &run.records }).collect();
+    let errors = [chart::Measure::Regret, chart::Measure::ErrorOnGold];
+    chart::together("The error on its own prefixes (R) and on gold ones (G)", &errors, &runs)
+}
+
+fn finding(race: &Race, racer: &str) -> Option<AnyView> {
+    let score = |measure| Some(race.band(racer, measure)?.mean);
+    let (gold, own) = (score(Measure::ErrorOnGold)?, score(Measure::Regret)?);
+    let errors = format!(
+        "Over whole replies, its error is {} on gold prefixes and {} on its own: ",
+        Measure::ErrorOnGold.show(gold),
+        Measure::Regret.show(own)
+    );
+    let valid = Measure::ValidSampled.show(score(Measure::ValidSampled)?);
+    let finding = view! {
+        {errors}<strong>{format!("{:.1} times as much", own / gold)}</strong>
+        {format!(". Of the replies that it samples, {valid} are right.")}
+    };
+    Some(finding.into_any())
+}

@@ -1,0 +1,127 @@
+//! Step 5: scheduled sampling and the oracles, and how they splice two valid replies.
+
+use adapbridge_lab::{
+    grammar::{Context, sentence},
+    question::{Inspection, Trial, Word},
+    recorded::Recordings,
+};
+use leptos::prelude::*;
+
+use super::{
+    Step,
+    pair::Pair,
+    source::{Source, TEACHER},
+};
+use crate::{
+    model,
+    recordings::Fetched,
+    view::{
+        controls::Alert,
+        figure::{
+            self,
+            fields::{Setting, Steps, choices},
+            passes::{self, Passes},
+        },
+    },
+};
+
+const SAMPLERS: [(&str, &str); 3] = [
+    ("scheduled", "Scheduled sampling"),
+    ("word-oracle", "Word oracle"),
+    ("sentence-oracle", "Sentence oracle"),
+];
+const CHANCE: Steps = (0.0, 1.0, 0.05);
+/// A flip of the coins under which the first pair has a splice to show.
+const FIRST_DRAW: u32 = 0;
+
+pub fn step(recordings: Fetched<Recordings>) -> Step {
+    let (source, pair) = (Source::first(recordings), Pair::new());
+    let [sampler, p, draw] = ["sampler", "p", "coins"].map(Setting::new);
+    let gold = Signal::derive(move || p.within(CHANCE).unwrap_or(0.5));
+    let latest = model::latest(move || {
+        let trial = Trial {
+            sampler: sampler.among(&choices(&SAMPLERS)),
+            settings: vec!["schedule=constant".into(), format!("p={}", gold.get())],
+            draw: draw.get().unwrap_or(FIRST_DRAW),
+        };
+        Some((source.model(TEACHER)?, pair.inspect(Some(trial))))
+    });
+    let passes = Passes::new(figure::inspection(latest));
+    let text = view! {
+        <p>
+            "The plain remedy is to let the model read some of its own words in training. "
+            <strong>"Scheduled sampling"</strong>" flips a coin for each word: keep the gold one, or "
+            "feed the model's likeliest."
+        </p>
+        <p>
+            "The "<strong>"word oracle"</strong>" adds noise to that pick. The "
+            <strong>"sentence oracle"</strong>" takes it from the best of several whole replies."
+        </p>
+        <p>
+            "The labels stay gold. So the model may read the start of one right reply and be taught "
+            "the rest of another. It learns to ignore what it has said (Huszár 2015)."
+        </p>
+        <p class="try">"Flip the coins a few times, and lower p. Look for a “no” that must go on as a “yes”."</p>
+    };
+    let figure = view! {
+        <div class="fields wide">{pair.choose()}</div>
+        <div class="fields wide">
+            {sampler.select("Sampler", choices(&SAMPLERS).into())}
+            {p.slider(("p", "chance of keeping gold"), CHANCE, gold, Callback::new(|()| ()))}
+            {draw.counter("Flip the coins again", FIRST_DRAW)}
+        </div>
+        <Alert error=latest.error />
+        {figure::waiting(move || passes.inspection.read().is_none() && latest.busy.get())}
+        <div aria-busy=move || latest.busy.get().to_string()>
+            {passes.tape()}
+            {passes.show(passes::coin)}
+            <div aria-live="polite">{passes.show(move |seen, _| finding(pair.context(), seen))}</div>
+        </div>
+        {source.strip()}
+    };
+    Step::new(text, figure)
+}
+
+/// Whether some valid reply begins with these words.
+fn begins(context: Context, words: &[&str]) -> bool {
+    context.departure(words).is_none_or(|first| first == words.len())
+}
+
+fn finding(context: Context, seen: &Inspection) -> AnyView {
+    let fed: Vec<&str> = seen.words.iter().map(Word::fed).collect();
+    let taught = |read: usize| [&fed[..read], &[seen.label(read)]].concat();
+    // The first label that cannot follow what the model has read.
+    let Some(read) = (1..fed.len()).find(|&read| !begins(context, &taught(read))) else {
+        let changed = seen.words.iter().any(Word::changed);
+        let how =
+            if changed { "Each changed word fits the gold reply." } else { "No word changed." };
+        return view! { <p class="finding"><strong>"No splice."</strong>" "{how}</p> }.into_any();
+    };
+    let other = context
+        .replies
+        .iter()
+        .find(|reply| reply.departure(&fed[..read], None).is_none_or(|first| first == read));
+    let Some(other) = other else {
+        let how = format!(
+            "No right reply starts “{}”, so the model practises going on from a slip.",
+            sentence(&fed[..read])
+        );
+        return view! { <p class="finding"><strong>"A real mistake."</strong>" "{how}</p> }
+            .into_any();
+    };
+    let gold: Vec<&str> = seen.words.iter().map(|word| &*word.gold).collect();
+    let line = |name: &'static str, words: &[&str], class: &'static str| {
+        view! { <dt>{name}</dt><dd><mark>{sentence(&fed[..read])}</mark>" "<span class=class>{sentence(words)}</span></dd> }
+    };
+    view! {
+        <p class="finding">
+            <strong>"A splice."</strong>
+            " What the model reads is the start of another right reply, but it is marked against this one."
+        </p>
+        <dl class="splice">
+            {line("Should go on", &other.plain()[read..], "")}
+            {line("Is taught", &gold[read..], "wrong")}
+        </dl>
+    }
+    .into_any()
+}

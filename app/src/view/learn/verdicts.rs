@@ -1,0 +1,132 @@
+//! What the race on screen showed, in sentences and a table. Nothing here knows who should win.
+
+use adapbridge_lab::{
+    link::View,
+    recorded::{Measure, Race, Racer, Verdict},
+};
+use leptos::prelude::*;
+
+use super::source::{ADAPBRIDGE, Source, TEACHER};
+use crate::{address::Address, comparison::Phase};
+
+pub fn verdicts(source: Source) -> AnyView {
+    let address = Address::get();
+    let waiting =
+        Memo::new(move |_| source.live.get() && source.comparison.phase.get() != Phase::Ended);
+    let said = move || {
+        if waiting.get() {
+            return Some(
+                view! { <p class="muted">"The verdicts come when every run has ended."</p> }
+                    .into_any(),
+            );
+        }
+        let (shown, recorded) = (source.shown.read(), source.recorded.read());
+        let (shown, recorded) = shown.as_ref().zip(recorded.as_ref())?;
+        Some((winner(shown, recorded), helps(shown), table(shown, recorded)).into_any())
+    };
+    let further = move || {
+        let compare = move || address.href(View::Compare, &source.query.read());
+        view! {
+            <p class="notes">
+                "Take this race to "<a href=compare>"Compare"</a>" for every curve and more seeds, or "
+                <a href=move || address.href(View::Inspect, "")>"Inspect"</a>" one step of it."
+            </p>
+        }
+    };
+    view! { <div class="verdicts" aria-live="polite">{said}</div>{further()} }.into_any()
+}
+
+/// How often the recorded seeds agree.
+fn repeats(verdict: &Verdict) -> String {
+    verdict.recorded.map(|held| format!("{} of {}", held.seeds, held.of)).unwrap_or_default()
+}
+
+/// The best on the measure that the race was chosen for.
+fn winner(shown: &Race, recorded: &Race) -> Option<AnyView> {
+    let measure = recorded.effect.as_ref()?.measure;
+    let verdict = shown.verdicts(Some(recorded)).into_iter().find(|it| it.measure == measure)?;
+    let Verdict { ahead, behind, .. } = &verdict;
+    let (label, scores) = (measure.label(), [ahead, behind].map(|it| measure.show(it.score)));
+    if verdict.margin() == 0.0 {
+        let tie = format!("{label}: {} and {} tie at {}.", ahead.name, behind.name, scores[0]);
+        return Some(view! { <p class="finding"><strong>{tie}</strong></p> }.into_any());
+    }
+    let band = match ahead.is_in_band() {
+        Some(false) => " The winner's score is outside their range.",
+        _ => "",
+    };
+    let rest = format!(
+        " with {}, against {} for {}. The two came in that order in {} recorded seeds.{band}",
+        scores[0],
+        scores[1],
+        behind.name,
+        repeats(&verdict)
+    );
+    let won = format!("{label}: {} wins", ahead.name);
+    Some(view! { <p class="finding"><strong>{won}</strong>{rest}</p> }.into_any())
+}
+
+fn duel(
+    shown: &Race,
+    measure: Measure,
+    recorded: Option<&Race>,
+) -> Option<(&'static str, Verdict)> {
+    let verdict = shown.duel(measure, [TEACHER, ADAPBRIDGE], recorded)?;
+    let word = match (verdict.margin() == 0.0, verdict.ahead.name == ADAPBRIDGE) {
+        (true, _) => "ties",
+        (_, true) => "wins",
+        _ => "loses",
+    };
+    Some((word, verdict))
+}
+
+fn helps(shown: &Race) -> Option<AnyView> {
+    let duels = shown.measures.iter().filter_map(|&measure| duel(shown, measure, None));
+    let words: Vec<&str> = duels.map(|(word, _)| word).collect();
+    let count = |word| words.iter().filter(|&&other| other == word).count();
+    let tally = format!("AdapBridge wins on {} and loses on {}", count("wins"), count("loses"));
+    (!words.is_empty()).then(|| {
+        let of = format!(" of these {} measures.", words.len());
+        view! { <p class="finding">"Against teacher forcing, "<strong>{tally}</strong>{of}</p> }
+            .into_any()
+    })
+}
+
+fn table(shown: &Race, recorded: &Race) -> AnyView {
+    let row = |&measure: &Measure| {
+        let places = shown.places(measure, None);
+        let score = |racer: &Racer| {
+            let score = places.iter().find(|place| place.name == racer.name).map(|it| it.score);
+            let best = score == places.first().map(|first| first.score);
+            view! { <td class="number" class:best=best>{score.map(|score| measure.show(score))}</td> }
+        };
+        let duel = duel(shown, measure, Some(recorded)).map(|(word, verdict)| {
+            let agreeing = (word != "ties").then(|| format!(" as in {}", repeats(&verdict)));
+            view! { {word}<span class="muted">{agreeing}</span> }
+        });
+        view! {
+            <tr>
+                <th scope="row" class="text">{measure.label()}</th>
+                {shown.racers.iter().map(score).collect_view()}
+                <td class="duel">{duel}</td>
+            </tr>
+        }
+    };
+    let name = |racer: &Racer| view! { <th scope="col" class="number">{racer.name.clone()}</th> };
+    view! {
+        <div class="scroll" tabindex="0" role="group" aria-label="Scores">
+            <table>
+                <thead>
+                    <tr>
+                        <th scope="col" class="text">"Measure"</th>
+                        {shown.racers.iter().map(name).collect_view()}
+                        <th scope="col" class="duel">"AdapBridge v. teacher"</th>
+                    </tr>
+                </thead>
+                <tbody>{shown.measures.iter().map(row).collect_view()}</tbody>
+            </table>
+        </div>
+        <p class="notes">"The best of each row is bold. The last column counts the recorded seeds that agree."</p>
+    }
+    .into_any()
+}

@@ -1,0 +1,77 @@
+"""One pair's two passes, in recorded models and in paused runs."""
+
+import pytest
+from page_access import assert_accessible
+from page_driver import button
+from page_figures import matrix, settled, tape
+from playwright.sync_api import expect
+
+
+def heading(page):
+    return page.locator("#passes")
+
+
+@pytest.mark.parametrize("width", [360, 1180])
+def test_it_opens_on_a_recorded_model_and_walks_its_pairs(visit, width):
+    page = visit("#/inspect", width=width)
+    first = tape(page)
+    expect(heading(page)).to_contain_text("pair 1 of")
+    expect(page.locator(".coin")).to_contain_text("The coin drew")
+    assert len(matrix(page)) == len(first[0])
+    expect(page.get_by_role("group", name="Nearest to")).to_be_visible()
+    assert_accessible(page)
+    button(page, "Next pair").click()
+    expect(heading(page)).to_contain_text("pair 2 of")
+    assert tape(page) != first
+
+
+def test_a_typed_pair_shows_its_synonyms_as_neighbours(visit):
+    page = visit("#/inspect?model=grammar-teacher")
+    settled(page)
+    expect(page.locator(".coin")).to_contain_text("teacher forcing")
+    page.get_by_label("Pair").select_option("typed")
+    page.get_by_label("Gold reply").fill("the film looks great <img src=x>")
+    page.get_by_label("Gold reply").press("Enter")
+    expect(page.locator(".tape label").first).to_contain_text("goldthe")
+    expect(page.locator("main img")).to_have_count(0)
+    page.get_by_role("radio").nth(3).check()
+    nearest = page.get_by_role("group", name="Nearest to “great”").locator(".name")
+    expect(nearest).to_have_count(6)
+    assert set(nearest.all_inner_texts()[:2]) == {"wonderful", "fantastic"}
+
+
+def test_another_sampler_can_be_tried_and_a_bad_setting_is_named(visit):
+    page = visit("#/inspect?model=grammar-teacher")
+    page.get_by_label("Sampler").select_option("adapbridge")
+    expect(page.locator(".coin")).to_contain_text("under α = 1.000")
+    page.get_by_label("Its settings").fill("alpha=2")
+    page.get_by_label("Its settings").press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("alpha")
+    page.get_by_label("Sampler").select_option("scheduled")
+    expect(page.locator(".coin")).to_contain_text("Each word has its own coin")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_live_run_goes_on_one_step_at_a_time(visit):
+    page = visit("#/inspect")
+    button(page, "Start a live run, paused").click()
+    seen = []
+    for step in range(3):
+        expect(heading(page)).to_contain_text(f"after {step} updates")
+        seen.append(tape(page))
+        button(page, "One step").click()
+    assert seen[0] != seen[1] != seen[2]
+
+
+def test_a_run_on_the_gpu_shows_its_shaders_matrix(visit):
+    run = "data=grammar&preset=micro&samplers=adapbridge&start=0&alpha=1&beta=0.3&steps=100000"
+    page = visit(f"#/compare?{run}&device=gpu", webgpu=True)
+    button(page, "Train").click()
+    button(page, "Pause").click(timeout=90_000)
+    page.get_by_role("link", name="Inspect").click()
+    expect(page.get_by_label("Model")).to_have_value("0")
+    gold, predicted, fed = tape(page)
+    for row, *words in zip(matrix(page), gold, predicted, fed, strict=True):
+        assert row.best == pytest.approx(max(row.cosines), abs=0.006)
+        assert row.passes == (row.best > 0.3) or abs(row.best - 0.3) < 0.001
+        assert words[2] == (words[1] if row.passes else words[0])
