@@ -1,1 +1,200 @@
-//! The exposure measures.
+//! Each measure against a slow version, which decodes with no cache and plain tensor code.
+
+use std::sync::Arc;
+
+use adapbridge_lab::{
+    experiment::{Experiment, parse_assignment},
+    exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED},
+    grammar::{self, Context, Grammar},
+    random::{Key, Purpose},
+};
+use adapbridge_model::{
+    Device, Model, Trainer,
+    dataset::Dataset,
+    sampler::Registry,
+    token::{END, UNKNOWN},
+};
+
+use crate::rig::*;
+
+fn on_grammar(settings: &str, device: &Device) -> Trainer {
+    let (source, registry) = (["grammar".to_owned()], Registry::standard());
+    let mut experiment = Experiment::new(&source, None).unwrap();
+    for setting in format!("validations=0 {settings}").split(' ') {
+        let (key, value) = parse_assignment(setting).unwrap();
+        experiment.set(&key, value).unwrap();
+    }
+    let dataset = Arc::new(Dataset::new(grammar::splits(&source).unwrap(), &experiment).unwrap());
+    let trainer = Trainer::new(&experiment, dataset, &registry, None, device, || 0.0).unwrap();
+    Run { trainer, records: Vec::new() }.until(u64::MAX).trainer
+}
+
+/// The next token's log-probabilities after each prefix of `words`.
+fn logs(model: &Model, context: &[u32], words: &[u32]) -> Vec<Vec<f32>> {
+    log_probabilities(&model.transformer, &[encoded(context, &[words])])
+}
+
+/// Of the tokens that can be said, which are those from the end token on.
+fn likeliest(logs: &[f32], may_end: bool) -> u32 {
+    let tokens = (END..logs.len() as u32).filter(|&token| may_end || token != END);
+    tokens.max_by(|&a, &b| logs[a as usize].total_cmp(&logs[b as usize])).unwrap()
+}
+
+fn greedy(model: &Model, context: &[u32], start: &[u32], longest: usize) -> Vec<u32> {
+    let mut words = start.to_vec();
+    while words.len() < longest {
+        match likeliest(&logs(model, context, &words)[words.len()], !words.is_empty()) {
+            END => break,
+            word => words.push(word),
+        }
+    }
+    words
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn percent(passed: bool) -> f64 {
+    if passed { 100.0 } else { 0.0 }
+}
+
+fn to_array(scores: GrammarScores) -> [f64; 5] {
+    let GrammarScores { error_on_gold, regret, recovery, valid_greedy, valid_sampled } = scores;
+    [error_on_gold, regret, recovery, valid_greedy, valid_sampled]
+}
+
+#[test]
+fn accuracy_by_position_is_that_of_slow_decoding() {
+    let run = Run::of("teacher", "steps=40");
+    let (model, test) = (run.trainer.model(), &run.trainer.dataset().test);
+    let mut hits = vec![[vec![], vec![]]; 6];
+    for dialogue in &test.encoded {
+        let own = [greedy(model, &dialogue.context, &[], 7), vec![END]].concat();
+        for reply in &dialogue.replies {
+            let logs = logs(model, &dialogue.context, reply);
+            for (at, &label) in reply.iter().chain(&[END]).enumerate() {
+                hits[at][0].push(percent(likeliest(&logs[at], true) == label));
+                hits[at][1].push(percent(own.get(at) == Some(&label)));
+            }
+        }
+    }
+    let exposure = block_on(model.exposure(test)).unwrap();
+    let found = exposure.by_position.iter();
+    let found: Vec<_> =
+        found.map(|at| (at.replies, at.accuracy_on_gold, at.accuracy_on_own)).collect();
+    let slow: Vec<_> = hits.iter().map(|[gold, own]| (gold.len(), mean(gold), mean(own))).collect();
+    assert_eq!(found, slow);
+    let overall =
+        |side: usize| mean(&hits.iter().flat_map(|at| at[side].clone()).collect::<Vec<_>>());
+    assert_eq!([exposure.accuracy_on_gold, exposure.accuracy_on_own], [overall(0), overall(1)]);
+    assert!(exposure.accuracy_on_own < exposure.accuracy_on_gold && exposure.grammar.is_none());
+}
+
+/// KL(truth ‖ model) of the next token, after each prefix of `words`.
+fn errors(model: &Model, context: Context, words: &[&str]) -> Vec<f64> {
+    let logs = logs(model, &ids(model, &grammar::words(context.text)), &ids(model, words));
+    let error = |(at, logs): (usize, &Vec<f32>)| -> f64 {
+        let truth = context.truth(&words[..at]).next().into_iter();
+        truth.map(|(word, p)| p * (p.ln() - f64::from(logs[id(model, word) as usize]))).sum()
+    };
+    logs.iter().enumerate().take(LONGEST_SAMPLE).map(error).collect()
+}
+
+fn id(model: &Model, word: &str) -> u32 {
+    let mut words = UNKNOWN..model.vocabulary.size() as u32;
+    words.find(|&id| model.vocabulary.piece(id) == word).unwrap_or(END)
+}
+
+fn ids(model: &Model, words: &[&str]) -> Vec<u32> {
+    words.iter().map(|word| id(model, word)).collect()
+}
+
+#[test]
+fn a_grammars_scores_are_those_of_their_definitions() {
+    let trainer = on_grammar("steps=400", &Device::flex());
+    let model = trainer.model();
+    let words = |ids: &[u32]| ids.iter().map(|&id| model.vocabulary.piece(id)).collect::<Vec<_>>();
+    // The draws of a validation: 4 true replies and 8 samples for each context.
+    let key = |part| Key::new(model.experiment.seed, Purpose::Exposure).with(part);
+    let vocabulary: Vec<_> = grammar::vocabulary().collect();
+    let [mut on_gold, mut on_own, mut recovered, mut valid, mut sampled] =
+        [const { Vec::new() }; 5];
+    for (context, number) in Grammar::DIALOGUE.contexts().zip(0..) {
+        let read = ids(model, &grammar::words(context.text));
+        valid.push(percent(context.allows(&words(&greedy(model, &read, &[], LONGEST_SAMPLE)))));
+        for (reply, draw) in context.draw(4, key(0)).zip(4 * number..) {
+            on_gold.extend(errors(model, context, &reply));
+            let mut start = reply[..=SWAPPED].to_vec();
+            start[SWAPPED] = grammar::pick(&vocabulary, key(1).with(draw));
+            let rest = words(&greedy(model, &read, &ids(model, &start), LONGEST_SAMPLE));
+            let mended = |word| [&rest[..SWAPPED], &[word], &rest[SWAPPED + 1..]].concat();
+            recovered.push(percent(vocabulary.iter().any(|&word| context.allows(&mended(word)))));
+        }
+        let keys: Vec<Key> = (0..8).map(|draw| key(2).with(8 * number + draw)).collect();
+        let starts = [(&read[..], &[][..]); 8];
+        for reply in
+            block_on(model.continue_prefixes(&starts, Some(&keys), LONGEST_SAMPLE)).unwrap()
+        {
+            on_own.extend(errors(model, context, &words(&reply)));
+            sampled.push(percent(context.allows(&words(&reply))));
+        }
+    }
+    let found = to_array(block_on(model.grammar_scores()).unwrap().unwrap());
+    let slow = [on_gold, on_own, recovered, valid, sampled].map(|values| mean(&values));
+    for (found, slow) in found.into_iter().zip(slow) {
+        assert!(slow > 0.0 && (found - slow).abs() < 1e-4, "{found} against {slow}");
+    }
+}
+
+#[test]
+fn sampled_continuations_follow_the_models_distribution() {
+    let run = Run::of("teacher", "steps=15");
+    let (model, dialogue) = (run.trainer.model(), &run.trainer.dataset().test.encoded[0]);
+    let start = (&dialogue.context[..], &dialogue.replies[0][..1]);
+    let keys: Vec<Key> = (0..4000).map(|draw| Key::new(1, Purpose::Exposure).with(draw)).collect();
+    let replies = block_on(model.continue_prefixes(&[start; 4000], Some(&keys), 2)).unwrap();
+    assert!(replies.iter().all(|reply| reply.starts_with(start.1)));
+    let chances: Vec<f32> = logs(model, start.0, start.1)[1].iter().map(|log| log.exp()).collect();
+    let sayable: f32 = chances[END as usize..].iter().sum();
+    for token in END..chances.len() as u32 {
+        let count = replies.iter().filter(|reply| *reply.get(1).unwrap_or(&END) == token).count();
+        let expected = 4000.0 * chances[token as usize] / sayable;
+        assert!(
+            (count as f32 - expected).abs() < 4.0 * expected.sqrt() + 1.0,
+            "{count}, {expected}"
+        );
+    }
+}
+
+#[test]
+fn a_teacher_forced_model_errs_several_times_as_much_on_its_own_prefixes() {
+    let trainer = on_grammar("steps=800", &Device::flex());
+    let exposure = block_on(trainer.model().exposure(&trainer.dataset().test)).unwrap();
+    let scores = exposure.grammar.unwrap();
+    assert!(
+        scores.error_on_gold < 0.05 && scores.regret > 5.0 * scores.error_on_gold,
+        "{scores:?}"
+    );
+    assert!(scores.valid_greedy > 80.0 && scores.recovery < 15.0, "{scores:?}");
+    // Before the first word there is no prefix to differ in, and from there errors pile up.
+    let gap = |at: usize| {
+        exposure.by_position[at].regret.unwrap() - exposure.by_position[at].error_on_gold.unwrap()
+    };
+    assert!(gap(0).abs() < 1e-6 && gap(14) > 2.0 * gap(4), "{:?}", exposure.by_position);
+}
+
+#[test]
+fn wgpu_measures_what_the_cpu_does() {
+    let [on_cpu, on_gpu] = [Device::flex(), gpu()].map(|device| {
+        let trainer = on_grammar("steps=2", &device);
+        to_array(block_on(trainer.model().grammar_scores()).unwrap().unwrap())
+    });
+    assert!(on_cpu.iter().zip(on_gpu).all(|(a, b)| (a - b).abs() < 0.01), "{on_cpu:?} {on_gpu:?}");
+}
+
+#[test]
+fn a_grammar_in_other_tokens_has_no_truth_to_be_marked_against() {
+    let trainer = on_grammar("steps=1 tokenizer=char max_length=128", &Device::flex());
+    assert_eq!(block_on(trainer.model().grammar_scores()).unwrap(), None);
+}

@@ -3,6 +3,7 @@ use adapbridge_model::{
     Device, ModelError, Trainer,
     batch::Batch,
     sampler::{Mix, Probe, Registry, Sampler},
+    token::UNKNOWN,
 };
 use serde::{Deserialize, Serialize};
 
@@ -178,4 +179,23 @@ fn another_crate_can_register_a_sampler() {
     );
     let run = Run { trainer: trainer.unwrap(), records: Vec::new() }.until(1);
     assert_eq!(run.progress()[0].loss, 0.5 * Run::of("teacher", "steps=1").progress()[0].loss);
+}
+
+#[test]
+fn noise_feeds_its_share_of_words_each_as_often_as_another() {
+    let run = Run::of("noise", "epochs=20 start=0 trace_every=1 share=0.25");
+    let tokens = run.traced().concat();
+    let mut counts = vec![0.0; run.trainer.model().vocabulary.size()];
+    let fed = tokens.iter().filter(|token| token.accepted);
+    fed.for_each(|token| counts[token.input_id as usize] += 1.0);
+    let (special, words) = counts.split_at(UNKNOWN as usize + 1);
+    // Each epoch has 420 words.
+    let expected = 0.25 * 20.0 * 420.0 / words.len() as f64;
+    assert!(special.iter().all(|&count| count == 0.0), "{special:?}");
+    assert!(
+        words.iter().all(|count| (count - expected).abs() < 4.0 * expected.sqrt()),
+        "{words:?}"
+    );
+    let never = Run::of("noise", "steps=12 start=0 share=0");
+    assert_eq!(never.weight_bits(), Run::of("teacher", "steps=12 start=0").weight_bits());
 }

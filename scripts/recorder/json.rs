@@ -1,0 +1,30 @@
+//! Recordings as small files.
+
+use std::{fs, path::Path};
+
+use adapbridge_lab::recorded::FORMAT;
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::RECORDED;
+
+/// Writes an object with its format's version, and with four significant digits in each number.
+pub fn write(name: &str, contents: &impl Serialize) -> Result<()> {
+    let mut value = serde_json::to_value(contents)?;
+    value["format"] = FORMAT.into();
+    round(&mut value)?;
+    Ok(fs::write(Path::new(RECORDED).join(name), value.to_string() + "\n")?)
+}
+
+fn round(value: &mut Value) -> Result<()> {
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(round)?,
+        Value::Object(fields) => fields.values_mut().try_for_each(round)?,
+        Value::Number(number) if number.is_f64() => {
+            *number = format!("{:.3e}", number.as_f64().unwrap_or_default()).parse()?;
+        }
+        _ => {}
+    }
+    Ok(())
+}

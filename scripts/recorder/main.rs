@@ -1,0 +1,70 @@
+//! What `scripts/record` runs, from the repository's root.
+
+mod binary;
+mod json;
+mod races;
+mod ranges;
+mod replies;
+
+use std::path::PathBuf;
+
+use adapbridge_lab::{
+    link::{Link, Setup},
+    recorded::Measure,
+};
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use binary::Binary;
+
+const RECORDED: &str = "public/recorded";
+/// The seeds of a race or a range, counted from its link's own.
+const SEEDS: u32 = 10;
+
+/// Makes the lesson's recordings and the docs' tables over seeds. With no command it makes all.
+///
+/// The runs are kept in runs/record, and trained again only by another build.
+#[derive(Parser)]
+#[command(name = "scripts/record", bin_name = "scripts/record")]
+struct Arguments {
+    #[arg(long, hide = true)]
+    binary: PathBuf,
+    #[command(subcommand)]
+    part: Option<Part>,
+}
+
+#[derive(Subcommand)]
+enum Part {
+    /// race.json, the models and opening.json
+    Races,
+    /// replies.json and rating.json
+    Replies,
+    /// The tables of docs/results.md and docs/teaching.md
+    Docs,
+    /// Print the ranges over ten seeds of a link to the page
+    Ranges { link: String },
+}
+
+fn main() -> Result<()> {
+    let Arguments { binary, part } = Arguments::parse();
+    let binary = Binary::new(binary);
+    let parts = part.map_or(vec![Part::Races, Part::Replies, Part::Docs], |part| vec![part]);
+    for part in parts {
+        match part {
+            Part::Races => races::record(&binary)?,
+            Part::Replies => replies::record(&binary)?,
+            Part::Docs => ranges::fill_docs(&binary)?,
+            Part::Ranges { link } => print!("{}", ranges::table(&binary, &link, &Measure::ALL)?),
+        }
+    }
+    Ok(())
+}
+
+/// The comparison of a link, with or without the page's address before its `#`.
+fn setup_of(link: &str) -> Result<Setup> {
+    let link = Link::parse(link.split_once('#').map_or(link, |(_, hash)| hash))?;
+    anyhow::ensure!(!link.experiment.is_empty(), "this link names no experiment");
+    let (setup, error) = Setup::from_pairs(&link.experiment);
+    anyhow::ensure!(link.corpus.is_none() && setup.shipped().is_some(), "choose a shipped corpus");
+    error.map_or(Ok(setup), |error| Err(error.into()))
+}

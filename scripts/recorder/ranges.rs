@@ -1,0 +1,73 @@
+//! A link's results as ranges over seeds, and the docs' tables of them.
+
+use std::{fs, path::Path};
+
+use adapbridge_lab::{
+    outcome::Outcome,
+    recorded::{Band, Effect, Measure, Race, Racer},
+    table::Table,
+};
+use anyhow::{Context, Result};
+
+use crate::{
+    SEEDS,
+    binary::{Binary, read},
+    setup_of,
+};
+
+const DOCS: [&str; 2] = ["docs/results.md", "docs/teaching.md"];
+/// Begins a comment that lists measures. The table after it is of the last link before it.
+const MARK: &str = "<!-- scripts/record:";
+
+pub fn fill_docs(binary: &Binary) -> Result<()> {
+    for path in DOCS {
+        let text = read(Path::new(path))?;
+        let mut blocks: Vec<String> = text.trim_end().split("\n\n").map(String::from).collect();
+        let mut link = None;
+        for block in &mut blocks {
+            if let Some(start) = block.rfind("#/compare?") {
+                link = block[start..].split([')', '>', '\n']).next().map(String::from);
+            }
+            let Some((names, _)) = block.strip_prefix(MARK).and_then(|it| it.split_once("-->"))
+            else {
+                continue;
+            };
+            let measures = names.split_whitespace().map(|name| serde_json::from_value(name.into()));
+            let measures = measures.collect::<Result<Vec<Measure>, _>>()?;
+            let link = link.as_deref().with_context(|| format!("a table of {path} has no link"))?;
+            *block = format!("{MARK}{names}-->\n{}", table(binary, link, &measures)?.trim_end());
+        }
+        fs::write(path, blocks.join("\n\n") + "\n")?;
+    }
+    Ok(())
+}
+
+/// A row for each sampler: the range of each measure that the data has, and in how many seeds it
+/// beat the first row.
+pub fn table(binary: &Binary, link: &str, measures: &[Measure]) -> Result<String> {
+    let seeds = binary.seeds(&setup_of(link)?, SEEDS)?;
+    let outcomes: Vec<&Outcome> = seeds.iter().flat_map(|seed| &seed.outcomes).collect();
+    let race = Race::of(&outcomes);
+    let measures = || measures.iter().copied().filter(|measure| race.measures.contains(measure));
+    let baseline = &race.racers[0].name;
+    let row = |Racer { name, .. }: &Racer| {
+        let cell = |measure: Measure| {
+            let Band { low, high, .. } = race.band(name, measure)?;
+            let effect = Effect { measure, ahead: name.clone(), behind: baseline.clone() };
+            let wins = (name != baseline).then(|| format!(" ({})", race.held(&effect).seeds));
+            let low = measure.show(low).replace('%', "");
+            Some(format!("{low}–{}{}", measure.show(high), wins.unwrap_or_default()))
+        };
+        let own = outcomes.iter().filter(|run| run.name == *name);
+        let changed = Band::of(own.map(|run| run.summary.rates.changed));
+        let cells = measures().map(cell).chain([changed.map(|band| format!("{:.1}%", band.mean))]);
+        [name.clone()].into_iter().chain(cells.flatten()).collect()
+    };
+    let header = ["Sampler"].into_iter().chain(measures().map(Measure::name)).chain(["Changed"]);
+    let table = Table {
+        header: header.map(String::from).collect(),
+        rows: race.racers.iter().map(row).collect(),
+        notes: Vec::new(),
+    };
+    Ok(table.to_markdown())
+}
