@@ -7,6 +7,7 @@ use std::{
 };
 
 use adapbridge_lab::event::{Event, Record};
+use adapbridge_model::Costs;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use crate::{output::note, train::Job};
@@ -22,20 +23,21 @@ fn time_left(elapsed: Duration, done: f64, left: f64) -> HumanDuration {
     HumanDuration(Duration::from_secs_f64(seconds.min(CENTURY)))
 }
 
-/// The time that a whole comparison will take: the pace so far, with each update weighed by what
-/// its sampler cost in a rehearsal.
+/// The time that a whole comparison will take: the pace so far, with each part of a run weighed by
+/// what it cost in a rehearsal. Without one, updates are counted.
 #[derive(Default)]
 pub struct Forecast {
-    /// By name, the cost of an update under teacher forcing and under the sampler.
-    costs: HashMap<String, [f64; 2]>,
+    /// By a run's name.
+    costs: HashMap<String, Costs>,
     started: Option<Instant>,
     done: f64,
+    under_way: f64,
     left: f64,
     stated: bool,
 }
 
 impl Forecast {
-    pub fn new(costs: HashMap<String, [f64; 2]>) -> Self {
+    pub fn new(costs: HashMap<String, Costs>) -> Self {
         Self { costs, ..Self::default() }
     }
 
@@ -44,15 +46,25 @@ impl Forecast {
     }
 
     fn work(&self, job: &Job, steps: Range<u64>) -> f64 {
-        let [plain, mixing] = self.costs.get(&job.name).copied().unwrap_or([1.0; 2]);
+        let updates = steps.end.saturating_sub(steps.start) as f64;
+        let Some(costs) = self.costs.get(&job.name) else { return updates };
         let window = job.experiment.clock.window(job.steps);
-        let mixed = steps.end.min(window.end).saturating_sub(steps.start.max(window.start));
-        plain * steps.end.saturating_sub(steps.start) as f64 + (mixing - plain) * mixed as f64
+        let mixed = steps.end.min(window.end).saturating_sub(steps.start.max(window.start)) as f64;
+        let validated = |step| job.experiment.training.validations_by(step, job.steps);
+        let validations = validated(steps.end).saturating_sub(validated(steps.start)) as f64;
+        let ends = !steps.is_empty() && steps.end == job.steps;
+        costs.plain * (updates - mixed)
+            + costs.mixing * mixed
+            + costs.validation * validations
+            + costs.scoring * f64::from(ends)
     }
 
     /// Counts the update that ends at `step`, and returns the forecast when it is first due.
     fn count(&mut self, job: &Job, step: u64) -> Option<String> {
+        // A run is scored after its last update, so that work is done only by the next one.
         let work = self.work(job, step - 1..step);
+        let later = if step == job.steps { work } else { 0.0 };
+        let work = work - later + std::mem::replace(&mut self.under_way, later);
         self.left -= work;
         // The first update also compiles and allocates, so the pace is taken from its end.
         let Some(elapsed) = self.started.map(|started| started.elapsed()) else {
@@ -61,10 +73,11 @@ impl Forecast {
         };
         self.done += work;
         let (time, share) = FORECAST_AFTER;
-        let due = !self.stated && (elapsed >= time || self.done >= share * self.left);
+        let due =
+            !self.stated && self.done > 0.0 && (elapsed >= time || self.done >= share * self.left);
         self.stated |= due;
         let left = self.time_left().filter(|_| due)?;
-        Some(format!("estimate: the whole comparison has about {left} of training left"))
+        Some(format!("estimate: the whole comparison has about {left} left"))
     }
 
     fn time_left(&self) -> Option<HumanDuration> {

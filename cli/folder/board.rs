@@ -26,8 +26,11 @@ impl Board {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
         let (name, origin) = (tensorboard::file_name(now), now - seconds);
         let shape = |name: &str| name.replace(|it: char| it.is_ascii_digit(), "");
-        let older = super::entries(&folder)?.into_iter().filter(|it| shape(it) == shape(&name));
-        older.for_each(|name| drop(fs::remove_file(folder.join(name))));
+        // Older ones are emptied, since a TensorBoard that is running stops at a file that has gone.
+        for older in super::entries(&folder)?.iter().filter(|it| shape(it) == shape(&name)) {
+            let older = folder.join(older);
+            File::create(&older).with_context(|| failed(&older))?;
+        }
         let path = folder.join(name);
         let file = fs::create_dir_all(&folder).and_then(|()| File::create(&path));
         let mut file = BufWriter::new(file.with_context(|| failed(&path))?);

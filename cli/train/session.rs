@@ -3,7 +3,7 @@
 use std::{path::Path, sync::LazyLock, time::Instant};
 
 use adapbridge_lab::{experiment::DeviceChoice, outcome::Outcome, rating};
-use adapbridge_model::{Device, Trainer, checkpoint::Checkpoint, sampler::Registry};
+use adapbridge_model::{Costs, Device, Trainer, checkpoint::Checkpoint, sampler::Registry};
 use anyhow::{Context, Result, ensure};
 
 use super::{Job, live::Live};
@@ -46,7 +46,7 @@ impl<'a> Session<'a> {
         Ok(Self { registry, device, device_name, build })
     }
 
-    pub async fn rehearse(&self, job: &Job) -> Result<Option<[f64; 2]>> {
+    pub async fn rehearse(&self, job: &Job) -> Result<Option<Costs>> {
         let dataset = job.dataset.clone();
         Ok(Trainer::rehearse(&job.experiment, dataset, self.registry, &self.device, now).await?)
     }

@@ -21,4 +21,4 @@ pub use adapbridge_shaders::{device, token};
 pub use burn::tensor::Device;
 pub use error::ModelError;
 pub use model::{Evaluation, Model};
-pub use trainer::{Counters, Trainer};
+pub use trainer::{Costs, Counters, Trainer};

@@ -91,7 +91,11 @@ fn train_evaluate_and_generate_with_score_agree() {
         ("chinese", &chinese.concat(), "--beam 2 --set tokenizer=word", ""),
     ] {
         scratch.write("pairs.tsv", pairs);
-        let trained = scratch.json(&format!("train {SMALL} --steps 40 {flags} --out {run}"));
+        // With some references that it never saw, a good model is neither all right nor all wrong.
+        let pairs = pairs.replace("red.", "pink.").replace("是红", "是粉");
+        scratch.write("test.tsv", &pairs);
+        let data = SMALL.replace("--test pairs.tsv", "--test test.tsv");
+        let trained = scratch.json(&format!("train {data} --steps 120 {flags} --out {run}"));
         assert_eq!(scratch.json(&format!("evaluate {run} --device cpu")), trained);
         let side = |side| -> String {
             pairs.lines().map(|line| format!("{}\n", line.split('\t').nth(side).unwrap())).collect()

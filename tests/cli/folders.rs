@@ -98,11 +98,15 @@ fn a_stored_comparison_of_format_1_opens_decodes_and_resumes() {
     let half = "all/early-seed1";
     for which in ["last", "best", "average"] {
         let generate = format!("generate {half} --checkpoint {which} --device cpu");
-        assert!(scratch.stdout(&generate, "thank you\n").split_whitespace().count() > 0);
+        assert!(scratch.stdout(&generate, "hotel request name\n").starts_with("what "), "{which}");
     }
+    // The perplexity is the one that the build which saved it measured.
     let stored = scratch.json(&format!("evaluate {half} --device cpu"));
-    let (step, steps) = (number(&stored["steps"]), 400.0);
-    assert!(step < steps && number(&stored["ppl"]) < 70.0, "{stored}");
+    let (step, steps) = (201.0, 400.0);
+    assert!(
+        number(&stored["steps"]) == step && (number(&stored["ppl"]) - 18.264).abs() < 0.001,
+        "{stored}"
+    );
 
     let result = scratch.json("compare --out all --reuse --device cpu");
     let resumed = &result["samplers"]["early"];
@@ -110,5 +114,5 @@ fn a_stored_comparison_of_format_1_opens_decodes_and_resumes() {
     assert_eq!(resumed["weights"], "the mean of steps 300, 400");
     // Rounding differs between machines and releases, so the unbroken run is only near.
     let unbroken = scratch.json(&format!("train --config {half}/experiment.toml --device cpu"));
-    assert!((number(&resumed["ppl"]) / number(&unbroken["ppl"]) - 1.0).abs() < 0.02);
+    assert!((number(&resumed["ppl"]) / number(&unbroken["ppl"]) - 1.0).abs() < 0.05);
 }

@@ -6,6 +6,8 @@ use std::{
     io::{BufRead, BufReader},
     process::{Command, Stdio},
     sync::LazyLock,
+    thread::sleep,
+    time::Duration,
 };
 
 use serde_json::Value;
@@ -30,12 +32,8 @@ fn untimed_log(scratch: &Scratch) -> Vec<Value> {
 fn assert_like_unbroken(scratch: &Scratch) {
     let result = |scratch: &Scratch| {
         let names = ["run", "run/checkpoints"].map(|folder| scratch.names(folder));
-        (
-            scratch.weights("run"),
-            untimed_log(scratch),
-            names,
-            scratch.names("run/tensorboard").len(),
-        )
+        let event_bytes: usize = scratch.snapshot("run/tensorboard").values().map(Vec::len).sum();
+        (scratch.weights("run"), untimed_log(scratch), names, event_bytes)
     };
     static UNBROKEN: LazyLock<Scratch> = LazyLock::new(|| {
         let scratch = Scratch::new();
@@ -132,6 +130,25 @@ fn kills_at_many_moments_lose_nothing() {
     }
     assert!(number(&scratch.json(&train())["resumed_from_step"]) >= 100.0);
     assert_like_unbroken(&scratch);
+}
+
+#[test]
+fn a_run_without_validations_still_saves_every_half_minute() {
+    let scratch = Scratch::new();
+    let train = format!("train {SMALL} --steps 1000000 --set validations=0 --out run");
+    let mut child = scratch.until_logged(scratch.command(&train), "run", 1);
+    signal(&child, &["STOP"]);
+    assert!(!scratch.path("run/resume.safetensors").exists());
+    sleep(Duration::from_secs(30));
+    let logged = || scratch.text("run/metrics.jsonl").lines().count();
+    let before = logged();
+    signal(&child, &["CONT"]);
+    while logged() < before + 2 && child.try_wait().unwrap().is_none() {
+        sleep(Duration::from_millis(1));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(number(&scratch.json("evaluate run --device cpu")["steps"]) >= 1.0);
 }
 
 #[test]

@@ -167,6 +167,12 @@ impl Training {
     fn usual_keep() -> usize {
         3
     }
+
+    /// The validations that a run of `steps` updates has made after `step` of them.
+    pub fn validations_by(&self, step: u64, steps: u64) -> u64 {
+        let all = u64::from(self.validations).min(steps);
+        (u128::from(step) * u128::from(all) / u128::from(steps)) as u64
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -25,6 +25,7 @@ use crate::{
     sampler::{AnySampler, Mix, Probe, Registry},
     transformer::Transformer,
 };
+pub use pace::Costs;
 pub use standing::Standing;
 pub use tally::Counters;
 use tally::Tally;
@@ -189,9 +190,8 @@ impl Trainer {
         self.update(self.model.experiment.clock.time(self.step_count(), self.steps())).await?;
         let (step, steps, training) =
             (self.step_count(), self.steps(), &self.model.experiment.training);
-        let share =
-            |step: u64| u128::from(step) * u128::from(training.validations) / u128::from(steps);
-        let validates = share(step) > share(step - 1);
+        let validates =
+            training.validations_by(step, steps) > training.validations_by(step - 1, steps);
 
         let mut events = Vec::new();
         if step == 1
