@@ -1,8 +1,9 @@
-"""Serves the built page and drives it in Chromium, for its tests and its screenshot."""
+"""Serves the built page and drives it in Chromium, for its tests, figures and screenshot."""
 
+import gzip
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -64,3 +65,22 @@ def finish(page: Page, seconds: float = 90) -> None:
 def train(page: Page, seconds: float = 90) -> None:
     button(page, "Train").click()
     finish(page, seconds)
+
+
+def first_view(page: Page) -> list[Path]:
+    """Every file that a page has fetched, once it has been left alone for a while."""
+    page.get_by_role("navigation", name="Views").wait_for()
+    page.wait_for_load_state("networkidle")
+    page.wait_for_timeout(3000)
+    urls = page.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
+    names = {url.partition(SUB_PATH)[2] for url in urls if SUB_PATH in url}
+    return [DIST / name for name in sorted(names | {"index.html"})]
+
+
+def trainer_files() -> list[Path]:
+    return sorted(DIST.glob("adapbridge-worker*"))
+
+
+def gzipped(files: Iterable[Path]) -> int:
+    """Their bytes, at the level that `gzip` and most servers use."""
+    return sum(len(gzip.compress(file.read_bytes(), 6)) for file in files)

@@ -34,10 +34,10 @@ impl Own {
 
     /// The reader goes by a file's name, and a spreadsheet's cells are copied with tabs.
     pub fn pasted(text: String) -> Self {
-        let name = match text.trim_start() {
+        let name = match text.trim() {
             "" => return Self::default(),
-            text if text.contains('\t') => "pasted.tsv",
-            text if text.starts_with('{') => "pasted.jsonl",
+            _ if text.contains('\t') => "pasted.tsv",
+            text if text.starts_with(['{', '[']) && text.ends_with(['}', ']']) => "pasted.json",
             _ => "pasted.csv",
         };
         let file = Picked { name: name.into(), blob: blob(&text) };

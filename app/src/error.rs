@@ -1,6 +1,7 @@
 //! What can go wrong on the page, in words for a visitor, and the way on from each.
 
 use adapbridge_lab::{experiment::ExperimentError, link::LaterLink, protocol::Failure};
+use leptos::wasm_split::SplitLoaderError;
 use wasm_bindgen::JsValue;
 
 use crate::js;
@@ -19,6 +20,11 @@ pub enum PageError {
     Save(String),
     #[error("a new release of this page has come out since it was opened. Your runs are kept")]
     NewRelease,
+    #[error(
+        "could not load this part of the page: the connection is down, or a new release has come \
+        out since the page was opened. Your runs are kept"
+    )]
+    Part,
     #[error("the worker that runs the model crashed ({0})")]
     Crashed(String),
     #[error("the GPU was lost or cannot be used ({0})")]
@@ -46,6 +52,12 @@ impl PageError {
             Some("VersionError") => Self::NewRelease,
             _ => Self::Storage(js::describe(&thrown)),
         }
+    }
+}
+
+impl From<SplitLoaderError> for PageError {
+    fn from(_: SplitLoaderError) -> Self {
+        Self::Part
     }
 }
 

@@ -11,6 +11,7 @@ use crate::{
     experiment::{DeviceChoice, Experiment, SamplerChoice},
     link::Setup,
     question::{Answer, Question},
+    report::Exercise,
 };
 
 /// What a worker says first. The page works only with a worker of its own release.
@@ -96,10 +97,7 @@ pub enum Request {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Export {
-    Report {
-        question: String,
-        answer: String,
-    },
+    Report(Exercise),
     Rating,
     /// One run's folder, or every run's.
     Zip(Option<usize>),

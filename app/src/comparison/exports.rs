@@ -1,8 +1,9 @@
 //! Files and tables of the comparison. The clerk makes them, to keep the page's thread free.
 
 use adapbridge_lab::{
-    experiment::file::METRICS,
+    experiment::file::{METRICS, REPORT},
     protocol::{EXPORT, Export, Request, Response, ShownTable},
+    report::Exercise,
 };
 use leptos::prelude::*;
 use web_sys::Blob;
@@ -37,6 +38,11 @@ impl Comparison {
 
     pub async fn download(self, name: &str, export: Export) -> Result<(), PageError> {
         browser::save_blob(name, &self.export(export).await?)
+    }
+
+    pub async fn download_report(self, question: String, answer: String) -> Result<(), PageError> {
+        let link = location().href().unwrap_or_default();
+        self.download(REPORT, Export::Report(Exercise { question, answer, link })).await
     }
 
     pub async fn download_metrics(self, run: usize) -> Result<(), PageError> {

@@ -127,7 +127,7 @@ const SHRINK: Remedy = ("Use the tiny preset", |comparison| {
 fn way_on(error: &PageError, paused: bool, has_runs: bool) -> (&'static str, &'static [Remedy]) {
     const KEPT: &str = " The runs are kept as last saved, and Resume goes on from there.";
     match error {
-        PageError::NewRelease | PageError::Link(_) => ("", &[RELOAD]),
+        PageError::NewRelease | PageError::Part | PageError::Link(_) => ("", &[RELOAD]),
         PageError::Crashed(_) if paused => (KEPT, &[]),
         PageError::Crashed(_) => (" Try again.", &[]),
         PageError::Device(_) => (if paused { KEPT } else { "" }, &[USE_CPU]),

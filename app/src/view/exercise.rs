@@ -1,6 +1,5 @@
 //! A link's question, and the student's answer.
 
-use adapbridge_lab::protocol::Export;
 use leptos::prelude::*;
 
 use super::controls::{Action, Alert};
@@ -23,10 +22,7 @@ fn Question(question: String) -> impl IntoView {
         unkept.set(browser::remember(&key, &answer.read_untracked()).err());
     };
     let asked = question.clone();
-    let save = move || {
-        let report = Export::Report { question: asked.clone(), answer: answer.get_untracked() };
-        comparison.download("report.html", report)
-    };
+    let save = move || comparison.download_report(asked.clone(), answer.get_untracked());
     let contents = move || {
         let runs = comparison.runs.read();
         match (runs.iter().filter(|run| run.outcome().is_some()).count(), runs.len()) {

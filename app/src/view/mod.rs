@@ -6,6 +6,7 @@ mod exercise;
 mod figure;
 pub mod files;
 mod inspect;
+mod lazy;
 mod learn;
 mod rate;
 mod share;
@@ -13,6 +14,7 @@ mod share;
 use adapbridge_lab::{chart, link::View};
 use leptos::{ev, prelude::*};
 
+use self::lazy::lazy;
 use crate::{address::Address, comparison::Comparison};
 
 /// What the shell and every view can hide.
@@ -50,9 +52,9 @@ pub fn Page() -> impl IntoView {
         window().scroll_to_with_x_and_y(0.0, 0.0);
         match view.get() {
             View::Learn => view! { <learn::Learn /> }.into_any(),
-            View::Inspect => view! { <inspect::Inspect /> }.into_any(),
-            View::Compare => view! { <compare::Compare /> }.into_any(),
-            View::Rate => view! { <rate::Rate /> }.into_any(),
+            View::Inspect => lazy!(inspect_view() => view! { <inspect::Inspect /> }),
+            View::Compare => lazy!(compare_view() => view! { <compare::Compare /> }),
+            View::Rate => lazy!(rate_view() => view! { <rate::Rate /> }),
         }
     };
     view! {
@@ -61,7 +63,7 @@ pub fn Page() -> impl IntoView {
         </Part>
         <main class:no-text=move || address.hidden("text")>
             <controls::Alert error=address.error />
-            {move || sharing.get().then(|| view! { <share::Share /> })}
+            {move || sharing.get().then(|| lazy!(share_panel() => view! { <share::Share /> }))}
             <Part name="question">
                 <exercise::Exercise />
             </Part>

@@ -6,6 +6,7 @@ use adapbridge_lab::{
     experiment::file::run_name,
     outcome::Outcome,
     protocol::{CORPUS, EXPORT, Export, FAILURE, OUTCOME, RUN, RunFile, ShownTable},
+    rating::{self, Sheet},
     report,
     shipped::Shipped,
     table::{self, Table},
@@ -26,22 +27,23 @@ fn outcomes(files: &Files) -> Result<Vec<Outcome>> {
 
 pub fn tables(files: &Files) -> Result<Vec<ShownTable>> {
     let outcomes = outcomes(files)?;
-    let tables = [
-        ("Results", table::results(&outcomes)),
-        ("Replies to test contexts", table::replies(&outcomes, REPLIES)),
-    ];
+    let mut tables = table::all(&outcomes);
+    tables.push(("Replies to test contexts", table::replies(&outcomes, REPLIES)));
     let show = |(title, table): (&str, Table)| ShownTable {
         title: title.into(),
         html: table.to_html(title),
-        csv: String::new(),
+        csv: table.to_csv(),
     };
     Ok(tables.into_iter().map(show).collect())
 }
 
 pub fn write(export: &Export, files: &Files, made: &mut Files) -> Result<()> {
     let file = match export {
-        Export::Report { .. } => blob(report::html(&outcomes(files)?)),
-        Export::Rating => return Err(refused("no rating file")),
+        Export::Report(exercise) => blob(report::hand_in(&outcomes(files)?, exercise)),
+        Export::Rating => {
+            let seed = folders::run_file(files, 0)?.experiment.seed;
+            blob(Sheet::new(&outcomes(files)?, rating::CONTEXTS, seed)?.to_json())
+        }
         Export::Zip(only) => blob(zip(files, *only)?),
     };
     made.0.insert(EXPORT.into(), file);

@@ -4,11 +4,11 @@ use std::{io::Read, sync::Arc};
 
 use adapbridge_files::Files;
 use adapbridge_lab::{
-    corpus,
+    corpus::{self, Reading},
     experiment::{Data, DeviceChoice},
     protocol::{CORPUS, Failure, Request, Response, RunFile, SamplerInfo, SamplerSummary, Which},
 };
-use adapbridge_model::{Device, dataset::Dataset, device, sampler::Registry};
+use adapbridge_model::{Device, checkpoint::Header, dataset::Dataset, device, sampler::Registry};
 
 use crate::{Error, Result, blobs, exports, folders, refused, session::Session, timing};
 
@@ -111,7 +111,14 @@ impl Host {
                     None => Err(std::io::ErrorKind::NotFound.into()),
                 };
                 let mut report = String::new();
-                let splits = corpus::load(data, open, |reading| report += &format!("{reading}\n"))?;
+                let note = |reading: &Reading| report += &format!("{reading}\n");
+                let splits = match folders::checkpoint(files, which.run) {
+                    Some(file) => {
+                        let header = Header::read(blobs::open(file))?;
+                        corpus::load_stored(data, |hash| header.was_trained_on(hash), open, note)?
+                    }
+                    None => corpus::load(data, open, note)?,
+                };
                 let dataset = Arc::new(Dataset::new(splits, &run.experiment)?);
                 Corpus { job, data: data.clone(), report: format!("{report}{dataset}"), dataset }
             }

@@ -38,13 +38,13 @@ pub fn OwnCorpus(forecast: Forecast) -> impl IntoView {
         <div class="own">
             <div>
                 <FileDrop label="Choose files" on_files=take>
-                    "or drop them here: one table (TSV, CSV or JSON Lines, gzipped or not), or two "
+                    "or drop them here: one table (TSV, CSV or JSON, gzipped or not), or two "
                     "line-aligned files. They stay in this browser."
                 </FileDrop>
                 {aligned}
                 <div class="fields">
-                    <Field id="encoding" label="Encoding" placeholder="utf-8" value=setting("encoding") on_input=set("encoding", str::to_owned) />
-                    <Field id="columns" label="Columns" placeholder="by the header, or 2,4" value=setting("columns") on_input=set("columns", |text| format!("[{text}]")) />
+                    <Field id="encoding" label="Encoding (--encoding)" placeholder="utf-8" value=setting("encoding") on_input=set("encoding", str::to_owned) />
+                    <Field id="columns" label="Columns (--columns)" placeholder="by the header, or 2,4" value=setting("columns") on_input=set("columns", |text| format!("[{text}]")) />
                 </div>
             </div>
             <div>

@@ -114,12 +114,7 @@ fn live(runs: &[Run]) -> String {
 #[component]
 fn Downloads(scored: Signal<bool>) -> impl IntoView {
     let (comparison, address, handoff) = (Comparison::get(), Address::get(), Handoff::get());
-    let report = move || {
-        comparison.download(
-            "report.html",
-            Export::Report { question: String::new(), answer: String::new() },
-        )
-    };
+    let report = move || comparison.download_report(String::new(), String::new());
     let rate = move || async move {
         let sheet = browser::read("rating.json", &comparison.export(Export::Rating).await?).await?;
         handoff.0.set(Some(("rating.json".into(), String::from_utf8_lossy(&sheet).into())));
