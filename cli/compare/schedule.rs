@@ -6,7 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use adapbridge_lab::experiment::{Experiment, ExperimentError};
+use adapbridge_lab::experiment::{
+    Experiment, ExperimentError,
+    file::{SHARED, SUPERSEDED},
+};
 use anyhow::{Context, Result, ensure};
 
 use super::plan::Plan;
@@ -16,11 +19,6 @@ use crate::{
     output::note,
     train::{Job, Jobs},
 };
-
-/// The folder of teacher-forced starts.
-const SHARED: &str = "shared";
-/// Where `--retrain` moves a run to, under the name of its build.
-const SUPERSEDED: &str = "superseded";
 
 pub struct Schedule {
     /// By seed and then by name, each with the place of its start in `starts`.

@@ -5,7 +5,7 @@ use adapbridge_lab::{
     archive,
     experiment::{
         Experiment,
-        file::{EXPERIMENT, METRICS, MODEL, STATE, TOKENIZER, run_name},
+        file::{EXPERIMENT, METRICS, MODEL, SHARED, STATE, SUPERSEDED, TOKENIZER, run_name},
     },
     grammar,
     link::{Setup, memory_needed},
@@ -67,7 +67,7 @@ pub fn unpack(given: Files, memory: u64, made: &mut Files) -> Result<Response> {
     folders.sort_unstable();
     folders.dedup();
     let mut found = Vec::new();
-    for folder in folders {
+    for folder in folders.into_iter().filter(|folder| !is_set_aside(folder)) {
         let Some(file) = checkpoint(&files, folder) else { continue };
         let named = |error| refused(format!("{}: {error}", folder.trim_start_matches("./")));
         let header = Header::read(blobs::open(file)).map_err(named)?;
@@ -106,6 +106,13 @@ pub fn unpack(given: Files, memory: u64, made: &mut Files) -> Result<Response> {
         file.map(|(_, file)| made.put(CORPUS, name, file.clone())).is_none()
     });
     Ok(Response::Needs(needs))
+}
+
+/// A comparison's common starts, and the runs that it has replaced, are none of its runs.
+fn is_set_aside(folder: &str) -> bool {
+    let (above, name) = split(folder);
+    let (higher, parent) = split(above);
+    parent == SHARED && name.starts_with("start") || split(higher).1 == SUPERSEDED
 }
 
 /// With each zip's files in its place, and every path in some folder.

@@ -1,29 +1,19 @@
 //! What a worker holds, and what each request does with it.
 
-use std::{io::Read, sync::Arc};
-
 use adapbridge_files::Files;
 use adapbridge_lab::{
-    corpus::{self, Reading},
-    experiment::{Data, DeviceChoice},
-    protocol::{CORPUS, Failure, Request, Response, RunFile, SamplerInfo, SamplerSummary, Which},
+    experiment::DeviceChoice,
+    protocol::{Failure, Request, Response, RunFile, SamplerInfo, SamplerSummary, Which},
 };
-use adapbridge_model::{Device, checkpoint::Header, dataset::Dataset, device, sampler::Registry};
+use adapbridge_model::{Device, device, sampler::Registry};
 
-use crate::{Error, Result, blobs, exports, folders, refused, session::Session, timing};
+use crate::{Error, Result, corpus::Corpus, exports, folders, refused, session::Session, timing};
 
 #[derive(Default)]
 pub struct Host {
     sessions: Vec<(Which, Session)>,
     /// The last one read, which a comparison's runs usually share.
     corpus: Option<Corpus>,
-}
-
-struct Corpus {
-    job: u32,
-    data: Data,
-    dataset: Arc<Dataset>,
-    report: String,
 }
 
 impl Host {
@@ -102,27 +92,7 @@ impl Host {
 
     fn read(&mut self, which: Which, files: &Files) -> Result<(RunFile, &Corpus)> {
         let run = folders::run_file(files, which.run)?;
-        let (job, data) = (which.job, &run.experiment.data);
-        let corpus = match self.corpus.take().filter(|last| last.job == job && last.data == *data) {
-            Some(corpus) => corpus,
-            None => {
-                let open = |name: &str| match files.get(CORPUS, name) {
-                    Some(blob) => Ok(Box::new(blobs::open(blob)) as Box<dyn Read>),
-                    None => Err(std::io::ErrorKind::NotFound.into()),
-                };
-                let mut report = String::new();
-                let note = |reading: &Reading| report += &format!("{reading}\n");
-                let splits = match folders::checkpoint(files, which.run) {
-                    Some(file) => {
-                        let header = Header::read(blobs::open(file))?;
-                        corpus::load_stored(data, |hash| header.was_trained_on(hash), open, note)?
-                    }
-                    None => corpus::load(data, open, note)?,
-                };
-                let dataset = Arc::new(Dataset::new(splits, &run.experiment)?);
-                Corpus { job, data: data.clone(), report: format!("{report}{dataset}"), dataset }
-            }
-        };
+        let corpus = Corpus::read(which, &run.experiment, files, self.corpus.take())?;
         Ok((run, self.corpus.insert(corpus)))
     }
 }

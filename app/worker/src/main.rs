@@ -1,6 +1,7 @@
 //! The Web Worker that does the page's heavy work. `lab::protocol` has the messages.
 
 mod blobs;
+mod corpus;
 mod exports;
 mod folders;
 mod host;

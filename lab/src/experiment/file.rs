@@ -9,6 +9,10 @@ pub const METRICS: &str = "metrics.jsonl";
 pub const REPORT: &str = "report.html";
 /// A folder of weights from validations.
 pub const CHECKPOINTS: &str = "checkpoints";
+/// A comparison's folder of teacher-forced starts.
+pub const SHARED: &str = "shared";
+/// Where `--retrain` moves a run to, under the name of its build.
+pub const SUPERSEDED: &str = "superseded";
 
 /// The folder of one run in a comparison.
 pub fn run_name(name: &str, seed: u32) -> String {
