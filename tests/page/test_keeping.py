@@ -75,7 +75,7 @@ def test_a_run_resumed_after_reloads_equals_one_left_alone(visit):
 
 
 def test_kept_runs_are_listed_opened_and_deleted(visit, address):
-    asked = "navigator.storage.persist = async () => (window.asked = true)"
+    asked = "(navigator.storage ?? {}).persist = async () => (window.asked = true)"
     page = visit("#/compare?preset=micro&steps=3&samplers=teacher", script=asked)
     train(page)
     first = results(page)
@@ -170,6 +170,17 @@ def test_the_command_lines_run_resumes_in_the_page(visit, whole, interrupted, fo
     log = losses(records(download(page, "metrics.jsonl")))
     assert log == pytest.approx(logged(whole[0]), rel=0.01)
     assert float(results(page)["noise"]["PPL"]) == pytest.approx(whole[1]["ppl"], rel=0.01)
+
+
+def test_the_command_lines_comparison_opens_with_its_variants_and_scores(visit, tmp_path):
+    command = ["compare", "--data", "grammar", "--steps", 20, "--device", "cpu", "--json"]
+    command += ["--samplers", "teacher,loose=adapbridge gamma=0.5", "--out", tmp_path / "runs"]
+    scores = json.loads(run_binary(*command))["samplers"]
+    page = visit("#/compare")
+    give(page, "Choose a folder", tmp_path / "runs")
+    finish(page)
+    shown = {name: float(row["PPL"]) for name, row in results(page).items()}
+    assert shown == pytest.approx({name: row["ppl"] for name, row in scores.items()}, abs=0.011)
 
 
 def test_files_that_hold_no_whole_run_are_refused_and_nothing_is_lost(visit, whole):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from page_access import assert_accessible
-from page_driver import ROOT, button, finish, train
+from page_driver import ROOT, button, finish, first_view, gzipped, train, trainer_files
 from page_reading import download, results
 from playwright.sync_api import expect
 
@@ -22,13 +22,20 @@ def test_the_page_opens_on_learn(visit, address, fragment):
     expect(page).to_have_url(re.compile(re.escape(address) + "#/learn"))
 
 
-def test_a_view_that_needs_no_model_does_not_fetch_the_worker(visit):
-    page = visit("#/rate")
-    expect(current(page)).to_have_text("Rate")
-    page.wait_for_timeout(1000)
-    fetched = page.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
-    assert any("adapbridge-app" in name for name in fetched)
-    assert not any("worker" in name for name in fetched)
+def test_the_first_view_and_the_trainer_keep_to_their_download_sizes(visit):
+    files = first_view(visit())
+    assert any(file.suffix == ".wasm" for file in files)
+    assert gzipped(files) <= 500_000
+    assert gzipped(trainer_files()) <= 3_000_000
+
+
+def test_a_view_whose_code_is_gone_offers_a_reload(visit):
+    page = visit("#/rate", files={"app-*/split_compare*": {"status": 404}})
+    page.get_by_role("link", name="Compare", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("new release")
+    page.context.unroute_all()
+    button(page, "Reload the page").click()
+    expect(button(page, "Train")).to_be_enabled()
 
 
 @pytest.mark.parametrize("width", [360, 1920])

@@ -135,6 +135,7 @@ def test_the_grammar_shows_its_exposure_measures(visit):
     train(page)
     for chart, curves in [("R, the error", 2), ("Recovery", 2), ("Error along the reply", 4)]:
         expect(page.get_by_role("img", name=chart).locator("polyline")).to_have_count(curves)
+    assert list(results(page, "Exposure bias")) == ["teacher", "adapbridge"]
     assert_accessible(page)
 
 

@@ -46,7 +46,7 @@ impl Comparison {
 
     /// Ends the workers, and goes back to the last save, from which Resume goes on.
     pub(super) fn halt(self, error: PageError) {
-        let on_gpu = self.device.read_untracked().as_ref().is_some_and(|device| device.gpu);
+        let on_gpu = untrack(|| self.on_gpu());
         self.report(match error {
             // wgpu meets some losses of its device with a panic.
             PageError::Crashed(reason) if on_gpu => PageError::Device(reason),

@@ -8,20 +8,18 @@ use crate::{
     run::{self, Position, Run},
 };
 
-/// The run that the others wait for: the furthest behind of those that have begun and not ended.
-fn slowest(runs: &[Run]) -> Option<&Run> {
-    let rank = |run: &&Run| {
-        (
-            run.end.is_some(),
-            run.end.is_some() && run.outcome().is_none(),
-            run.position.step == 0,
-            run.position,
-        )
-    };
-    runs.iter().min_by_key(rank)
-}
-
 impl Comparison {
+    pub(super) fn on_gpu(self) -> bool {
+        self.device.read().as_ref().is_some_and(|device| device.gpu)
+    }
+
+    /// The run that the others wait for: the furthest behind of those whose turn it is.
+    fn slowest(self, runs: &[Run]) -> Option<&Run> {
+        let open = runs.iter().filter(|run| run.end.is_none()).take(at_once(runs, self.on_gpu()));
+        let ended = || runs.iter().min_by_key(|run| (run.outcome().is_none(), run.position));
+        open.min_by_key(|run| run.position).or_else(ended)
+    }
+
     pub fn title(self) -> String {
         let runs = self.runs.read();
         let Some(first) = runs.first() else { return String::new() };
@@ -36,7 +34,8 @@ impl Comparison {
     /// `step N of M`, and how many runs are done if some wait their turn.
     pub(super) fn progress(self) -> String {
         let runs = self.runs.read();
-        let Position { step, steps } = slowest(&runs).map(|run| run.position).unwrap_or_default();
+        let Position { step, steps } =
+            self.slowest(&runs).map(|run| run.position).unwrap_or_default();
         let done = runs.iter().filter(|run| run.end.is_some()).count();
         let of = if steps > 0 { format!(" of {steps}") } else { String::new() };
         match run::names(&runs).len() < runs.len() && done < runs.len() {
@@ -70,7 +69,7 @@ impl Comparison {
 
     fn pace(self) -> String {
         let runs = self.runs.read();
-        let Some(slowest) = slowest(&runs) else { return String::new() };
+        let Some(slowest) = self.slowest(&runs) else { return String::new() };
         let Position { step, steps } = slowest.position;
         if steps > 0 && step >= steps {
             return "scoring the test set".into();
@@ -83,8 +82,7 @@ impl Comparison {
         };
         let lefts = || runs.iter().filter(|run| run.end.is_none()).map(left);
         // Runs take turns on a GPU, and each counts only its own.
-        let gpu = self.device.read().as_ref().is_some_and(|device| device.gpu);
-        let together = if gpu { 1 } else { at_once(&runs, false) };
+        let together = if self.on_gpu() { 1 } else { at_once(&runs, false) };
         let left = lefts().fold(lefts().sum::<f64>() / together as f64, f64::max);
         format!("{speed:.0} tokens/s · {} left", run::duration(left))
     }

@@ -53,7 +53,7 @@ pub fn Results() -> impl IntoView {
     };
     view! {
         <section class="card" aria-labelledby="results">
-            <h2 id="results">"Results"<span class="muted">{move || title.get()}</span></h2>
+            <h2 id="results">"Results "<span class="muted">{move || title.get()}</span></h2>
             {body}
             <Alert error />
             <Part name="downloads"><Downloads scored=Signal::derive(move || scored.read().is_some()) /></Part>
