@@ -6,7 +6,6 @@ fn main() {
     if std::env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|family| family == "wasm") {
         println!("cargo::rustc-link-arg-bins=--strip-all");
         println!("cargo::rustc-link-arg-bins=--keep-section=target_features");
-        println!("cargo::rustc-link-arg-bins=--Map=/tmp/page-{}.map", env!("CARGO_PKG_NAME"));
         // `scripts/split-page` follows these to find what each view needs.
         if env!("CARGO_PKG_NAME") == "adapbridge-app" {
             println!("cargo::rustc-link-arg-bins=--emit-relocs");

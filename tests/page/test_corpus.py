@@ -36,6 +36,7 @@ def test_a_dropped_file_is_read_reported_and_trained_on_as_by_the_binary(visit, 
 
     (tmp_path / "mine.tsv").write_text(text, encoding="utf-8")
     command = ["train", "--data", "mine.tsv", "--preset", "micro", "--steps", 3, "--device", "cpu"]
+    command += ["--sampler", "teacher"]
     assert results(page)["teacher"]["PPL"] in run_binary(*command, cwd=tmp_path).decode()
     # A file that misses the zone does not replace the page.
     assert not page.evaluate(DROP, ["footer", "mine.tsv", text])

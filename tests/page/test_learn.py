@@ -175,7 +175,9 @@ def assert_verdicts_fit_the_table(page):
         if lead:
             assert words[-1] == ("wins" if (lead > 0) == ("%" in numbers[0]) else "loses")
     said = page.locator(".verdicts")
-    expect(said).to_contain_text(f"wins on {words.count('wins')} and loses on {words.count('loses')}")
+    expect(said).to_contain_text(
+        f"wins on {words.count('wins')} and loses on {words.count('loses')}"
+    )
     recovery = scores["Recovery"]
     expect(said).to_contain_text(f"Recovery: {max(recovery, key=recovery.get)} wins")
     return scores

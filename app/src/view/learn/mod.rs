@@ -15,7 +15,7 @@ mod verdicts;
 use adapbridge_lab::{link::View, recorded::Recordings};
 use leptos::{html, prelude::*};
 
-use super::{Part, controls::Alert};
+use super::{Part, controls::Alert, lazy::lazy};
 use crate::{
     address::Address,
     recordings::{self, Fetched},
@@ -70,7 +70,9 @@ pub fn Learn() -> impl IntoView {
         let number = number.get();
         untrack(|| match number {
             1 => teacher::step(recordings).view(number),
-            _ => later(number, recordings),
+            _ => {
+                lazy!(lesson(number: usize, recordings: Fetched<Recordings>) => later(number, recordings))
+            }
         })
     };
     view! {
