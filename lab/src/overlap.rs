@@ -54,7 +54,8 @@ impl Replies {
 }
 
 /// The questions of a shipped corpus that drew the most different replies, each with the first few.
-pub fn questions(corpus: &str) -> Vec<(String, Vec<String>)> {
+/// `opening` comes before them.
+pub fn questions(corpus: &str, opening: &str) -> Vec<(String, Vec<String>)> {
     const QUESTIONS: usize = 24;
     const REPLIES: usize = 6;
     let mut asked: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
@@ -65,7 +66,7 @@ pub fn questions(corpus: &str) -> Vec<(String, Vec<String>)> {
         replies.extend((!replies.contains(&reply)).then_some(reply));
     }
     let mut asked: Vec<_> = asked.into_iter().collect();
-    asked.sort_by_key(|(_, replies)| std::cmp::Reverse(replies.len()));
+    asked.sort_by_key(|(it, replies)| (*it != opening, std::cmp::Reverse(replies.len())));
     let own = |(context, replies): (&str, Vec<&str>)| {
         (context.into(), replies.into_iter().take(REPLIES).map(String::from).collect())
     };

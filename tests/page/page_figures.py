@@ -32,6 +32,6 @@ def tape(page):
 def matrix(page):
     read = "rows => rows.map(row => [...row.querySelectorAll('td')].map(td => td.textContent))"
     return [
-        Row([float(text.replace("−", "-")) for text in cosines], float(best), passes == "yes")
+        Row([float(text) for text in cosines], float(best), passes == "yes")
         for *cosines, best, passes in page.locator(".matrix tbody tr").evaluate_all(read)
     ]

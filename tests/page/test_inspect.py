@@ -29,7 +29,7 @@ def test_a_typed_pair_shows_its_synonyms_as_neighbours(visit):
     page = visit("#/inspect?model=grammar-teacher")
     settled(page)
     expect(page.locator(".coin")).to_contain_text("teacher forcing")
-    page.get_by_label("Pair").select_option("typed")
+    page.get_by_role("combobox", name="Pair").select_option("typed")
     page.get_by_label("Gold reply").fill("the film looks great <img src=x>")
     page.get_by_label("Gold reply").press("Enter")
     expect(page.locator(".tape label").first).to_contain_text("goldthe")
@@ -42,12 +42,12 @@ def test_a_typed_pair_shows_its_synonyms_as_neighbours(visit):
 
 def test_another_sampler_can_be_tried_and_a_bad_setting_is_named(visit):
     page = visit("#/inspect?model=grammar-teacher")
-    page.get_by_label("Sampler").select_option("adapbridge")
+    page.get_by_role("combobox", name="Sampler").select_option("adapbridge")
     expect(page.locator(".coin")).to_contain_text("under α = 1.000")
     page.get_by_label("Its settings").fill("alpha=2")
     page.get_by_label("Its settings").press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("alpha")
-    page.get_by_label("Sampler").select_option("scheduled")
+    page.get_by_role("combobox", name="Sampler").select_option("scheduled")
     expect(page.locator(".coin")).to_contain_text("Each word has its own coin")
     expect(page.get_by_role("alert")).to_have_count(0)
 
@@ -69,9 +69,9 @@ def test_a_run_on_the_gpu_shows_its_shaders_matrix(visit):
     button(page, "Train").click()
     button(page, "Pause").click(timeout=90_000)
     page.get_by_role("link", name="Inspect").click()
-    expect(page.get_by_label("Model")).to_have_value("0")
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("0")
     gold, predicted, fed = tape(page)
     for row, *words in zip(matrix(page), gold, predicted, fed, strict=True):
-        assert row.best == pytest.approx(max(row.cosines), abs=0.006)
+        assert row.best == pytest.approx(max(row.cosines), abs=0.011)
         assert row.passes == (row.best > 0.3) or abs(row.best - 0.3) < 0.001
         assert words[2] == (words[1] if row.passes else words[0])

@@ -85,7 +85,7 @@ def test_the_error_by_position_is_the_recorded_one(visit):
         page.get_by_label("Trained with").select_option(racer)
         ratio = recorded_score(racer, "regret") / recorded_score(racer, "error_on_gold")
         expect(page.locator(".finding")).to_contain_text(f"{ratio:.1f} times as much")
-    page.get_by_label("Measure").select_option("accuracy")
+    page.get_by_role("combobox", name="Measure").select_option("accuracy")
     expect(page.locator(".plot")).to_contain_text("Accuracy along the reply")
 
 
@@ -108,7 +108,7 @@ def test_mixing_splices_two_replies_and_keeping_gold_does_not(visit):
     gold, predicted, fed = tape(page)
     assert all(word in pair for word, *pair in zip(fed, gold, predicted, strict=True))
     for sampler in ("word-oracle", "sentence-oracle"):
-        page.get_by_label("Sampler").select_option(sampler)
+        page.get_by_role("combobox", name="Sampler").select_option(sampler)
         page.get_by_role("slider").fill("0")
         expect(page.locator(".coin")).to_contain_text(f"{len(gold)} of {len(gold)} inputs")
         page.get_by_role("slider").fill("1")
@@ -126,7 +126,7 @@ def test_the_mask_feeds_exactly_the_predictions_over_the_threshold(visit):
         gold, predicted, fed = tape(page)
         rows = matrix(page)
         for row, *words in zip(rows, gold, predicted, fed, strict=True):
-            assert row.best == pytest.approx(max(row.cosines), abs=0.006)
+            assert row.best == pytest.approx(max(row.cosines), abs=0.011)
             assert row.passes == (row.best > beta) or abs(row.best - beta) < 0.001
             assert words[2] == (words[1] if row.passes else words[0])
         passed.append(sum(row.passes for row in rows))
@@ -212,7 +212,7 @@ def test_a_slow_device_is_offered_the_shorter_race(visit):
     slow = "const now = performance.now.bind(performance); performance.now = () => 50 * now();"
     page = step(visit, 7, files=worker_with(slow))
     button(page, "Take the shorter race").click()
-    expect(page.get_by_label("Race")).to_have_value("short")
+    expect(page.get_by_role("combobox", name="Race")).to_have_value("short")
 
 
 def test_a_missing_recording_is_named(visit):

@@ -49,8 +49,9 @@ fn questions_come_by_how_many_different_replies_they_drew() {
     let corpus = "and you?\tfine\nand you?\tfine\nand you?\tfine\nwhy not?\tdunno\nwhy not?\tok\n\
         hello?\thi\nhello?\they\nhello?\tyo\ni see\tgood\n";
     let expected = [("why not?", vec!["dunno", "ok"]), ("and you?", vec!["fine"])];
-    let found = adapbridge_lab::overlap::questions(corpus);
+    let found = adapbridge_lab::overlap::questions(corpus, "");
     let found: Vec<_> =
         found.iter().map(|(it, all)| (&it[..], all.iter().map(|it| &it[..]).collect())).collect();
     assert_eq!(found, expected);
+    assert_eq!(adapbridge_lab::overlap::questions(corpus, "and you?")[0].0, "and you?");
 }

@@ -16,9 +16,10 @@ fn window(words: usize, chosen: usize) -> Range<usize> {
 /// Two digits with no leading zero, to fit a small square.
 fn short(cosine: f32) -> String {
     match format!("{cosine:.2}").as_str() {
-        "1.00" => "1".into(),
+        // Only a word and itself are fully alike.
+        "1.00" => if cosine > 0.9995 { "1" } else { ".99" }.into(),
         "0.00" | "-0.00" => "0".into(),
-        text => text.replace("0.", ".").replace('-', "−"),
+        text => text.replace("0.", "."),
     }
 }
 

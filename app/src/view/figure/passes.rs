@@ -67,11 +67,11 @@ impl Passes {
 pub fn coin(inspection: &Inspection, _: usize) -> AnyView {
     let Inspection { coin, levels, words, .. } = inspection;
     let count = |test: fn(&Word) -> bool| words.iter().filter(|word| test(word)).count();
+    let (own, changed) = (count(|word| word.accepted), count(Word::changed));
+    let differ = if changed == 1 { "differs" } else { "differ" };
     let fed = format!(
-        "{} of {} inputs are the model's own, and {} of those differ from gold.",
-        count(|word| word.accepted),
-        words.len(),
-        count(Word::changed)
+        "The model's own words make up {own} of {} inputs, and {changed} {differ} from gold.",
+        words.len()
     );
     let alpha = levels.alpha;
     let text = match *coin {

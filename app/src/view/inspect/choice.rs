@@ -175,7 +175,7 @@ impl Choice {
         let source = Signal::derive(move || self.source());
         view! {
             <section class="card" aria-label="What to inspect">
-                <div class="fields wide">
+                <div class="fields wide inspected">
                     {self.model.select("Model", self.models.into())}
                     {self.source.select_or("Pair", choices(&SOURCES).into(), source)}
                     {pair}

@@ -33,7 +33,7 @@ pub fn Inspect() -> impl IntoView {
     let figures = move || {
         view! {
             <section class="card" aria-labelledby="passes" aria-busy=move || latest.busy.get().to_string()>
-                <h2 id="passes">"The two passes"{passes.show(standing)}</h2>
+                <h2 id="passes">"The two passes "{passes.show(standing)}</h2>
                 {passes.show(context)}
                 {passes.tape()}
                 {passes.show(passes::coin)}

@@ -60,7 +60,7 @@ fn schedule_chart([now, k, w, gamma]: [f64; 4]) -> LineChart {
     let axes = (Axis::new("epoch").range(0.0, SPAN.into()), Axis::new("level").range(0.0, 1.0));
     LineChart {
         series: ["α, the coin", "β, the threshold"].into_iter().enumerate().map(curve).collect(),
-        marker: Some(Marker { x: now, label: "n".into() }),
+        marker: Some(Marker { x: now, label: String::new() }),
         ..LineChart::new("The schedule", axes.0, axes.1)
     }
 }

@@ -25,7 +25,7 @@ use crate::{
 const STEPS: [(&str, &str); 7] = [
     ("Training", "In training, the model always reads the gold word"),
     ("Inference", "At inference, it reads its own"),
-    ("The error", "The error grows along the reply"),
+    ("The error", "On its own words, it errs far more"),
     ("Many replies", "One context has many right replies"),
     ("Mixing", "Feeding back its own words splices replies"),
     ("AdapBridge", "AdapBridge feeds back only similar words"),

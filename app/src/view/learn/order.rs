@@ -46,7 +46,7 @@ pub fn failure(recordings: Fetched<Recordings>) -> (AnyView, AnyView) {
     };
     let figure = view! {
         <p class="asked"><span class="caption">"Context"</span>" "{CONTEXT}</p>
-        <div class="side-by-side thirds">{blocks}</div>
+        <div class="side-by-side orders">{blocks}</div>
         {source.strip()}
     };
     (text.into_any(), figure.into_any())
@@ -60,6 +60,7 @@ fn block(source: Source, (index, name): (usize, String)) -> AnyView {
         model::latest(move || Some((source.model(&racer)?, question.clone())))
     });
     let answers = asked.map(figure::inspection);
+    let busy = move || asked.iter().any(|latest| latest.busy.get()).to_string();
     let chances = move || {
         let chances = answers.iter().map(|seen| Some(seen.read().as_ref()?.probability() as f32));
         let chances: Vec<f32> = chances.collect::<Option<_>>()?;
@@ -74,6 +75,6 @@ fn block(source: Source, (index, name): (usize, String)) -> AnyView {
             <p class="finding">"Repeats a word "<strong>{percent(chances[2] + chances[3])}</strong>" of the time."</p>
         })
     };
-    view! { <RunBlock index name step=None><Alert error=asked[0].error />{chances}</RunBlock> }
+    view! { <RunBlock index name step=None><Alert error=asked[0].error /><div aria-busy=busy>{chances}</div></RunBlock> }
         .into_any()
 }

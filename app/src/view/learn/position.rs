@@ -42,7 +42,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
     let text = view! {
         <p>
             "Nobody has to swap a word. When the model samples its replies, it slips by itself now "
-            "and then, and each slip makes the next more likely."
+            "and then, and a reply that has slipped seldom finds its way back."
         </p>
         <p>
             "We know this language's true next-word chances, so we can measure how far the model is "

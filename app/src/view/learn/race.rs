@@ -63,7 +63,14 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
             "end right? The "<strong>"noise"</strong>" sampler is a control that feeds random words, "
             "not the model's."
         </p>
-        <p class="try">"Guess the winner, then start. Does it win on every measure?"</p>
+        <p>
+            "A model learns to recover only from mistakes that it meets. On gold prefixes a good "
+            "one makes few, so most of its own words are synonyms or splices."
+        </p>
+        <p class="try">
+            "Start the race, and see whether your run stays in the bands. Then change the measure: "
+            "does one sampler win on all?"
+        </p>
         <p class="notes">
             "This is one small, made-up language. The winner depends on the task and on the "
             "measure, so try real text in Compare before you draw a conclusion."

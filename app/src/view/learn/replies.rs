@@ -24,6 +24,7 @@ use crate::{
 };
 
 const DIALOGUE: &str = "chat";
+const OPENING: &str = "how are you?";
 const TRANSLATION: &str = "translate";
 const SOURCE: &str = "Where is my book?";
 const TRANSLATIONS: &str =
@@ -31,7 +32,7 @@ const TRANSLATIONS: &str =
 
 pub fn step(_: Fetched<Recordings>) -> Step {
     let corpus = Fetched::new(format!("corpora/{DIALOGUE}.tsv"), |bytes| {
-        std::str::from_utf8(bytes).map(questions)
+        std::str::from_utf8(bytes).map(|text| questions(text, OPENING))
     });
     let chat = Setting::new("chat");
     let contexts = Signal::derive(move || {
@@ -85,7 +86,7 @@ fn panel(text: RwSignal<String>, edit: &'static str) -> AnyView {
     };
     let agreement = move || match replies.read().agreement() {
         Some(share) => {
-            view! { "One of these has "<strong>{percent(share)}</strong>" of another's words." }
+            view! { "Two of these share "<strong>{percent(share)}</strong>" of their words." }
                 .into_any()
         }
         None => "It takes two to compare.".into_any(),

@@ -61,7 +61,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
             "The labels stay gold. So the model may read the start of one right reply and be taught "
             "the rest of another. It learns to ignore what it has said (Huszár 2015)."
         </p>
-        <p class="try">"Flip the coins a few times, and lower p. Look for a “no” that must go on as a “yes”."</p>
+        <p class="try">"Flip the coins a few times, and lower p. Look for a refusal that is taught to go on as a yes."</p>
     };
     let figure = view! {
         <div class="fields wide">{pair.choose()}</div>
@@ -76,6 +76,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
             {passes.tape()}
             {passes.show(passes::coin)}
             <div aria-live="polite">{passes.show(move |seen, _| finding(pair.context(), seen))}</div>
+            <div class="side-by-side">{passes.show(passes::forecasts)}</div>
         </div>
         {source.strip()}
     };

@@ -2,7 +2,7 @@
 
 use adapbridge_lab::{
     link::View,
-    recorded::{Measure, Race, Racer, Verdict},
+    recorded::{Held, Measure, Race, Racer, Verdict},
 };
 use leptos::prelude::*;
 
@@ -22,7 +22,7 @@ pub fn verdicts(source: Source) -> AnyView {
         }
         let (shown, recorded) = (source.shown.read(), source.recorded.read());
         let (shown, recorded) = shown.as_ref().zip(recorded.as_ref())?;
-        Some((winner(shown, recorded), helps(shown), table(shown, recorded)).into_any())
+        Some((winner(shown, recorded), helps(shown, recorded), table(shown, recorded)).into_any())
     };
     let further = move || {
         let compare = move || address.href(View::Compare, &source.query.read());
@@ -80,14 +80,25 @@ fn duel(
     Some((word, verdict))
 }
 
-fn helps(shown: &Race) -> Option<AnyView> {
-    let duels = shown.measures.iter().filter_map(|&measure| duel(shown, measure, None));
-    let words: Vec<&str> = duels.map(|(word, _)| word).collect();
-    let count = |word| words.iter().filter(|&&other| other == word).count();
-    let tally = format!("AdapBridge wins on {} and loses on {}", count("wins"), count("loses"));
-    (!words.is_empty()).then(|| {
-        let of = format!(" of these {} measures.", words.len());
-        view! { <p class="finding">"Against teacher forcing, "<strong>{tally}</strong>{of}</p> }
+fn helps(shown: &Race, recorded: &Race) -> Option<AnyView> {
+    let duels = shown.measures.iter().filter_map(|&measure| duel(shown, measure, Some(recorded)));
+    let duels: Vec<_> = duels.collect();
+    let count = |word, reliably: bool| {
+        let holds =
+            |verdict: &Verdict| !reliably || verdict.recorded.is_some_and(Held::is_reliable);
+        duels.iter().filter(|(other, verdict)| *other == word && holds(verdict)).count()
+    };
+    let [wins, losses] = ["wins", "loses"].map(|word| count(word, false));
+    let rest = format!(
+        " of these {} measures. At least 9 recorded seeds in 10 agree with {} of the wins and {} of \
+        the losses.",
+        duels.len(),
+        count("wins", true),
+        count("loses", true)
+    );
+    let tally = format!("AdapBridge wins on {wins} and loses on {losses}");
+    (!duels.is_empty()).then(|| {
+        view! { <p class="finding">"Against teacher forcing, "<strong>{tally}</strong>{rest}</p> }
             .into_any()
     })
 }
