@@ -16,7 +16,7 @@ use crate::{
         controls::Alert,
         figure::{
             bars::{Bar, bars},
-            fields::{Setting, numbered},
+            fields::{Choices, Setting, numbered},
             percent,
             tape::Look,
         },
@@ -117,9 +117,17 @@ fn generic(said: RwSignal<String>) -> (AnyView, AnyView) {
         let cell = |word| view! { <li class=Look::Own.class()>{word}</li> };
         Replies::new(&said.read()).commonest_path().into_iter().map(cell).collect_view()
     };
+    let system = Setting::new("system");
+    let systems = Signal::derive(move || {
+        let recorded = recorded.value.read();
+        let systems =
+            recorded.iter().flat_map(|all| all.corpus(DIALOGUE)).flat_map(|it| &it.systems);
+        systems.map(|system| (system.name.clone(), system.name.clone())).collect::<Choices>()
+    });
     let corpora = move || {
         let recorded = recorded.value.get()?;
-        let corpora = [DIALOGUE, TRANSLATION].map(|name| recorded.corpus(name).and_then(commonest));
+        let name = system.among(&systems.read());
+        let corpora = [DIALOGUE, TRANSLATION].map(|data| commonest(recorded.corpus(data)?, &name));
         Some(corpora.into_iter().collect_view())
     };
     let text = view! {
@@ -134,14 +142,15 @@ fn generic(said: RwSignal<String>) -> (AnyView, AnyView) {
         <p class="caption">"Always taking the commonest next word of the replies above gives"</p>
         <ol class="cells path">{path}</ol>
         <Alert error=recorded.error />
+        <div class="fields wide">{system.select("Small models trained with", systems)}</div>
         <div class="side-by-side">{corpora}</div>
     };
     (text.into_any(), figure.into_any())
 }
 
-fn commonest(corpus: &CorpusReplies) -> Option<AnyView> {
+fn commonest(corpus: &CorpusReplies, name: &str) -> Option<AnyView> {
     let CorpusReplies { data, contexts, people, systems, query, .. } = corpus;
-    let system = systems.first()?;
+    let system = systems.iter().find(|system| system.name == name)?;
     let bar = |(reply, count): &(String, usize)| {
         let length = *count as f32 / *contexts as f32;
         Bar { name: reply.clone(), length, value: percent(length), mark: None }
@@ -149,7 +158,7 @@ fn commonest(corpus: &CorpusReplies) -> Option<AnyView> {
     let (address, query) = (Address::get(), query.clone());
     let view = view! {
         <div class="sentences">
-            {bars(format!("A model's commonest outputs on {data}"), system.commonest.iter().take(4).map(bar).collect())}
+            {bars(format!("Commonest outputs on {data}"), system.commonest.iter().take(4).map(bar).collect())}
             <p class="finding">
                 "Its ten commonest answer "<strong>{percent(system.commonest_share / 100.0)}</strong>
                 {format!(" of {contexts} test inputs. For people it is {}.", percent(people.commonest_share / 100.0))}
