@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use adapbridge_lab::corpus::normalise;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,15 +28,12 @@ impl<'a> Encoder<'a> {
         if self.tokens.len() > MOST_REMEMBERED {
             *self = Self::new(self.vocabulary);
         }
-        let Vocabulary { tokenizer, lowercase, .. } = self.vocabulary;
         let chunks = texts.par_iter().flat_map_iter(|text| text.split_whitespace());
         let new: FxHashSet<&str> =
             chunks.filter(|&chunk| !self.known.contains_key(chunk)).collect();
-        let tokenise = |chunk| -> Result<(&str, Vec<u32>), ModelError> {
-            let text = normalise(String::from(chunk), *lowercase);
-            Ok((chunk, tokenizer.encode_fast(text, false)?.get_ids().to_vec()))
-        };
-        for (chunk, tokens) in new.into_par_iter().map(tokenise).collect::<Result<Vec<_>, _>>()? {
+        let vocabulary = self.vocabulary;
+        let new = new.into_par_iter().map(|it| vocabulary.encode_chunk(it).map(|ids| (it, ids)));
+        for (chunk, tokens) in new.collect::<Result<Vec<_>, _>>()? {
             let start = self.tokens.len() as u32;
             self.tokens.extend(tokens);
             self.known.insert(chunk.into(), start..self.tokens.len() as u32);

@@ -2,17 +2,20 @@
 //!
 //! Every tokeniser first splits at white space, so each distinct chunk is tokenised only once.
 
+mod count;
 mod encoder;
 mod join;
 mod learn;
+mod pieces;
 
-use adapbridge_lab::experiment::Experiment;
+use adapbridge_lab::{corpus::normalise, experiment::Experiment};
 use adapbridge_shaders::token::{FIRST_WORD, UNKNOWN};
-use tokenizers::Tokenizer;
+use tokenizers::{Model, Tokenizer};
 
 use crate::ModelError;
 pub(crate) use encoder::Encoder;
 use join::Spacing;
+use pieces::Splitter;
 
 /// The special tokens, by id. Each holds a space, so no text can ever be read as one.
 const SPECIAL: [&str; FIRST_WORD as usize] =
@@ -24,6 +27,7 @@ const SPACE_MARK: char = '▁';
 
 pub struct Vocabulary {
     tokenizer: Tokenizer,
+    splitter: Splitter,
     pieces: Vec<String>,
     spacing: Spacing,
     lowercase: bool,
@@ -52,10 +56,12 @@ impl Vocabulary {
         let ids = 0..tokenizer.get_vocab_size(false) as u32;
         let pieces: Option<Vec<String>> = ids.map(|id| tokenizer.id_to_token(id)).collect();
         let pieces = pieces.filter(|pieces| pieces.iter().take(SPECIAL.len()).eq(&SPECIAL));
-        let pieces =
-            pieces.ok_or_else(|| ModelError::Tokenizer("it is not one of AdapBridge's".into()))?;
+        let splitter = tokenizer.get_pre_tokenizer().and_then(Splitter::new);
+        let (pieces, splitter) = (pieces.zip(splitter))
+            .ok_or_else(|| ModelError::Tokenizer("it is not one of AdapBridge's".into()))?;
         Ok(Self {
             tokenizer,
+            splitter,
             pieces,
             spacing: Spacing::of(experiment),
             lowercase: experiment.data.lowercase,
@@ -74,6 +80,20 @@ impl Vocabulary {
     /// Each text's tokens, with no start or end token.
     pub fn encode(&self, texts: &[&str]) -> Result<Vec<Vec<u32>>, ModelError> {
         Encoder::new(self).encode(texts)
+    }
+
+    /// The tokens of a text that has no white space.
+    fn encode_chunk(&self, chunk: &str) -> Result<Vec<u32>, ModelError> {
+        let (mut ids, mut failure) = (Vec::new(), None);
+        self.splitter.for_each_piece(&normalise(chunk.into(), self.lowercase), |piece| match self
+            .tokenizer
+            .get_model()
+            .tokenize(piece)
+        {
+            Ok(tokens) => ids.extend(tokens.iter().map(|token| token.id)),
+            Err(error) => failure = Some(error),
+        });
+        failure.map_or(Ok(ids), |error| Err(error.into()))
     }
 
     /// One token as the vocabulary writes it.

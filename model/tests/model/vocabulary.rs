@@ -94,4 +94,18 @@ proptest! {
         let saved = Vocabulary::from_json(json.as_bytes(), &experiment("teacher", settings)).unwrap();
         prop_assert_eq!(saved.encode(&[&text]).unwrap(), ids);
     }
+
+    #[test]
+    fn the_tokenizers_library_reads_any_text_as_we_do(
+        texts in prop::collection::vec("[a-cB1-3_é你好😀▁.,:'’ \t\u{a0}\u{200b}\0-]{1,40}", 4),
+        tokenizer in prop::sample::select(vec!["tokenizer=word", "tokenize=space", "tokenizer=char", "tokenizer=bpe"]),
+        lowercase in any::<bool>(),
+    ) {
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        let vocabulary = learn(&texts[1..], &format!("{tokenizer} lowercase={lowercase}"));
+        let library: tokenizers::Tokenizer = vocabulary.to_json().unwrap().parse().unwrap();
+        for (text, ids) in texts.iter().zip(vocabulary.encode(&texts).unwrap()) {
+            prop_assert_eq!(ids, library.encode(*text, false).unwrap().get_ids().to_vec());
+        }
+    }
 }
