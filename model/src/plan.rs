@@ -136,6 +136,23 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_sentence_far_over_the_budget_has_an_update_to_itself() {
+        let dialogue = |n| Encoded {
+            context: vec![4],
+            replies: vec![vec![4; if n == 0 { 100 } else { 4 }]],
+            first_example: n,
+        };
+        let dialogues: Vec<_> = (0..60).map(dialogue).collect();
+        let mut experiment = Experiment::new(&["booking".into()], None).unwrap();
+        experiment.training.batch_tokens = 20;
+        let mut plan = Plan::new(&dialogues, &experiment);
+        let updates: Vec<_> =
+            (0..5 * plan.updates_per_epoch).map(|step| plan.update(&dialogues, step)).collect();
+        let long = updates.iter().filter(|units| units.iter().any(|unit| unit.tokens() > 20));
+        assert_eq!(long.map(Vec::len).collect::<Vec<_>>(), [1; 5]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 

@@ -79,6 +79,16 @@ fn a_refusal_writes_nothing() {
 }
 
 #[test]
+fn a_file_over_the_limit_is_refused_unread() {
+    let scratch = Scratch::new();
+    // A hole, which takes no room on the disk.
+    std::fs::File::create(scratch.path("huge.tsv")).unwrap().set_len(65 << 30).unwrap();
+    let failure = scratch.run("prepare --data huge.tsv").failure();
+    let message = String::from_utf8_lossy(&failure.get_output().stderr);
+    assert!(message.contains("huge.tsv") && message.contains("64 GiB"), "{message}");
+}
+
+#[test]
 fn a_closed_pipe_is_no_failure_and_the_splits_are_still_written() {
     let scratch = Scratch::new();
     let mut command = scratch.command("prepare --data chat --print --out splits");

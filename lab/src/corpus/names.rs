@@ -13,11 +13,14 @@ pub(super) const REPLY: &[&str] = &[
     "responses", "positive_responses", "replies", "answers", "output_text", "target_text",
 ];
 
-/// The item that has the earliest of `names`, in any letter case.
+/// The item that has the earliest of `names`, however it is typed: `Input text:` is `input_text`.
 pub(super) fn pick<'a, T>(names: &[&str], items: impl Iterator<Item = (&'a str, T)>) -> Option<T> {
     let ranked = items.filter_map(|(name, item)| {
-        let name = trim(name);
-        Some((names.iter().position(|known| name.eq_ignore_ascii_case(known))?, item))
+        let name = trim(name).trim_end_matches(':');
+        let plain = |byte: u8| if b" -".contains(&byte) { b'_' } else { byte.to_ascii_lowercase() };
+        let is =
+            |known: &&str| known.len() == name.len() && name.bytes().map(plain).eq(known.bytes());
+        Some((names.iter().position(is)?, item))
     });
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, item)| item)
 }

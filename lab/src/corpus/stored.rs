@@ -50,7 +50,10 @@ fn table_pairs(lines: &Lines, picked: &[usize]) -> Option<Vec<Pair>> {
     let rows = || dialect.rows(lines.iter()).map_while(Result::ok);
     let top = rows().take(6).enumerate().find(|(_, row)| row.filled() > 1);
     let header = top.and_then(|(index, row)| {
-        let [context, reply] = NAMES.map(|names| row.column(names));
+        let column = |name: &&str| {
+            row.fields.iter().position(|it| it.text.trim().eq_ignore_ascii_case(name))
+        };
+        let [context, reply] = NAMES.map(|names| names.iter().find_map(column));
         Some((index + 1, [context?, reply?]))
     });
     let (skipped, named) = header.unwrap_or((0, [0, 1]));

@@ -16,6 +16,7 @@ fn the_separator_is_the_one_that_the_header_or_the_rows_show() {
         "a b;c, d\ne;f\n",
         "a b\tc, d\ne\tf\n",
         "Answer;Question\nc, d;a b\nf;e",
+        "Input text:,Target-Text\na b,\"c, d\"\ne,f\n",
         "sep=;\r\na b;c, d\r\ne;f\r\n",
         "prompt, reply\na b, \"c, d\" \ne , f\n",
         ",source,target\n0,a b,\"c, d\"\n1,e,f\n",
