@@ -1,21 +1,30 @@
-//! Encoding many texts, with each distinct chunk between white space tokenised once.
+//! Encoding many texts, without tokenising a chunk between white space each time it occurs.
 
-use std::ops::Range;
+use std::{collections::hash_map::Entry, ops::Range};
 
+use compact_str::CompactString;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Vocabulary;
 use crate::ModelError;
 
-/// Past this many tokens the chunks are forgotten, which bounds memory where few of them repeat.
-const MOST_REMEMBERED: usize = 8 << 20;
+/// Past either, no more chunks are remembered. The common ones are known by then.
+const MOST_CHUNKS: usize = 1_700_000;
+const MOST_TOKENS: usize = 8 << 20;
 
 /// Remembers chunks from one call to the next, so a large corpus can be encoded a part at a time.
 pub struct Encoder<'a> {
     vocabulary: &'a Vocabulary,
-    known: FxHashMap<Box<str>, Range<u32>>,
+    /// A word is stored inside the table, since cache misses are most of the cost.
+    known: FxHashMap<CompactString, Range<u32>>,
     tokens: Vec<u32>,
+}
+
+/// What one thread made of its texts.
+struct Share<'t> {
+    sentences: Vec<Vec<u32>>,
+    new: FxHashMap<&'t str, Vec<u32>>,
 }
 
 impl<'a> Encoder<'a> {
@@ -25,28 +34,45 @@ impl<'a> Encoder<'a> {
 
     /// Each text's tokens, with no start or end token.
     pub fn encode(&mut self, texts: &[&str]) -> Result<Vec<Vec<u32>>, ModelError> {
-        if self.tokens.len() > MOST_REMEMBERED {
-            *self = Self::new(self.vocabulary);
+        let size = texts.len().div_ceil(rayon::current_num_threads()).max(1);
+        let shares = texts.par_chunks(size).map(|texts| self.encode_share(texts));
+        let shares = shares.collect::<Result<Vec<_>, _>>()?;
+        let mut all = Vec::with_capacity(texts.len());
+        for Share { sentences, new } in shares {
+            all.extend(sentences);
+            new.into_iter().for_each(|(chunk, tokens)| self.remember(chunk, &tokens));
         }
-        let chunks = texts.par_iter().flat_map_iter(|text| text.split_whitespace());
-        let new: FxHashSet<&str> =
-            chunks.filter(|&chunk| !self.known.contains_key(chunk)).collect();
-        let vocabulary = self.vocabulary;
-        let new = new.into_par_iter().map(|it| vocabulary.encode_chunk(it).map(|ids| (it, ids)));
-        for (chunk, tokens) in new.collect::<Result<Vec<_>, _>>()? {
+        Ok(all)
+    }
+
+    fn encode_share<'t>(&self, texts: &[&'t str]) -> Result<Share<'t>, ModelError> {
+        let mut sentences = Vec::with_capacity(texts.len());
+        let mut new = FxHashMap::<&str, Vec<u32>>::default();
+        // Gathered apart first, so that each sentence is allocated at its own size.
+        let mut gathered: Vec<u32> = Vec::new();
+        for &text in texts {
+            gathered.clear();
+            for chunk in text.split_whitespace() {
+                let tokens: &[u32] = match self.known.get(chunk) {
+                    Some(range) => &self.tokens[range.start as usize..range.end as usize],
+                    None => match new.entry(chunk) {
+                        Entry::Occupied(entry) => entry.into_mut(),
+                        Entry::Vacant(entry) => entry.insert(self.vocabulary.encode_chunk(chunk)?),
+                    }
+                    .as_slice(),
+                };
+                gathered.extend_from_slice(tokens);
+            }
+            sentences.push(gathered.clone());
+        }
+        Ok(Share { sentences, new })
+    }
+
+    fn remember(&mut self, chunk: &str, tokens: &[u32]) {
+        if self.known.len() < MOST_CHUNKS && self.tokens.len() < MOST_TOKENS {
             let start = self.tokens.len() as u32;
-            self.tokens.extend(tokens);
+            self.tokens.extend_from_slice(tokens);
             self.known.insert(chunk.into(), start..self.tokens.len() as u32);
         }
-
-        // Gathered apart first, so that each sentence is allocated at its own size.
-        let sentence = |gathered: &mut Vec<u32>, text: &&str| {
-            gathered.clear();
-            for Range { start, end } in text.split_whitespace().map(|chunk| &self.known[chunk]) {
-                gathered.extend_from_slice(&self.tokens[*start as usize..*end as usize]);
-            }
-            gathered.clone()
-        };
-        Ok(texts.par_iter().map_init(Vec::new, sentence).collect())
     }
 }

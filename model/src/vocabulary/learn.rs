@@ -47,7 +47,7 @@ pub fn learn<'a>(
 /// The commonest words. Where a script's characters alone would pass the ceiling, all are kept.
 fn words(counts: Counts, ceiling: usize) -> Result<WordLevel> {
     let mut ranked: Vec<_> =
-        counts.into_iter().map(|(word, count)| (Reverse(count), word)).collect();
+        counts.into_iter().map(|(word, count)| (Reverse(count), word.into_string())).collect();
     ranked.sort_unstable();
     let room = ceiling - SPECIAL.len();
     let is_character = |word: &str| word.parse().is_ok_and(is_cjk);
@@ -68,13 +68,7 @@ fn merges(counts: Counts, ceiling: usize) -> Result<Tokenizer> {
         .show_progress(false)
         .build();
     let mut model = BPE::builder().unk_token(SPECIAL[UNKNOWN as usize].into()).build()?;
-    trainer.do_train(
-        &commonest(counts, MOST_PIECES)
-            .into_iter()
-            .map(|(piece, count)| (piece.into(), count))
-            .collect(),
-        &mut model,
-    )?;
+    trainer.do_train(&commonest(counts, MOST_PIECES).into_iter().collect(), &mut model)?;
     let mut tokenizer = Tokenizer::new(model);
     tokenizer.with_decoder(Some(metaspace()));
     Ok(tokenizer)

@@ -1,6 +1,6 @@
 //! Text to token ids and back, on the `tokenizers` crate.
 //!
-//! Every tokeniser first splits at white space, so each distinct chunk is tokenised only once.
+//! Every tokeniser first splits at white space, so each distinct chunk need be tokenised only once.
 
 mod count;
 mod encoder;

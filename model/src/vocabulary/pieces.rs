@@ -63,7 +63,7 @@ impl Splitter {
 
     pub fn for_each_piece(&self, chunk: &str, mut take: impl FnMut(&str)) {
         let marked = (self.marks_spaces && !chunk.starts_with(SPACE_MARK))
-            .then(|| format!("{SPACE_MARK}{chunk}"));
+            .then(|| compact_str::format_compact!("{SPACE_MARK}{chunk}"));
         let text = marked.as_deref().unwrap_or(chunk);
         match &self.pattern {
             // Most chunks are a plain word, which every pattern leaves whole.
