@@ -36,7 +36,14 @@ pub async fn run(arguments: args::Train, registry: &Registry) -> Result<()> {
     let lock = lock.map_or_else(|| Lock::unused(&experiment), Ok)?;
     let (out, shown) = (&lock.folder, lock.folder.display());
     if let Some(stored) = &stored {
-        stored.check(out, &experiment)?;
+        let checked = stored.check(out, &experiment);
+        // With no --data the flags stand for a run on the default corpus, which was hardly meant.
+        ensure!(
+            checked.is_ok() || flags.names_an_experiment(),
+            "{shown} holds another experiment than these flags give; --out with no other setting \
+             resumes an unfinished one, and --from starts a new run from it"
+        );
+        checked?;
         ensure!(
             !stored.finished,
             "the run in {shown} is already finished; `adapbridge evaluate` scores it again, and \

@@ -24,6 +24,7 @@ fn a_folder_that_holds_anything_else_is_refused() {
     scratch.refuses(&format!("{train} 2 --out run"), &["already finished"]);
     scratch.refuses("train --out run", &["already finished"]);
     scratch.refuses(&format!("{train} 3 --out run"), &["another experiment", "steps"]);
+    scratch.refuses("train --out run --steps 3", &["another experiment", "--from"]);
     scratch.refuses(&format!("{train} 2 --out notes"), &["not empty"]);
     scratch.refuses(&format!("{train} 2 --out draft"), &["not empty"]);
     scratch.refuses(&format!("{train} 2 --out pairs.tsv"), &["pairs.tsv", "folder"]);
