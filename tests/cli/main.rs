@@ -10,6 +10,7 @@ mod folders;
 mod grammar;
 mod inspecting;
 mod preparing;
+mod recordings;
 mod rig;
 mod scoring;
 mod settings;
