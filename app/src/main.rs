@@ -1,8 +1,5 @@
 //! The page. It describes experiments and shows their events; workers do the training.
 
-// The views that call these are still to come.
-#![allow(dead_code)]
-
 mod address;
 mod browser;
 mod comparison;

@@ -4,7 +4,6 @@ use std::{cell::RefCell, rc::Rc};
 
 use adapbridge_files::Files;
 use adapbridge_lab::{
-    experiment::Experiment,
     protocol::{Request, Response, Which},
     question::{Answer, Question},
 };
@@ -17,7 +16,6 @@ use crate::{
     draft::fresh_number,
     error::PageError,
     estimate::supply,
-    run,
     worker::{self, Worker, call},
 };
 
@@ -58,11 +56,6 @@ impl Model {
     pub async fn ask(&self, question: Question) -> Result<Answer, PageError> {
         let (worker, which) = self.open().await?;
         call!(worker, Request::Ask(which, question), &Files::default(), Response::Answer(a) => a)
-    }
-
-    pub async fn experiment(&self) -> Result<Experiment, PageError> {
-        let (which, files) = self.files().await?;
-        Ok(run::read_file(&files, which.run).await?.experiment)
     }
 
     async fn files(&self) -> Result<(Which, Files), PageError> {

@@ -9,7 +9,6 @@ use adapbridge_files::{Files, Message, join};
 use adapbridge_lab::protocol::{Failure, PANICKED, RELEASE, Request, Response, STARTED};
 use futures::{channel::oneshot, future::try_join, lock::Mutex};
 use js_sys::Array;
-use leptos::task::spawn_local;
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, Url};
 
@@ -56,11 +55,6 @@ async fn program() -> Result<Program, PageError> {
     };
     let failed = |thrown| PageError::Load { file: MODULE.into(), reason: js::describe(&thrown) };
     Ok(program.insert(compile.await.map_err(failed)?).clone())
-}
-
-/// Starts the download ahead of need. Whoever needs a worker then hears of a failure.
-pub fn preload() {
-    spawn_local(async { _ = program().await });
 }
 
 /// The one worker for all that is not training: tables, files, and models at rest.

@@ -6,6 +6,7 @@ import re
 import subprocess
 
 from page_driver import DIST, ROOT, button
+from page_storage import saved_step
 from playwright.sync_api import expect
 
 BINARY = os.environ.get("ADAPBRIDGE_BINARY", ROOT / "target" / "release" / "adapbridge")
@@ -33,11 +34,13 @@ def pause(page):
     button(page, "Pause").click()
     expect(status(page)).to_contain_text("Paused")
     before = None
-    while (now := (step(page), kept(page).first.inner_text())) != before:
+    for _ in range(200):
+        now = step(page)
+        if before == now == saved_step(page):
+            return now
         before = now
         page.wait_for_timeout(700)
-    expect(kept(page).first).to_contain_text(f"step {step(page)} ")
-    return step(page)
+    raise AssertionError(f"step {before} was never saved")
 
 
 def kept(page):

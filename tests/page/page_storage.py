@@ -19,6 +19,24 @@ FILL = """async (records) => {
     await new Promise((done) => (transaction.oncomplete = done));
     opening.result.close();
 }"""
+SAVED_STEP = """async () => {
+    const result = (asked) => new Promise((done) => (asked.onsuccess = () => done(asked.result)));
+    const database = await result(indexedDB.open("adapbridge"));
+    const steps = [];
+    for (let run = 0; ; run++) {
+        const files = database.transaction("files").objectStore("files");
+        const file = await result(files.get(`${history.state}/${run}/run.json`));
+        if (!file) break;
+        steps.push(JSON.parse(await file.text()).position.step);
+    }
+    database.close();
+    return Math.min(...steps);
+}"""
+
+
+def saved_step(page):
+    """Of the comparison on screen: the least step at which one of its runs is stored."""
+    return page.evaluate(SAVED_STEP)
 
 
 def fill_storage(page, folder):

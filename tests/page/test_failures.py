@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from contextlib import suppress
 
 from page_driver import button, finish, train
 from page_reading import (
@@ -15,7 +16,7 @@ from page_reading import (
     step,
     worker_with,
 )
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 KEEP_DEVICE = """
 const request = GPUAdapter.prototype.requestDevice;
@@ -33,6 +34,13 @@ def alert(page):
     return page.get_by_role("alert").first
 
 
+def in_every_worker(page, script):
+    for worker in page.workers:
+        # The page ends the others once one has failed.
+        with suppress(Error):
+            worker.evaluate(script)
+
+
 def start_and_save(page):
     """Trains until there is a save, and goes on. Gives the saved step."""
     button(page, "Train").click()
@@ -47,8 +55,7 @@ def test_a_lost_gpu_goes_on_on_the_cpu(visit):
     page = visit(LONG_RUN + query, webgpu=True, files=worker_with(KEEP_DEVICE))
     page.set_default_timeout(120_000)
     saved_at = start_and_save(page)
-    for worker in page.workers:
-        worker.evaluate("self.device?.destroy()")
+    in_every_worker(page, "self.device?.destroy()")
 
     expect(alert(page)).to_contain_text("GPU was lost")
     assert step(page) >= saved_at
@@ -61,8 +68,7 @@ def test_a_lost_gpu_goes_on_on_the_cpu(visit):
 def test_a_crashed_worker_resumes_from_the_last_save(visit):
     page = visit(LONG_RUN)
     saved_at = start_and_save(page)
-    for worker in page.workers:
-        worker.evaluate("void setTimeout(() => { throw new Error('struck') }, 500)")
+    in_every_worker(page, "void setTimeout(() => { throw new Error('struck') }, 500)")
 
     expect(alert(page)).to_contain_text(re.compile("crashed .*struck.* Resume goes on"))
     assert step(page) >= saved_at

@@ -77,7 +77,7 @@ impl Forecast {
                     .is_some()
             });
         };
-        Effect::watch(move || draft.setup.track(), forget, false);
+        Effect::watch(move || (draft.setup.track(), draft.own.track()), forget, false);
         forecast
     }
 }
