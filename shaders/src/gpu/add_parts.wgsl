@@ -1,13 +1,13 @@
-// Adds the parts of a weight gradient to the flat gradient, in order, so that reruns agree.
+// Adds up the parts of a product, in order, so that reruns agree.
 
 struct Params {
     count: u32, weight_count: u32, part_stride: u32, parts: u32,
-    weight_offset: u32, bias_offset: u32,
+    weight_offset: u32, bias_offset: u32, adds: u32,
     first_group: u32,
 }
 
 @group(0) @binding(0) var<storage, read_write> parts: array<vec4<f32>>;
-@group(0) @binding(1) var<storage, read_write> gradient: array<vec4<f32>>;
+@group(0) @binding(1) var<storage, read_write> out: array<vec4<f32>>;
 @group(0) @binding(2) var<uniform> params: Params;
 
 @compute @workgroup_size(THREADS)
@@ -21,5 +21,9 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
         sum += parts[part * params.part_stride + at];
     }
     let in_bias = at >= params.weight_count;
-    gradient[select(params.weight_offset + at, params.bias_offset + at - params.weight_count, in_bias)] += sum;
+    let to = select(params.weight_offset + at, params.bias_offset + at - params.weight_count, in_bias);
+    if params.adds == 1u {
+        sum += out[to];
+    }
+    out[to] = sum;
 }

@@ -12,6 +12,9 @@ use crate::{Dropout, Plane, Weight, parameters::BINDING_FLOATS};
 const GROUPS_TO_FILL_A_GPU: usize = 256;
 /// The shortest part worth cutting from such a sum.
 const SHORTEST_PART: usize = 128;
+/// The longest sum that one workgroup takes. Mesa's software driver silently ends a shader's loops
+/// after 65,535 rounds in all, and a real GPU gains from the extra workgroups.
+const LONGEST_PART: usize = 16_384;
 
 /// A row-major matrix in a buffer, read as it is or transposed. Its rows are padded to a multiple
 /// of 4, with zeros wherever a product sums along them.
@@ -77,6 +80,22 @@ pub struct LogitSlab {
     pub logits: Handle,
 }
 
+/// The products of the parts of a sum. Each has one more row, for the column sums.
+struct Parts {
+    handle: Handle,
+    count: usize,
+    rows: usize,
+    quads: usize,
+}
+
+/// Where in a buffer the sum of [`Parts`] goes, and that of their column sums.
+struct Sum {
+    offset: usize,
+    bias_offset: Option<usize>,
+    /// Whether to add to what is there.
+    adds: bool,
+}
+
 impl Gpu {
     /// `hidden` × `table`ᵀ, in slabs that fill half a binding at most.
     pub fn logit_slabs(
@@ -104,6 +123,19 @@ impl Gpu {
         self.multiply(out, left, right, epilogue, left.shape()[1]);
     }
 
+    /// Writes a product whose sum runs over the vocabulary, from row `first_row` of `out` on.
+    pub fn long_product(&self, out: &Handle, left: &Operand, right: &Operand, first_row: usize) {
+        if left.shape()[1] <= LONGEST_PART {
+            return self.product(out, left, right, Epilogue { first_row, ..Default::default() });
+        }
+        let parts = self.parts(left, right, LONGEST_PART);
+        self.sum_parts(
+            parts,
+            out,
+            Sum { offset: 4 * first_row * right.quads(), bias_offset: None, adds: false },
+        );
+    }
+
     /// Adds `left`ᵀ × `right` to the gradient of `weight`, and `right`'s column sums to `bias`'s.
     pub fn add_gradient(
         &self,
@@ -113,25 +145,40 @@ impl Gpu {
         bias: Option<&Weight>,
     ) {
         let left = left.transposed();
-        let ([rows, inner], quads) = (left.shape(), right.quads());
+        let [rows, inner] = left.shape();
         let tile = 8 * threads_a_side(&left, right);
         let tiles = rows.div_ceil(tile) * right.columns.div_ceil(tile);
         let part = inner.div_ceil(GROUPS_TO_FILL_A_GPU.div_ceil(tiles));
-        let part = part.max(SHORTEST_PART).next_multiple_of(16);
-        let parts = inner.div_ceil(part);
+        let part = part.clamp(SHORTEST_PART, LONGEST_PART).next_multiple_of(16);
+        let sum =
+            Sum { offset: weight.offset, bias_offset: bias.map(|bias| bias.offset), adds: true };
+        self.sum_parts(
+            self.parts(&left, right, part),
+            &weight.buffer(Plane::Gradient).handle(),
+            sum,
+        );
+    }
 
-        // Each part's product has one more row, for the column sums.
-        let sums = self.empty(parts * (rows + 1) * 4 * quads);
-        self.multiply(&sums, &left, right, Epilogue::default(), part);
-        let count = (rows + usize::from(bias.is_some())) * quads;
-        let offsets = [weight.offset / 4, bias.map_or(0, |bias| bias.offset / 4)];
+    fn parts(&self, left: &Operand, right: &Operand, length: usize) -> Parts {
+        let ([rows, inner], quads) = (left.shape(), right.quads());
+        let count = inner.div_ceil(length);
+        let handle = self.empty(count * (rows + 1) * 4 * quads);
+        self.multiply(&handle, left, right, Epilogue::default(), length);
+        Parts { handle, count, rows, quads }
+    }
+
+    fn sum_parts(&self, parts: Parts, out: &Handle, sum: Sum) {
+        let Parts { handle, count: parts, rows, quads } = parts;
+        let count = (rows + usize::from(sum.bias_offset.is_some())) * quads;
         self.launch(
             shader!("add_parts.wgsl"),
             Groups::moving(count.div_ceil(THREADS), 4 * THREADS * (parts + 2)),
-            &[&sums, &weight.buffer(Plane::Gradient).handle()],
-            Params::default()
-                .sizes([count, rows * quads, (rows + 1) * quads, parts])
-                .sizes(offsets),
+            &[&handle, out],
+            Params::default().sizes([count, rows * quads, (rows + 1) * quads, parts]).sizes([
+                sum.offset / 4,
+                sum.bias_offset.unwrap_or(0) / 4,
+                sum.adds.into(),
+            ]),
         );
     }
 

@@ -1,9 +1,9 @@
 // out = left × right. A workgroup of SIDE² threads makes one square tile, 8 × 8 values a thread in
 // registers, from slabs of both operands that it stages in workgroup memory.
 //
-// With `left` transposed this is a weight gradient: the sum is cut into parts, and each part's
-// product is followed by one row that holds the column sums of `right`. Transposes matter only
-// while staging, so they are parameters, and one compiled shader serves every product.
+// A long sum is cut into parts, and each part's product is followed by one more row. With `left`
+// transposed this is a weight gradient, and that row holds the column sums of `right`. Transposes
+// matter only while staging, so they are parameters, and one compiled shader serves every product.
 
 // A stored matrix. Offsets and widths count vectors of four.
 struct Stored { offset: u32, rows: u32, quads: u32, transposed: u32 }

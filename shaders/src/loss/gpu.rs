@@ -3,11 +3,7 @@ use burn::tensor::Tensor;
 use super::Targets;
 use crate::{
     Weight,
-    gpu::{
-        Gpu, Groups, Params,
-        matmul::{Epilogue, Operand},
-        shader,
-    },
+    gpu::{Gpu, Groups, Params, matmul::Operand, shader},
 };
 
 /// Returns the losses, and with a `scale` the gradient of `hidden`.
@@ -33,8 +29,7 @@ pub fn loss(
         );
         if let Some(gradient) = &gradient {
             let by_row = Operand::new(slab.logits, [count, vocabulary]);
-            let epilogue = Epilogue { first_row: first, ..Default::default() };
-            gpu.product(gradient, &by_row, &Operand::weight(table), epilogue);
+            gpu.long_product(gradient, &by_row, &Operand::weight(table), first);
             gpu.add_gradient(&by_row, &slab.hidden, table, None);
         }
     }

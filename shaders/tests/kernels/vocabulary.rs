@@ -42,6 +42,11 @@ fn logits_too_large_for_one_slab_give_the_same_loss() {
     check_loss(842, 20_001, 4, 0.1);
 }
 
+#[test]
+fn a_sum_over_a_very_large_vocabulary_is_whole() {
+    check_loss(9, 100_001, 8, 0.1);
+}
+
 proptest! {
     #![proptest_config(cases(8))]
 
