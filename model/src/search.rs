@@ -7,6 +7,8 @@ use adapbridge_shaders::{
     device::is_gpu,
     token::{self, END, NONE, START},
 };
+use futures::FutureExt;
+use rayon::prelude::*;
 
 use crate::{
     ModelError,
@@ -16,6 +18,9 @@ use crate::{
 
 /// Hypotheses that are decoded together, at most, unless one beam is wider.
 const MOST_ROWS: usize = 2048;
+/// On the CPU they are cut into groups of about this many at most. A thread takes a group from
+/// start to end, so it waits for no other and its keys and values stay near its cache.
+const GROUP_ROWS: usize = 512;
 /// The cache starts with room for replies of this many tokens.
 const USUAL_LENGTH: usize = 16;
 
@@ -88,9 +93,28 @@ impl Search {
         let mut found = Vec::new();
         for queries in runs(queries, rows.min(MOST_ROWS), |_| self.beam) {
             let prefixes = &prefixes[found.len()..];
-            found.extend(self.run_together(model, memory, queries, prefixes).await?);
+            found.extend(match is_gpu(model.device()) {
+                true => self.run_together(model, memory, queries, prefixes).await?,
+                false => self.run_in_groups(model, memory, queries, prefixes)?,
+            });
         }
         Ok(found)
+    }
+
+    fn run_in_groups(
+        &self,
+        model: &Transformer,
+        memory: &Memory,
+        queries: &[Query],
+        prefixes: &[&[u32]],
+    ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
+        let size = queries.len().div_ceil((queries.len() * self.beam).div_ceil(GROUP_ROWS));
+        let groups = queries.par_chunks(size).zip(prefixes.par_chunks(size));
+        let found = groups.map(|(queries, prefixes)| {
+            let search = self.run_together(model, memory, queries, prefixes);
+            search.now_or_never().expect("a read from the CPU does not wait")
+        });
+        Ok(found.collect::<Result<Vec<_>, ModelError>>()?.concat())
     }
 
     async fn run_together(

@@ -90,3 +90,18 @@ fn a_beam_wider_than_the_vocabulary_equals_exhaustive_search() {
         }
     }
 }
+
+#[test]
+fn a_reply_does_not_depend_on_the_group_that_it_is_decoded_in() {
+    let model = untrained("init=uniform", 40, &Device::flex());
+    let beam = Search { beam: 4, length_penalty: 1.0, noise: 0.0 };
+    let alone = search(&model, beam, (2, 3));
+    let memory = model.encode(&Packed::contexts(CONTEXTS), Pass::default());
+    let query = |n: usize| Query { context: n % 3, key: Key(0), shortest: 2, longest: 3 + n % 3 };
+    let queries: Vec<Query> = (0..700).map(query).collect();
+    let found = block_on(beam.run(&model, &memory, &queries)).unwrap();
+    assert_eq!(found.len(), queries.len());
+    for (found, query) in found.iter().zip(&queries) {
+        assert_eq!(found[0].words, alone[query.context][0].words);
+    }
+}

@@ -47,7 +47,9 @@ fn the_number_of_threads_changes_no_bit() {
     let on = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| {
-            Run::of("adapbridge", "steps=4 start=0 alpha=1 batch_tokens=540").weight_bits()
+            // A width at which every processor skips the ReLU's zeros.
+            let settings = "steps=4 start=0 alpha=1 batch_tokens=540 width=128 feed_forward=256";
+            Run::of("adapbridge", settings).weight_bits()
         })
     };
     assert_eq!(on(1), on(5));

@@ -1,10 +1,11 @@
 use burn::tensor::Tensor;
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
 use super::{Inputs, Span};
 use crate::cpu::{
     self, Host, Matrix,
-    math::{LANES, dot, softmax},
+    math::{self, dot, softmax},
+    pack::{Aligned, pack},
     tile, widest,
 };
 
@@ -59,7 +60,7 @@ impl Sources {
 }
 
 fn padded(span: &Span) -> usize {
-    span.keys.len().next_multiple_of(LANES)
+    math::padded(span.keys.len())
 }
 
 /// Runs of spans with about as many query rows each.
@@ -83,7 +84,7 @@ pub fn forward(inputs: &Inputs) -> (Tensor<2>, Vec<Tensor<1>>) {
     };
     let pieces: Vec<_> = tasks.iter().map(sizes).collect();
     let [out, saved] = cpu::build(&pieces, |task, [mut out, mut saved]| {
-        let mut scratch = Vec::new();
+        let mut scratch = Aligned::default();
         for span in tasks[task] {
             let out = out.split_off_mut(..span.queries.len() * sources.width).expect(SIZED);
             let saved = saved.split_off_mut(..sources.probabilities(span)).expect(SIZED);
@@ -104,12 +105,12 @@ fn attend<S: Simd>(
     causal: bool,
     out: &mut [f32],
     probabilities: &mut [f32],
-    scratch: &mut Vec<f32>,
+    scratch: &mut Aligned,
 ) {
     let ([queries, keys, values], size) = (sources.of(span), sources.head_width);
     let (count, padded) = (span.keys.len(), padded(span));
-    scratch.resize(sources.width * padded, 0.0);
-    tile::transpose(simd, scratch, padded, keys);
+    let scratch = scratch.floats(sources.width * padded);
+    pack(simd, scratch, padded, keys.transposed());
     let keys = Matrix::new(scratch, padded);
 
     for (head, scores) in probabilities.chunks_exact_mut(span.queries.len() * padded).enumerate() {
@@ -149,7 +150,7 @@ pub fn backward(
         .collect();
 
     let [queries, memory] = cpu::build(&pieces, |task, [mut queries, mut memory]| {
-        let (mut saved, mut scratch) = (saved[task], Vec::new());
+        let (mut saved, mut scratch) = (saved[task], Aligned::default());
         for span in tasks[task] {
             let queries = queries.split_off_mut(..sizes(span)[0]).expect(SIZED);
             let memory = memory.split_off_mut(..sizes(span)[1]).expect(SIZED);
@@ -171,15 +172,15 @@ fn differentiate<S: Simd>(
     probabilities: &[f32],
     upstream: Matrix,
     [query_out, memory_out]: [&mut [f32]; 2],
-    scratch: &mut Vec<f32>,
+    scratch: &mut Aligned,
 ) {
     let ([queries, keys, values], size, width) =
         (sources.of(span), sources.head_width, sources.width);
     let (count, padded, scale) = (span.keys.len(), padded(span), sources.scale);
     let (query_stride, key_stride) = sources.strides();
-    scratch.resize((width + span.queries.len()) * padded, 0.0);
+    let scratch = scratch.floats((width + span.queries.len()) * padded);
     let (transposed, scores) = scratch.split_at_mut(width * padded);
-    tile::transpose(simd, transposed, padded, values);
+    pack(simd, transposed, padded, values.transposed());
     let values = Matrix::new(transposed, padded);
 
     for (head, weights) in probabilities.chunks_exact(scores.len()).enumerate() {
@@ -188,12 +189,10 @@ fn differentiate<S: Simd>(
         tile::product(simd, scores, padded, upstream, values.rows(first, size), 1.0);
         for (scores, weights) in scores.chunks_exact_mut(padded).zip(weights.chunks_exact(padded)) {
             let mean = dot(simd, scores, weights);
-            for (scores, weights) in
-                scores.as_chunks_mut::<LANES>().0.iter_mut().zip(weights.as_chunks::<LANES>().0)
-            {
-                for (score, weight) in scores.iter_mut().zip(weights) {
-                    *score = (*score - mean) * weight;
-                }
+            let weights = weights.chunks_exact(S::f32s::LEN);
+            for (scores, weights) in scores.chunks_exact_mut(S::f32s::LEN).zip(weights) {
+                let centred = S::f32s::from_slice(simd, scores) - mean;
+                (centred * S::f32s::from_slice(simd, weights)).store_slice(scores);
             }
         }
         let scores = Matrix::new(scores, padded).columns(0, count);

@@ -1,12 +1,12 @@
 use burn::tensor::Tensor;
-use fearless_simd::{f32x4, f32x8, prelude::*};
+use fearless_simd::{f32x4, prelude::*};
 
 use super::Ancestry;
 use crate::{
     buffer::Buffer,
     cpu::{
         self, Matrix,
-        math::{LANES, dot, softmax},
+        math::{dot, padded, softmax},
         widest,
     },
 };
@@ -32,7 +32,7 @@ pub fn attend(
 
     let cache = cache.read();
     let cache = Matrix::new(&cache, 2 * width);
-    let padded = length.next_multiple_of(LANES);
+    let padded = padded(length);
     cpu::build_rows([rows, width], 96, |first, out| {
         let mut scores = vec![0.0; heads * padded];
         widest!(simd => for (row, out) in (first..).zip(out.chunks_exact_mut(width)) {
@@ -47,10 +47,7 @@ pub fn attend(
                 softmax(simd, weights, length);
                 let values = cache.columns(width + head * size, size);
                 let out = &mut out[head * size..][..size];
-                match size.is_multiple_of(LANES) {
-                    true => mix::<_, f32x8<_>>(simd, out, weights, values, slots),
-                    false => mix::<_, f32x4<_>>(simd, out, weights, values, slots),
-                }
+                mix(simd, out, weights, values, slots);
             }
         });
     })
@@ -58,7 +55,15 @@ pub fn attend(
 
 /// Writes the weighted sum of the rows `slots` of `values`.
 #[inline(always)]
-fn mix<S: Simd, V: SimdFloat<S, Element = f32>>(
+fn mix<S: Simd>(simd: S, out: &mut [f32], weights: &[f32], values: Matrix, slots: &[u32]) {
+    match out.len().is_multiple_of(S::f32s::LEN) {
+        true => mix_in::<S, S::f32s>(simd, out, weights, values, slots),
+        false => mix_in::<S, f32x4<S>>(simd, out, weights, values, slots),
+    }
+}
+
+#[inline(always)]
+fn mix_in<S: Simd, V: SimdFloat<S, Element = f32>>(
     simd: S,
     out: &mut [f32],
     weights: &[f32],

@@ -1,5 +1,5 @@
 use burn::tensor::{Device, Tensor};
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::{Choice, Chosen, Ending, Pick};
@@ -7,7 +7,7 @@ use crate::{
     Weight,
     cpu::{
         self, Matrix,
-        math::{LANES, exponentiate, ln},
+        math::{exponentiate, ln, padded},
         widest,
     },
     token::{self, END, NONE},
@@ -20,7 +20,7 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
     let (vocabulary, width) = (table.shape[0], table.shape[1]);
     let (hidden, words) = (cpu::floats(hidden), table.host());
     let (hidden, words) = (Matrix::new(&hidden, width), Matrix::new(&words, width));
-    let stride = vocabulary.next_multiple_of(LANES);
+    let stride = padded(vocabulary);
 
     let mut found = vec![(f32::NEG_INFINITY, NONE); choice.picks.len() * choice.best];
     let block = cpu::product_rows(choice.picks.len(), rayon::current_num_threads(), TASK_ROWS);
@@ -67,13 +67,13 @@ fn choose_row<S: Simd>(
         for (token, draw) in draws.iter_mut().enumerate() {
             *draw = key.with(token as u32).uniform();
         }
-        let draws = draws.as_chunks_mut::<LANES>().0;
-        for draws in draws.iter_mut() {
-            (-ln(simd, f32x8::load_array_ref(simd, draws))).store_array(draws);
+        for draws in draws.chunks_exact_mut(S::f32s::LEN) {
+            (-ln(simd, S::f32s::from_slice(simd, draws))).store_slice(draws);
         }
-        for (logits, draws) in logits.as_chunks_mut::<LANES>().0.iter_mut().zip(draws) {
-            let minus_gumbel = ln(simd, f32x8::load_array_ref(simd, draws));
-            minus_gumbel.mul_add(-noise, f32x8::load_array_ref(simd, logits)).store_array(logits);
+        let draws = draws.chunks_exact(S::f32s::LEN);
+        for (logits, draws) in logits.chunks_exact_mut(S::f32s::LEN).zip(draws) {
+            let minus_gumbel = ln(simd, S::f32s::from_slice(simd, draws));
+            minus_gumbel.mul_add(-noise, S::f32s::from_slice(simd, logits)).store_slice(logits);
         }
     }
     match pick.ending {
@@ -91,10 +91,10 @@ fn choose_row<S: Simd>(
 #[inline(always)]
 fn keep_best<S: Simd>(simd: S, logits: &[f32], lowest: u32, found: &mut [(f32, u32)]) {
     let last = found.len() - 1;
-    let mut to_beat = f32x8::splat(simd, found[last].0);
-    for (index, values) in logits.as_chunks::<LANES>().0.iter().enumerate() {
-        if f32x8::load_array_ref(simd, values).simd_gt(to_beat).any_true() {
-            for (token, &logit) in ((index * LANES) as u32..).zip(values) {
+    let mut to_beat = S::f32s::splat(simd, found[last].0);
+    for (index, values) in logits.chunks_exact(S::f32s::LEN).enumerate() {
+        if S::f32s::from_slice(simd, values).simd_gt(to_beat).any_true() {
+            for (token, &logit) in ((index * S::f32s::LEN) as u32..).zip(values) {
                 if token >= lowest && logit > found[last].0 {
                     let mut place = last;
                     while place > 0 && logit > found[place - 1].0 {
@@ -104,7 +104,7 @@ fn keep_best<S: Simd>(simd: S, logits: &[f32], lowest: u32, found: &mut [(f32, u
                     found[place] = (logit, token);
                 }
             }
-            to_beat = f32x8::splat(simd, found[last].0);
+            to_beat = S::f32s::splat(simd, found[last].0);
         }
     }
 }

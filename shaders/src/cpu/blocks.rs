@@ -7,12 +7,10 @@ use std::mem::{self, MaybeUninit};
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
-use super::{Matrix, matrix::write_product};
-
 /// Below this many rows, waking a thread costs more than it saves.
 const FEWEST_ROWS_TO_SHARE: usize = 32;
-/// Rows that the matrix kernels take at once.
-const KERNEL_ROWS: usize = 6;
+/// `gemm` takes rows six at a time, and a transpose four.
+const KERNEL_ROWS: usize = 12;
 
 /// The size that cuts `rows` into an even number of near-equal blocks of about `most` or fewer.
 pub fn block_rows(rows: usize, most: usize) -> usize {
@@ -55,7 +53,7 @@ pub fn build<const N: usize>(
 /// # Safety
 ///
 /// `fill` must write every value of its pieces.
-unsafe fn build_unzeroed<const N: usize>(
+pub(super) unsafe fn build_unzeroed<const N: usize>(
     pieces: &[[usize; N]],
     fill: impl Fn(usize, [&mut [MaybeUninit<f32>]; N]) + Sync,
 ) -> [Vec<f32>; N] {
@@ -78,13 +76,13 @@ unsafe fn build_unzeroed<const N: usize>(
     outputs
 }
 
-fn zeroed(values: &mut [MaybeUninit<f32>]) -> &mut [f32] {
+pub(super) fn zeroed(values: &mut [MaybeUninit<f32>]) -> &mut [f32] {
     values.fill(MaybeUninit::new(0.0));
     // SAFETY: every value has just been written.
     unsafe { values.assume_init_mut() }
 }
 
-fn row_pieces(rows: usize, block: usize, columns: usize) -> Vec<[usize; 1]> {
+pub(super) fn row_pieces(rows: usize, block: usize, columns: usize) -> Vec<[usize; 1]> {
     (0..rows).step_by(block).map(|first| [block.min(rows - first) * columns]).collect()
 }
 
@@ -98,22 +96,4 @@ pub fn build_rows(
     let [values] =
         build(&row_pieces(rows, block, columns), |index, [values]| fill(index * block, values));
     super::tensor(values, [rows, columns])
-}
-
-/// Makes `left` × `right`, `block` rows a task, and lets `finish` change each block while it is
-/// still in the cache. Rows are `stride` apart, with zeros between them.
-pub fn build_product(
-    left: Matrix,
-    right: Matrix,
-    stride: usize,
-    block: usize,
-    finish: impl Fn(usize, &mut [f32]) + Sync,
-) -> Vec<f32> {
-    let fill = |index: usize, [out]: [&mut [MaybeUninit<f32>]; 1]| {
-        let left = left.rows(index * block, out.len() / stride);
-        finish(index * block, write_product(out, stride, left, right));
-    };
-    // SAFETY: `write_product` writes all that it is given.
-    let [values] = unsafe { build_unzeroed(&row_pieces(left.rows, block, stride), fill) };
-    values
 }

@@ -2,104 +2,109 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
+use fearless_simd::prelude::*;
 
-/// Rows given to [`exponentiate`] are padded with −∞ to a multiple of this.
-pub const LANES: usize = 8;
+use super::widest;
+
+/// Floats in the processor's widest vector.
+pub fn lanes() -> usize {
+    fn of<S: Simd>(_: S) -> usize {
+        S::f32s::LEN
+    }
+    widest!(simd => of(simd))
+}
+
+/// `count` rounded up to whole vectors: the length of a padded row.
+pub fn padded(count: usize) -> usize {
+    count.next_multiple_of(lanes())
+}
 
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sums = f32x8::splat(simd, 0.0);
-    for (a, b) in a.iter().zip(b) {
-        sums = f32x8::load_array_ref(simd, a).mul_add(f32x8::load_array_ref(simd, b), sums);
+    let (a, b) = (a.chunks_exact(S::f32s::LEN), b[..a.len()].chunks_exact(S::f32s::LEN));
+    let rest: f32 = a.remainder().iter().zip(b.remainder()).map(|(a, b)| a * b).sum();
+    let mut sums = S::f32s::splat(simd, 0.0);
+    for (a, b) in a.zip(b) {
+        sums = S::f32s::from_slice(simd, a).mul_add(S::f32s::from_slice(simd, b), sums);
     }
-    let mut sum = sums.reduce_sum();
-    for (a, b) in a_rest.iter().zip(b_rest) {
-        sum += a * b;
-    }
-    sum
+    sums.reduce_sum() + rest
 }
 
 #[inline(always)]
 pub fn sum<S: Simd>(simd: S, values: &[f32]) -> f32 {
-    let (wide, rest) = values.as_chunks::<{ 2 * LANES }>();
-    let mut sums = [f32x8::splat(simd, 0.0); 2];
-    for values in wide {
-        sums[0] += f32x8::from_slice(simd, &values[..LANES]);
-        sums[1] += f32x8::from_slice(simd, &values[LANES..]);
+    let (lanes, mut sums) = (S::f32s::LEN, [S::f32s::splat(simd, 0.0); 2]);
+    let pairs = values.chunks_exact(2 * lanes);
+    let rest: f32 = pairs.remainder().iter().sum();
+    for pair in pairs {
+        sums[0] += S::f32s::from_slice(simd, &pair[..lanes]);
+        sums[1] += S::f32s::from_slice(simd, &pair[lanes..]);
     }
-    (sums[0] + sums[1]).reduce_sum() + rest.iter().sum::<f32>()
+    (sums[0] + sums[1]).reduce_sum() + rest
 }
 
-/// The largest value of a padded row.
-#[inline(always)]
-pub fn largest<S: Simd>(simd: S, row: &[f32]) -> f32 {
-    let mut largest = f32x8::splat(simd, f32::NEG_INFINITY);
-    for values in row.as_chunks::<LANES>().0 {
-        largest = largest.max(f32x8::load_array_ref(simd, values));
-    }
-    largest.reduce_max()
-}
-
-/// Replaces each x of a padded row with e^(x − the largest). Returns the largest, and the new sum.
+/// Replaces each x of a row, padded with −∞, by e^(x − the largest). Returns the largest, and the
+/// new sum.
 #[inline(always)]
 pub fn exponentiate<S: Simd>(simd: S, row: &mut [f32]) -> (f32, f32) {
-    let largest = largest(simd, row);
-    let mut sums = f32x8::splat(simd, 0.0);
-    for values in row.as_chunks_mut::<LANES>().0 {
-        let powers = exp(simd, f32x8::load_array_ref(simd, values) - largest);
-        powers.store_array(values);
+    let mut largest = S::f32s::splat(simd, f32::NEG_INFINITY);
+    for values in row.chunks_exact(S::f32s::LEN) {
+        largest = largest.max(S::f32s::from_slice(simd, values));
+    }
+    let (largest, mut sums) = (largest.reduce_max(), S::f32s::splat(simd, 0.0));
+    for values in row.chunks_exact_mut(S::f32s::LEN) {
+        let powers = exp(simd, S::f32s::from_slice(simd, values) - largest);
+        powers.store_slice(values);
         sums += powers;
     }
     (largest, sums.reduce_sum())
 }
 
-/// Softmax of the first `count` values of a row of whole lanes; the rest become 0.
+/// Softmax of the first `count` values of a padded row; the rest become 0.
 #[inline(always)]
 pub fn softmax<S: Simd>(simd: S, row: &mut [f32], count: usize) {
-    let lane = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-    let hidden = f32x8::splat(simd, f32::NEG_INFINITY);
-    for (index, values) in row.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-        let seen = (lane + (index * LANES) as u32).simd_lt(count as u32);
-        seen.select(f32x8::load_array_ref(simd, values), hidden).store_array(values);
+    let mut places = S::f32s::from_fn(simd, |lane| lane as f32);
+    let hidden = S::f32s::splat(simd, f32::NEG_INFINITY);
+    for values in row.chunks_exact_mut(S::f32s::LEN) {
+        let seen = places.simd_lt(count as f32);
+        seen.select(S::f32s::from_slice(simd, values), hidden).store_slice(values);
+        places += S::f32s::LEN as f32;
     }
     let scale = 1.0 / exponentiate(simd, row).1;
-    for values in row.as_chunks_mut::<LANES>().0 {
-        (f32x8::load_array_ref(simd, values) * scale).store_array(values);
+    for values in row.chunks_exact_mut(S::f32s::LEN) {
+        (S::f32s::from_slice(simd, values) * scale).store_slice(values);
     }
 }
 
 /// e^x for x ≤ 0, as 2^n × e^r with a Taylor polynomial for |r| ≤ ln 2 / 2.
 #[inline(always)]
-fn exp<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
+fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     /// Adding this rounds to an integer, and leaves that integer in the low bits.
     const ROUND: f32 = 12_582_912.0;
     /// Smaller powers count as 0, so that nothing downstream is a slow subnormal.
     const FLOOR: f32 = -50.0;
     let rounded = x.mul_add(LOG2_E, ROUND);
     let r = (rounded - ROUND).mul_add(-LN_2, x);
-    let mut power = f32x8::splat(simd, 1.0 / 720.0);
+    let mut power = S::f32s::splat(simd, 1.0 / 720.0);
     for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
         power = power.mul_add(r, coefficient);
     }
-    let two_to_n: f32x8<S> = ((rounded.bitcast::<u32x8<S>>() << 23) + 1f32.to_bits()).bitcast();
-    x.simd_lt(FLOOR).select(f32x8::splat(simd, 0.0), power * two_to_n)
+    let two_to_n: S::f32s = ((rounded.bitcast::<S::u32s>() << 23) + 1f32.to_bits()).bitcast();
+    x.simd_lt(FLOOR).select(S::f32s::splat(simd, 0.0), power * two_to_n)
 }
 
 /// ln x for a positive normal x.
 #[inline(always)]
-pub fn ln<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
+pub fn ln<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     // x = 2^n × m with m in [√½, √2), and ln m = 2 artanh((m − 1) / (m + 1)).
-    let bits: i32x8<S> = x.bitcast();
+    let bits: S::i32s = x.bitcast();
     let n = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let m: f32x8<S> = (bits - (n << 23)).bitcast();
+    let m: S::f32s = (bits - (n << 23)).bitcast();
     let s = (m - 1.0) / (m + 1.0);
-    let mut series = f32x8::splat(simd, 2.0 / 7.0);
+    let mut series = S::f32s::splat(simd, 2.0 / 7.0);
     for coefficient in [2.0 / 5.0, 2.0 / 3.0, 2.0] {
         series = series.mul_add(s * s, coefficient);
     }
-    n.to_float::<f32x8<S>>().mul_add(LN_2, s * series)
+    n.to_float::<S::f32s>().mul_add(LN_2, s * series)
 }
 
 /// `out` += `scale` × `values`.

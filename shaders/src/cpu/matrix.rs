@@ -1,8 +1,8 @@
-//! Strided views, and their products on the `gemm` crate.
+//! Strided views.
 
-use std::{mem::MaybeUninit, ops::Range};
+use std::{ops::Range, slice};
 
-use rayon::prelude::*;
+use fearless_simd::prelude::*;
 
 /// A view whose every element is inside `values`.
 #[derive(Clone, Copy)]
@@ -12,6 +12,8 @@ pub struct Matrix<'a> {
     pub(super) columns: usize,
     pub(super) row_stride: usize,
     pub(super) column_stride: usize,
+    /// Whether half or more of its values are expected to be zero.
+    pub(super) sparse: bool,
 }
 
 impl<'a> Matrix<'a> {
@@ -19,18 +21,24 @@ impl<'a> Matrix<'a> {
     #[inline(always)]
     pub fn new(values: &'a [f32], columns: usize) -> Self {
         let rows = values.len() / columns;
-        Self { values, rows, columns, row_stride: columns, column_stride: 1 }
+        Self { values, rows, columns, row_stride: columns, column_stride: 1, sparse: false }
+    }
+
+    /// Lets a product skip the zeros.
+    pub fn sparse(self, sparse: bool) -> Self {
+        Self { sparse, ..self }
     }
 
     #[inline(always)]
     pub fn transposed(self) -> Self {
-        let Self { values, rows, columns, row_stride, column_stride } = self;
+        let Self { values, rows, columns, row_stride, column_stride, sparse } = self;
         Self {
             values,
             rows: columns,
             columns: rows,
             row_stride: column_stride,
             column_stride: row_stride,
+            sparse,
         }
     }
 
@@ -57,71 +65,27 @@ impl<'a> Matrix<'a> {
         &self.values[row * self.row_stride..][..self.columns]
     }
 
+    /// # Safety
+    ///
+    /// The view must be row-major, and hold a whole vector from `row` and `column` on.
+    #[inline(always)]
+    pub(super) unsafe fn vector<S: Simd, V: SimdFloat<S, Element = f32>>(
+        self,
+        simd: S,
+        row: usize,
+        column: usize,
+    ) -> V {
+        // SAFETY: the caller vouches for the place.
+        let values = unsafe {
+            slice::from_raw_parts(self.values.as_ptr().add(row * self.row_stride + column), V::LEN)
+        };
+        V::from_slice(simd, values)
+    }
+
     /// Panics unless `room` values, with rows `stride` apart, can hold `self` × `right`.
     #[inline(always)]
     pub(super) fn check_product(self, right: Self, room: usize, stride: usize) {
         assert!(self.columns == right.rows && right.columns <= stride);
         assert!(self.rows == 0 || (self.rows - 1) * stride + right.columns <= room);
-    }
-}
-
-/// Fills `out` with `left` × `right`, in rows of `stride` that end in zeros.
-pub(super) fn write_product<'a>(
-    out: &'a mut [MaybeUninit<f32>],
-    stride: usize,
-    left: Matrix,
-    right: Matrix,
-) -> &'a mut [f32] {
-    assert_eq!(out.len(), left.rows * stride);
-    left.check_product(right, out.len(), stride);
-    if right.columns < stride {
-        out.chunks_exact_mut(stride)
-            .for_each(|row| row[right.columns..].fill(MaybeUninit::new(0.0)));
-    }
-    // SAFETY: `out` holds the product, which is not read, and with the zeros covers all of it.
-    unsafe {
-        multiply(out.as_mut_ptr().cast(), stride, left, right, false);
-        out.assume_init_mut()
-    }
-}
-
-/// Adds `left` × `right` to row-major `out`, in parallel blocks of `block` rows.
-pub fn add_product(out: &mut [f32], left: Matrix, right: Matrix, block: usize) {
-    let stride = right.columns;
-    out.par_chunks_mut(block * stride).enumerate().for_each(|(index, out)| {
-        let left = left.rows(index * block, out.len() / stride);
-        left.check_product(right, out.len(), stride);
-        // SAFETY: `out` holds the product.
-        unsafe { multiply(out.as_mut_ptr(), stride, left, right, true) };
-    });
-}
-
-/// # Safety
-///
-/// `out` must have passed [`Matrix::check_product`], and be initialised if it is added to.
-unsafe fn multiply(out: *mut f32, stride: usize, left: Matrix, right: Matrix, add: bool) {
-    // SAFETY: each view lies inside its slice, and the caller vouches for `out`.
-    unsafe {
-        gemm::gemm(
-            left.rows,
-            right.columns,
-            left.columns,
-            out,
-            1,
-            stride as isize,
-            add,
-            left.values.as_ptr(),
-            left.column_stride as isize,
-            left.row_stride as isize,
-            right.values.as_ptr(),
-            right.column_stride as isize,
-            right.row_stride as isize,
-            1.0,
-            1.0,
-            false,
-            false,
-            false,
-            gemm::Parallelism::None,
-        );
     }
 }

@@ -3,6 +3,9 @@
 mod blocks;
 pub mod math;
 mod matrix;
+pub mod pack;
+mod product;
+mod sparse;
 pub mod tile;
 
 use std::{
@@ -15,8 +18,9 @@ use burn::{
     tensor::{DType, Tensor, TensorData},
 };
 
-pub use blocks::{block_rows, build, build_product, build_rows, product_rows};
-pub use matrix::{Matrix, add_product};
+pub use blocks::{block_rows, build, build_rows, product_rows};
+pub use matrix::Matrix;
+pub use product::{add_product, build_product};
 
 use crate::token::Ids;
 

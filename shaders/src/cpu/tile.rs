@@ -22,18 +22,18 @@ pub fn product<S: Simd>(
     while column < right.columns {
         let (out, right) = (&mut out[column..], right.columns(column, right.columns - column));
         column += if right.columns >= 2 * S::f32s::LEN {
-            strip::<S, S::f32s, 2>(simd, out, stride, left, right, scale)
+            strip::<S, S::f32s, 4, 2>(simd, out, stride, left, right, scale)
         } else if right.columns >= S::f32s::LEN {
-            strip::<S, S::f32s, 1>(simd, out, stride, left, right, scale)
+            strip::<S, S::f32s, 8, 1>(simd, out, stride, left, right, scale)
         } else {
-            strip::<S, f32x4<S>, 1>(simd, out, stride, left, right, scale)
+            strip::<S, f32x4<S>, 8, 1>(simd, out, stride, left, right, scale)
         };
     }
 }
 
 /// The first `VECTORS` vectors of columns of the product. Returns how many columns that is.
 #[inline(always)]
-fn strip<S: Simd, V: SimdFloat<S, Element = f32>, const VECTORS: usize>(
+fn strip<S: Simd, V: SimdFloat<S, Element = f32>, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     out: &mut [f32],
     stride: usize,
@@ -41,30 +41,12 @@ fn strip<S: Simd, V: SimdFloat<S, Element = f32>, const VECTORS: usize>(
     right: Matrix,
     scale: f32,
 ) -> usize {
-    const ROWS: usize = 4;
-    assert!(VECTORS * V::LEN <= right.columns);
     for first in (0..left.rows).step_by(ROWS) {
-        // Past the last row the tile repeats it, which keeps one loop for every height.
-        let mut rows = [0; ROWS];
-        for (offset, row) in rows.iter_mut().enumerate() {
-            *row = (first + offset).min(left.rows - 1);
-        }
+        let count = ROWS.min(left.rows - first);
         let mut sums = [[V::splat(simd, 0.0); VECTORS]; ROWS];
-        for inner in 0..left.columns {
-            for (sums, row) in sums.iter_mut().zip(rows) {
-                let at = row * left.row_stride + inner * left.column_stride;
-                // SAFETY: `row` and `inner` are inside `left`.
-                let factor = V::splat(simd, unsafe { *left.values.get_unchecked(at) });
-                for (vector, sum) in sums.iter_mut().enumerate() {
-                    let at = inner * right.row_stride + vector * V::LEN;
-                    // SAFETY: `inner` is a row of `right`, and the columns were checked above.
-                    let values = unsafe { right.values.get_unchecked(at..at + V::LEN) };
-                    *sum = factor.mul_add(V::from_slice(simd, values), *sum);
-                }
-            }
-        }
-        for (sums, row) in sums.into_iter().zip(rows) {
-            let out = &mut out[row * stride..][..VECTORS * V::LEN];
+        accumulate(simd, &mut sums, left.rows(first, count), right);
+        for (offset, sums) in sums.into_iter().enumerate() {
+            let out = &mut out[(first + offset.min(count - 1)) * stride..][..VECTORS * V::LEN];
             for (vector, sum) in sums.into_iter().enumerate() {
                 (sum * scale).store_slice(&mut out[vector * V::LEN..][..V::LEN]);
             }
@@ -73,23 +55,32 @@ fn strip<S: Simd, V: SimdFloat<S, Element = f32>, const VECTORS: usize>(
     VECTORS * V::LEN
 }
 
-/// Writes the transpose of row-major `matrix` to `out`, whose rows are `stride` apart.
+/// Adds the top left corner of `left` × row-major `right` to `sums`. Past the last row of `left`
+/// the tile repeats it, which keeps one loop for every height.
 #[inline(always)]
-pub fn transpose<S: Simd>(simd: S, out: &mut [f32], stride: usize, matrix: Matrix) {
-    assert!(matrix.columns.is_multiple_of(4) && matrix.rows.next_multiple_of(4) <= stride);
-    for first in (0..matrix.rows).step_by(4) {
-        // The last row is repeated to fill a block of four; callers ignore those columns.
-        let row = |offset: usize| matrix.row((first + offset).min(matrix.rows - 1));
-        let rows = [row(0), row(1), row(2), row(3)];
-        for column in (0..matrix.columns).step_by(4) {
-            let mut block = [f32x4::splat(simd, 0.0); 4];
-            for (vector, row) in block.iter_mut().zip(rows) {
-                *vector = f32x4::from_slice(simd, &row[column..column + 4]);
-            }
-            let ((a, b), (c, d)) = (block[0].interleave(block[2]), block[1].interleave(block[3]));
-            let ((a, c), (b, d)) = (a.interleave(c), b.interleave(d));
-            for (offset, vector) in [a, c, b, d].into_iter().enumerate() {
-                vector.store_slice(&mut out[(column + offset) * stride + first..][..4]);
+fn accumulate<S: Simd, V: SimdFloat<S, Element = f32>, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [[V; VECTORS]; ROWS],
+    left: Matrix,
+    right: Matrix,
+) {
+    assert!(left.rows > 0 && left.columns <= right.rows);
+    assert!(right.column_stride == 1 && VECTORS * V::LEN <= right.columns);
+    let mut starts = [0; ROWS];
+    for (row, start) in starts.iter_mut().enumerate() {
+        *start = row.min(left.rows - 1) * left.row_stride;
+    }
+    for step in 0..left.columns {
+        let mut values = [V::splat(simd, 0.0); VECTORS];
+        for (vector, values) in values.iter_mut().enumerate() {
+            // SAFETY: `step` is a row of `right`, and the columns were checked above.
+            *values = unsafe { right.vector(simd, step, vector * V::LEN) };
+        }
+        for (sums, start) in sums.iter_mut().zip(&starts) {
+            // SAFETY: that row and `step` are inside `left`.
+            let factor = unsafe { *left.values.get_unchecked(start + step * left.column_stride) };
+            for (sum, values) in sums.iter_mut().zip(&values) {
+                *sum = V::splat(simd, factor).mul_add(*values, *sum);
             }
         }
     }

@@ -1,7 +1,7 @@
 use burn::tensor::Tensor;
 use rayon::current_num_threads;
 
-use super::{Finish, Linear};
+use super::{Finish, Linear, Relu};
 use crate::{
     Dropout, Plane,
     cpu::{self, Matrix, math::add_scaled, widest},
@@ -10,23 +10,18 @@ use crate::{
 /// Rows of a product in one task, at most.
 const TASK_ROWS: usize = 600;
 
-pub fn forward(x: &Tensor<2>, layer: &Linear, finish: Finish) -> Tensor<2> {
+pub fn forward(x: &Tensor<2>, layer: &Linear, relu: Relu, finish: Finish) -> Tensor<2> {
     let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
     let (x, weight, bias) = (cpu::floats(x), layer.weight.host(), layer.bias.host());
-    let (relu, dropout, residual) = match finish {
-        Finish::Relu => (true, None, None),
-        Finish::Last { dropout, residual } => {
-            (false, dropout.map(Dropout::host), residual.map(cpu::floats))
-        }
-    };
+    let (dropout, residual) = (finish.dropout.map(Dropout::host), finish.residual.map(cpu::floats));
     let (bias, residual) = (&bias[..], residual.as_deref());
-    let (x, weight) = (Matrix::new(&x, inputs), Matrix::new(&weight, outputs));
+    let (x, weight) = (Matrix::new(&x, inputs).sparse(relu.before), Matrix::new(&weight, outputs));
     let block = cpu::product_rows(rows, current_num_threads(), TASK_ROWS);
     let out = cpu::build_product(x, weight, outputs, block, |first, out| {
         widest!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(outputs)) {
             for (out, bias) in out.iter_mut().zip(bias) {
                 let value = *out + bias;
-                *out = if relu && value < 0.0 { 0.0 } else { value };
+                *out = if relu.after && value < 0.0 { 0.0 } else { value };
             }
             if let Some(dropout) = &dropout {
                 dropout.apply(row, out);
@@ -49,18 +44,14 @@ pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
     })
 }
 
-/// Adds the layer's gradients and returns the input's, taken back through its ReLU if `after_relu`.
-pub fn backward(
-    x: &Tensor<2>,
-    layer: &Linear,
-    upstream: &Tensor<2>,
-    after_relu: bool,
-) -> Tensor<2> {
+/// Adds the layer's gradients and returns the input's, taken back through its ReLU if it had one.
+pub fn backward(x: &Tensor<2>, layer: &Linear, upstream: &Tensor<2>, relu: Relu) -> Tensor<2> {
     let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
     let (x, upstream, weight) = (cpu::floats(x), cpu::floats(upstream), layer.weight.host());
-    let (upstream, weight) = (Matrix::new(&upstream, outputs), Matrix::new(&weight, outputs));
-    // The two products are of one size, so half of the threads take each.
-    let threads = current_num_threads().div_ceil(2);
+    let upstream = Matrix::new(&upstream, outputs).sparse(relu.after);
+    let weight = Matrix::new(&weight, outputs);
+    // Where the two products are as much work, half of the threads take each.
+    let threads = current_num_threads().div_ceil(if relu.before { 1 } else { 2 });
 
     let (out, ()) = layer.weight.buffer(Plane::Gradient).write(|gradient| {
         let [weight_gradient, bias_gradient] = gradient
@@ -72,23 +63,16 @@ pub fn backward(
             });
             let block = cpu::product_rows(rows, threads, 2 * TASK_ROWS);
             cpu::build_product(upstream, weight.transposed(), inputs, block, |first, out| {
-                if after_relu {
+                if relu.before {
                     widest!(_ => for (out, x) in out.iter_mut().zip(&x[first * inputs..]) {
                         *out = if *x > 0.0 { *out } else { 0.0 };
                     });
                 }
             })
         };
-        let of_weight = || {
-            let block = cpu::product_rows(inputs, threads, TASK_ROWS);
-            cpu::add_product(
-                weight_gradient,
-                Matrix::new(&x, inputs).transposed(),
-                upstream,
-                block,
-            );
-        };
-        rayon::join(of_input, of_weight)
+        let x = Matrix::new(&x, inputs).sparse(relu.before);
+        let block = cpu::product_rows(inputs, threads, TASK_ROWS);
+        rayon::join(of_input, || cpu::add_product(weight_gradient, x.transposed(), upstream, block))
     });
     cpu::tensor(out, [rows, inputs])
 }

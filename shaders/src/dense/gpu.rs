@@ -1,6 +1,6 @@
 use burn::tensor::Tensor;
 
-use super::{Finish, Linear};
+use super::{Finish, Linear, Relu};
 use crate::{
     Dropout,
     gpu::{
@@ -10,17 +10,16 @@ use crate::{
     },
 };
 
-pub fn forward(x: &Tensor<2>, layer: &Linear, finish: Finish) -> Tensor<2> {
+pub fn forward(x: &Tensor<2>, layer: &Linear, relu: Relu, finish: Finish) -> Tensor<2> {
     let gpu = Gpu::of(x);
     let shape = [x.dims()[0], layer.bias.count()];
-    let mut epilogue = Epilogue { bias: Some(&layer.bias), ..Default::default() };
-    match finish {
-        Finish::Relu => epilogue.relu = true,
-        Finish::Last { dropout, residual } => {
-            epilogue.dropout = dropout;
-            epilogue.extra = residual.map(|residual| Extra::Add(gpu.floats(residual)));
-        }
-    }
+    let epilogue = Epilogue {
+        bias: Some(&layer.bias),
+        relu: relu.after,
+        dropout: finish.dropout,
+        extra: finish.residual.map(|residual| Extra::Add(gpu.floats(residual))),
+        first_row: 0,
+    };
     let out = gpu.empty(shape[0] * shape[1]);
     let x = Operand::new(gpu.floats(x), x.dims());
     gpu.product(&out, &x, &Operand::weight(&layer.weight), epilogue);
@@ -40,17 +39,12 @@ pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
     gpu.tensor(out, [rows, width])
 }
 
-pub fn backward(
-    x: &Tensor<2>,
-    layer: &Linear,
-    upstream: &Tensor<2>,
-    after_relu: bool,
-) -> Tensor<2> {
+pub fn backward(x: &Tensor<2>, layer: &Linear, upstream: &Tensor<2>, relu: Relu) -> Tensor<2> {
     let (gpu, shape) = (Gpu::of(x), x.dims());
     let (x, upstream) = (gpu.floats(x), Operand::new(gpu.floats(upstream), upstream.dims()));
     gpu.add_gradient(&Operand::new(x.clone(), shape), &upstream, &layer.weight, Some(&layer.bias));
     let out = gpu.empty(shape[0] * shape[1]);
-    let epilogue = Epilogue { extra: after_relu.then_some(Extra::Gate(x)), ..Default::default() };
+    let epilogue = Epilogue { extra: relu.before.then_some(Extra::Gate(x)), ..Default::default() };
     gpu.product(&out, &upstream, &Operand::weight(&layer.weight).transposed(), epilogue);
     gpu.tensor(out, shape)
 }

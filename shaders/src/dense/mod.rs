@@ -27,11 +27,25 @@ impl Linear {
     }
 }
 
-/// What follows a layer's bias.
+/// Whether a ReLU stands before a layer, and after it. Half or more of the values on such a side
+/// are zero, and so are their gradients.
 #[derive(Clone, Copy)]
-enum Finish<'a> {
-    Relu,
-    Last { dropout: Option<&'a Dropout>, residual: Option<&'a Tensor<2>> },
+struct Relu {
+    before: bool,
+    after: bool,
+}
+
+impl Relu {
+    fn around(index: usize, layers: &[Linear]) -> Self {
+        Self { before: index > 0, after: index + 1 < layers.len() }
+    }
+}
+
+/// What follows the last layer's bias.
+#[derive(Clone, Copy, Default)]
+struct Finish<'a> {
+    dropout: Option<&'a Dropout>,
+    residual: Option<&'a Tensor<2>>,
 }
 
 /// `residual` + dropout of `x` passed through `layers`, with a ReLU between each two.
@@ -45,9 +59,10 @@ pub fn dense(
     let mut inputs = Vec::new();
     let mut output = plain(x);
     for (index, layer) in layers.iter().enumerate() {
-        let last = Finish::Last { dropout: dropout.as_ref(), residual };
-        let finish = if index + 1 < layers.len() { Finish::Relu } else { last };
-        let next = kernel!(device, forward(&output, layer, finish));
+        let (relu, last) =
+            (Relu::around(index, layers), Finish { dropout: dropout.as_ref(), residual });
+        let finish = if relu.after { Finish::default() } else { last };
+        let next = kernel!(device, forward(&output, layer, relu, finish));
         inputs.push(std::mem::replace(&mut output, next));
     }
 
@@ -57,7 +72,8 @@ pub fn dense(
             gradient = kernel!(device, drop_features(&gradient, dropout));
         }
         for (index, (layer, input)) in layers.iter().zip(inputs).enumerate().rev() {
-            gradient = kernel!(device, backward(&input, layer, &gradient, index > 0));
+            gradient =
+                kernel!(device, backward(&input, layer, &gradient, Relu::around(index, &layers)));
         }
         Some(gradient)
     };

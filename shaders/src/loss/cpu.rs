@@ -8,7 +8,7 @@ use crate::{
     Plane, Weight,
     cpu::{
         self, Matrix,
-        math::{LANES, exponentiate, sum},
+        math::{exponentiate, padded, sum},
         widest,
     },
 };
@@ -28,7 +28,7 @@ pub fn loss(
     let (hidden, words) = (cpu::floats(hidden), table.host());
     let (hidden, words) = (Matrix::new(&hidden, width), Matrix::new(&words, width));
     let (labels, weights) = (cpu::integers(&targets.labels), cpu::floats(&targets.weights));
-    let stride = vocabulary.next_multiple_of(LANES);
+    let stride = padded(vocabulary);
 
     let slab = rows.div_ceil(rows.div_ceil(SLAB_ROWS));
     let threads = rayon::current_num_threads();

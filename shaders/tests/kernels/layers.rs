@@ -35,6 +35,13 @@ fn wide_dense_layers_take_the_large_tiles() {
     check_dense(150, &[260, 516], 0.1, true);
 }
 
+#[test]
+fn skipping_a_relus_zeros_changes_nothing() {
+    for rows in [1, 67, 210] {
+        check_dense(rows, &[128, 196, 256], 0.1, true);
+    }
+}
+
 proptest! {
     #![proptest_config(cases(8))]
 
