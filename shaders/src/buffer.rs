@@ -1,9 +1,12 @@
 //! Device memory that kernels change in place, which a Burn tensor does not allow.
 
-use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
+use std::{
+    ops::Range,
+    sync::{PoisonError, RwLock, RwLockWriteGuard},
+};
 
 use burn::{
-    backend::{Cube, Flex, flex::FlexTensor, wgpu::CubeTensor},
+    backend::{Cube, Flex, Slice, flex::FlexTensor, ops::FloatTensorOps, wgpu::CubeTensor},
     cubecl::server::Handle,
     tensor::{Device, Tensor},
 };
@@ -33,6 +36,37 @@ impl Buffer {
         match self {
             Self::Cpu(lock) => Tensor::from_primitive::<Flex>(Self::share(lock)),
             Self::Gpu(tensor) => Tensor::from_primitive::<Cube>(CubeTensor::clone(tensor)),
+        }
+    }
+
+    /// A part of [`Self::tensor`]. This and [`Self::extended`] call the backends directly:
+    /// `Tensor`'s own methods would link quantisation and reductions into the page's worker.
+    pub fn part<const D: usize>(&self, range: Range<usize>, shape: [usize; D]) -> Tensor<D> {
+        let (slices, shape) = ([Slice::from(range)], shape.into());
+        match self {
+            Self::Cpu(lock) => {
+                let part = Flex::float_slice(Self::share(lock), &slices);
+                Tensor::from_primitive::<Flex>(Flex::float_reshape(part, shape))
+            }
+            Self::Gpu(tensor) => {
+                let part = Cube::float_slice(CubeTensor::clone(tensor), &slices);
+                Tensor::from_primitive::<Cube>(Cube::float_reshape(part, shape))
+            }
+        }
+    }
+
+    /// A copy with room for `more` values, which are not zeroed.
+    pub fn extended(&self, more: usize) -> Self {
+        let more = Tensor::<1>::empty([more], &self.tensor().device());
+        match self {
+            Self::Cpu(lock) => {
+                let both = vec![Self::share(lock), cpu::primitive(&more)];
+                Self::Cpu(RwLock::new(Flex::float_cat(both, 0)))
+            }
+            Self::Gpu(tensor) => {
+                let both = vec![CubeTensor::clone(tensor), gpu::primitive(&more)];
+                Self::Gpu(Box::new(Cube::float_cat(both, 0)))
+            }
         }
     }
 

@@ -60,7 +60,7 @@ impl Weight {
     /// This weight's part of `plane`, for plain tensor code.
     pub fn tensor<const D: usize>(&self, plane: Plane) -> Tensor<D> {
         let shape: [usize; D] = self.shape[..].try_into().expect("the weight has D dimensions");
-        self.chunk.plane(plane).tensor().slice(self.range()).reshape(shape)
+        self.chunk.plane(plane).part(self.range(), shape)
     }
 
     pub(crate) fn range(&self) -> Range<usize> {

@@ -26,9 +26,8 @@ impl Cache {
     pub fn reserve(&mut self, slots: usize) {
         if slots > self.slots {
             let slots = (2 * self.slots).min(Self::most_slots(self.width)).max(slots);
-            let held = self.buffer.tensor();
-            let more = Tensor::empty([(slots - self.slots) * 2 * self.width], &held.device());
-            (self.buffer, self.slots) = (Buffer::holding(Tensor::cat(vec![held, more], 0)), slots);
+            let more = (slots - self.slots) * 2 * self.width;
+            (self.buffer, self.slots) = (self.buffer.extended(more), slots);
         }
     }
 
