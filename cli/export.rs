@@ -1,7 +1,5 @@
 //! The files that a comparison leaves for a paper.
 
-#![allow(dead_code)]
-
 use adapbridge_lab::{
     outcome::{Outcome, Sample},
     rating::{self, Sheet},
@@ -13,8 +11,6 @@ const MARKDOWN: &str = "results.md";
 const LATEX: &str = "results.tex";
 const CSV: &str = "results.csv";
 const REPLIES: &str = "replies";
-/// Every name that [`files`] may leave in the comparison's folder.
-pub const NAMES: [&str; 6] = [TEXT, MARKDOWN, LATEX, CSV, REPLIES, rating::FILE];
 
 /// Each file's path within the comparison's folder, and its text.
 pub fn files(outcomes: &[Outcome], rating_contexts: usize) -> Vec<(String, String)> {
