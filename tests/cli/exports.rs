@@ -21,11 +21,11 @@ fn every_table_holds_the_figures_that_score_gives_for_the_saved_replies() {
     let (mean, margin) = (f64::midpoint(first, second), 12.706205 * (first - second).abs() / 2.0);
     assert!(margin > 0.0 && (number(&compared["samplers"]["noise"]["bleu2"]) - mean).abs() < 1e-9);
     for (file, figure) in [
-        ("results.txt", format!("{mean:.2} ± {margin:.2}")),
+        ("results.txt", format!(" {mean:.2} ")),
         ("results.md", format!("| {mean:.2} ± {margin:.2} |")),
         ("results.tex", format!("& {mean:.2} $\\pm$ {margin:.2} &")),
         ("results.csv", format!(",{mean:.6},")),
-        ("report.html", format!(">{mean:.2} ± {margin:.2}<")),
+        ("report.html", format!(">{mean:.2} <small>± {margin:.2}<")),
     ] {
         let text = scratch.text(&format!("all/{file}"));
         assert!(text.contains(&figure) && text.contains("nrefs:var"), "{figure} in {text}");

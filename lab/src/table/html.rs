@@ -17,7 +17,13 @@ impl Table {
                     (false, 0) => ("th", r#" scope="row""#),
                     (false, _) => ("td", ""),
                 };
-                format!(r#"<{tag}{scope} class="{class}">{}</{tag}>"#, encode_text(text))
+                let text = match text.split_once(" ± ").filter(|_| *class == "number") {
+                    Some((mean, margin)) => {
+                        format!("{} <small>± {}</small>", encode_text(mean), encode_text(margin))
+                    }
+                    None => encode_text(text).into(),
+                };
+                format!(r#"<{tag}{scope} class="{class}">{text}</{tag}>"#)
             });
             format!("<tr>{}</tr>\n", cells.collect::<String>())
         };

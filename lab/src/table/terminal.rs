@@ -77,8 +77,13 @@ fn wrapped_columns(table: &Table) -> Vec<Vec<Vec<String>>> {
     let room = LINE_WIDTH.saturating_sub(GAP.len() * columns.len().saturating_sub(1));
     let cap = (1..=room).rev().find(|&cap| widths(cap).sum::<usize>() <= room).unwrap_or(1);
 
+    // If one margin has to go under its mean, all do, so that the means share a line.
+    let stacked = columns.iter().zip(widths(cap)).any(|(cells, width)| {
+        cells.iter().any(|cell| cell.contains(GLUED_MARGIN) && cell.width() > width)
+    });
     let wrap = |cell: &String, width: usize| {
-        let lines = textwrap::wrap(cell, width.max(2));
+        let cell = if stacked { cell.replace(" ±", "\n±") } else { cell.clone() };
+        let lines = textwrap::wrap(&cell, width.max(2));
         lines.iter().map(|line| line.replace(GLUED_MARGIN, "± ")).collect()
     };
     let columns = columns.iter().zip(widths(cap));

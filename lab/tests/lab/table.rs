@@ -161,6 +161,15 @@ fn a_terminal_aligns_wide_characters_and_numbers() {
     assert_eq!(table.to_string(), expected);
 }
 
+#[test]
+fn margins_that_do_not_all_fit_beside_their_means_all_stand_under_them() {
+    let row = [vec!["1 ± 2".to_owned(); 2], vec!["1000.00 ± 2000.00".into(); 7]].concat();
+    let text =
+        Table { header: vec!["x".into(); 9], rows: vec![row], notes: Vec::new() }.to_string();
+    let margins: Vec<usize> = text.lines().map(|line| line.matches('±').count()).collect();
+    assert_eq!(margins, [0, 0, 0, 9], "{text}");
+}
+
 proptest! {
     #![proptest_config(quick())]
 
