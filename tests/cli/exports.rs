@@ -4,7 +4,7 @@ use adapbridge_lab::rating::RatingFile;
 
 use crate::rig::*;
 
-const COMPARE: &str = "compare --samplers teacher,noise --seeds 2 --steps 30 --out all";
+const COMPARE: &str = "compare --samplers teacher,noise --seeds 2 --steps 45 --out all";
 
 #[test]
 fn every_table_holds_the_figures_that_score_gives_for_the_saved_replies() {
