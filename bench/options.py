@@ -43,7 +43,7 @@ def parse() -> Options:
     add = parser.add_argument
     add("--data", type=Path, metavar="DIR", help="holds dailydialog-pp, multi30k and tatoeba-en-de")
     add("--device", choices=("cpu", "gpu"), default="cpu")
-    add_list("--only", MEASURES, DEFAULT_MEASURES, "measures, by default all but the last two")
+    add_list("--only", MEASURES, DEFAULT_MEASURES, "measures, by default those up to page")
     add_list("--presets", PRESETS, PRESETS, "keep the cases of these presets")
     add("--corpora", metavar="A,B", help="keep the cases of these corpora")
     add_list("--variants", VARIANTS, VARIANTS, "the tuned PyTorch is the fastest of")
