@@ -4,5 +4,4 @@ from bench.options import parse
 
 if __name__ == "__main__":
     options = parse()
-    measures = ("page" if name == "lesson" else name for name in options.measures)
-    print(options.device, *measures, *(() if options.no_build else ("build",)))
+    print(options.device, *options.measures, *(() if options.no_build else ("build",)))
