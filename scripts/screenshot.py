@@ -1,9 +1,9 @@
-"""Trains the default comparison in Chromium and writes `docs/screenshot.png`.
+"""Swaps a word in the lesson's second step, in Chromium, and writes `docs/screenshot.png`.
 
 Build the page first, with `scripts/demo --build`.
 """
 
-from page_driver import ROOT, launch, serve, train
+from page_driver import ROOT, launch, serve
 from playwright.sync_api import expect, sync_playwright
 
 PICTURE = ROOT / "docs" / "screenshot.png"
@@ -11,14 +11,10 @@ PICTURE = ROOT / "docs" / "screenshot.png"
 
 def main() -> None:
     with serve() as address, sync_playwright() as playwright:
-        page = launch(playwright).new_page(viewport={"width": 1180, "height": 900})
-        page.goto(address)
-        train(page, seconds=1800)
-        last_step = page.get_by_role("status").inner_text().split()[-1]
-        for reply in page.get_by_role("region", name="Replies").get_by_role("group").all():
-            expect(reply).to_contain_text(f"at step {last_step}")
-        page.mouse.move(0, 0)
-        page.screenshot(path=PICTURE, full_page=True)
+        page = launch(playwright).new_page(viewport={"width": 1180, "height": 875})
+        page.goto(address + "#/learn?step=2&learn.word=hungry")
+        expect(page.get_by_text("wrong words that could stand here")).to_be_visible(timeout=60_000)
+        page.screenshot(path=PICTURE)
     print(f"Wrote {PICTURE}")
 
 
