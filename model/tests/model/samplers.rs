@@ -14,7 +14,11 @@ fn with_alpha_zero_adapbridge_is_teacher_forcing_bit_for_bit() {
     let teacher = Run::of("teacher", "steps=12 start=0");
     let adapbridge = |alpha| Run::of("adapbridge", &format!("steps=12 start=0 alpha={alpha}"));
     assert_eq!(adapbridge(0).weight_bits(), teacher.weight_bits());
-    assert_eq!(adapbridge(0).records, teacher.records);
+    // AdapBridge reports its β even while no coin comes up.
+    let course = |run: &Run| {
+        run.progress().iter().map(|it| (it.step, it.loss, it.tokens, it.rates)).collect::<Vec<_>>()
+    };
+    assert_eq!(course(&adapbridge(0)), course(&teacher));
     assert_ne!(adapbridge(1).weight_bits(), teacher.weight_bits());
 }
 
