@@ -1,4 +1,4 @@
-"""Measures the figures in docs/page.md, in Chromium on the CPU. It takes about six minutes.
+"""Measures the figures in docs/page.md, in Chromium on the CPU. It takes about five minutes.
 
 Build the page first, with `scripts/demo --build`. Name some figures to measure those alone.
 """
@@ -40,8 +40,14 @@ def sizes(browser: Browser, address: str) -> Iterator[str]:
     yield f"Trainer: {gzipped(trainer_files()) / 1e6:.2f} MB gzipped"
 
 
-def timed_race(page: Page) -> tuple[float, str]:
-    """Presses the button that starts training. Gives the seconds, and the longest task."""
+def estimated(page: Page) -> str:
+    shown = page.locator("#estimate", has_text="about").inner_text(timeout=300_000)
+    return shown.strip(". ")
+
+
+def timed_race(page: Page) -> tuple[float, str, str]:
+    """Starts training. Gives the seconds, the longest task, and what the page had estimated."""
+    estimate = estimated(page)
     page.evaluate(WATCH_TASKS)
     began = time.monotonic()
     page.locator("button[type=submit]").click()
@@ -49,15 +55,13 @@ def timed_race(page: Page) -> tuple[float, str]:
     seconds = time.monotonic() - began
     page.wait_for_timeout(2000)
     longest = max(page.evaluate("tasks"), default=0)
-    return seconds, f"{longest:.0f} ms" if longest else "under 50 ms"
+    return seconds, f"{longest:.0f} ms" if longest else "under 50 ms", estimate
 
 
 def race(browser: Browser, address: str) -> Iterator[str]:
     with visit(browser, address + RACE) as page:
-        # As long as it takes to read the step.
-        page.wait_for_timeout(10_000)
-        seconds, longest = timed_race(page)
-    yield f"The default race: {seconds:.0f} s; longest main-thread task {longest}"
+        seconds, longest, estimate = timed_race(page)
+    yield f"The default race: {seconds:.0f} s ({estimate}); longest main-thread task {longest}"
 
 
 def slow(browser: Browser, address: str) -> Iterator[str]:
@@ -67,16 +71,19 @@ def slow(browser: Browser, address: str) -> Iterator[str]:
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)
         page = stack.enter_context(visit(browser, address + RACE))
-        page.wait_for_timeout(30_000)
-        seconds, _ = timed_race(page)
-        yield f"The race offered to a device four times slower: {seconds:.0f} s"
+        estimated(page)
+        shorter = button(page, "Take the shorter race")
+        offered = "shorter" if shorter.count() else "default"
+        if shorter.count():
+            shorter.click()
+        seconds, _, estimate = timed_race(page)
+        yield f"On a device four times slower, the {offered} race: {seconds:.0f} s ({estimate})"
 
 
 def tasks(browser: Browser, address: str) -> Iterator[str]:
     query = f"data=grammar&steps=600&samplers={EVERY_SAMPLER}"
     with visit(browser, f"{address}#/compare?{query}") as page:
-        page.locator("#estimate", has_text="takes about").wait_for()
-        _, longest = timed_race(page)
+        _, longest, _ = timed_race(page)
     yield f"Six samplers in Compare: longest main-thread task {longest}"
 
 

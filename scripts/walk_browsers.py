@@ -25,7 +25,7 @@ PAIRS = "".join(f"say {number},the number is {number}\n" for number in range(40)
 TYPE = """const [field, text] = arguments;
 field.value = text;
 field.dispatchEvent(new Event("input", {bubbles: true}));"""
-# Notes how many answers workers have given, by the time that the tab is shown again.
+# The page asks a worker for each moment of training.
 COUNT_WHILE_HIDDEN = """window.asked = 0;
 const post = Worker.prototype.postMessage;
 Worker.prototype.postMessage = function (message) {
@@ -78,6 +78,11 @@ class Walk:
         wait = WebDriverWait(self.driver, PATIENCE_SECONDS)
         return wait.until(lambda driver: driver.find_element(By.CSS_SELECTOR, selector))
 
+    def settle(self) -> None:
+        """Waits until a figure shows and no question to a model is under way."""
+        self.wait(".tape label, .finding, .chart")
+        self.wait("[aria-busy=true], .waiting", r"\A\Z")
+
     def press(self, label: str) -> None:
         self.wait("button:enabled", label)
         self.driver.find_element(By.XPATH, f"//button[contains(., '{label}')]").click()
@@ -92,12 +97,13 @@ class Walk:
         for step in range(1, LESSON_STEPS + 1):
             self.driver.get(f"{self.address}#/learn?step={step}")
             self.wait("[aria-current=step]", str(step))
-            self.find(".showing :is(.token, svg, table)")
+            self.settle()
             self.done(f"learn-{step}")
 
     def inspect(self) -> None:
         self.driver.get(f"{self.address}#/inspect")
-        self.wait("main table", r"0\.\d\d")
+        self.wait(".matrix", r"\.\d\d")
+        self.settle()
         self.done("inspect")
 
     def compare(self) -> None:
@@ -113,7 +119,9 @@ class Walk:
         time.sleep(4)
         self.driver.close()
         self.driver.switch_to.window(tab)
-        self.done(f"compare-hidden-{self.driver.execute_script('return asked')}-requests")
+        if self.driver.execute_script("return asked") < 10:
+            raise RuntimeError("training did not go on in a hidden tab")
+        self.done("compare-hidden")
 
         self.driver.refresh()
         self.wait("[role=status]", r"step [1-9]")
