@@ -50,7 +50,7 @@ async fn serve(mut messages: mpsc::UnboundedReceiver<JsValue>) {
     while let Some(message) = messages.next().await {
         let Some(Message { number, text, files }) = Message::unpack(message) else { continue };
         let mut made = Files::default();
-        let response = match serde_json::from_str(&text) {
+        let response = match serde_json::from_slice(text.as_bytes()) {
             Ok(request) => host.answer(request, files, &mut made).await.map_err(|error| error.0),
             Err(_) => Err(Failure::NotUnderstood),
         };

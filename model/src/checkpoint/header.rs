@@ -84,16 +84,15 @@ impl Header {
         }
         file.take(length).read_to_end(&mut table).map_err(broken)?;
         let table: Value = serde_json::from_slice(&table).map_err(broken)?;
-        let header =
-            table["__metadata__"][KEY].as_str().ok_or_else(|| broken("it has no header"))?;
-        let header: Value = serde_json::from_str(header).map_err(broken)?;
+        let text = table["__metadata__"][KEY].as_str().ok_or_else(|| broken("it has no header"))?;
+        let header: Value = serde_json::from_slice(text.as_bytes()).map_err(broken)?;
         if header["format"] != FORMAT {
             return Err(broken(format!(
                 "it has format {}, and this release reads format {FORMAT}",
                 header["format"]
             )));
         }
-        let mut header: Self = serde_json::from_value(header).map_err(broken)?;
+        let mut header: Self = serde_json::from_slice(text.as_bytes()).map_err(broken)?;
         header.experiment.validate()?;
         if header.makers.builds.is_empty() && header.counters.step > 0 {
             header.makers.add("unknown", "unknown", "unknown");

@@ -7,6 +7,7 @@ mod encoder;
 mod join;
 mod learn;
 mod pieces;
+mod saved;
 
 use adapbridge_lab::{corpus::normalise, experiment::Experiment};
 use adapbridge_shaders::token::{FIRST_WORD, UNKNOWN};
@@ -49,7 +50,7 @@ impl Vocabulary {
 
     /// Reads a `tokenizer.json`.
     pub fn from_json(json: &[u8], experiment: &Experiment) -> Result<Self, ModelError> {
-        Self::new(Tokenizer::from_bytes(json)?, experiment)
+        Self::new(saved::read(json, experiment.data.tokenizer)?, experiment)
     }
 
     fn new(tokenizer: Tokenizer, experiment: &Experiment) -> Result<Self, ModelError> {
@@ -57,8 +58,8 @@ impl Vocabulary {
         let pieces: Option<Vec<String>> = ids.map(|id| tokenizer.id_to_token(id)).collect();
         let pieces = pieces.filter(|pieces| pieces.iter().take(SPECIAL.len()).eq(&SPECIAL));
         let splitter = tokenizer.get_pre_tokenizer().and_then(Splitter::new);
-        let (pieces, splitter) = (pieces.zip(splitter))
-            .ok_or_else(|| ModelError::Tokenizer("it is not one of AdapBridge's".into()))?;
+        let (pieces, splitter) =
+            (pieces.zip(splitter)).ok_or_else(|| ModelError::Tokenizer(saved::FOREIGN.into()))?;
         Ok(Self {
             tokenizer,
             splitter,

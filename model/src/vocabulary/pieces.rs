@@ -23,18 +23,22 @@ pub fn metaspace() -> Metaspace {
     Metaspace::new(SPACE_MARK, PrependScheme::Always, false)
 }
 
+/// The step that makes a piece of each match.
+pub fn isolate(pattern: String) -> Result<PreTokenizerWrapper> {
+    Ok(Split::new(SplitPattern::Regex(pattern), SplitDelimiterBehavior::Isolated, false)?.into())
+}
+
 /// The steps to save. Each pattern's matches cover the whole chunk.
 pub fn steps(experiment: &Experiment) -> Result<PreTokenizerWrapper> {
-    let isolate =
-        |pattern| Split::new(SplitPattern::Regex(pattern), SplitDelimiterBehavior::Isolated, false);
     let mut steps = vec![WhitespaceSplit.into()];
     match Spacing::of(experiment) {
         Spacing::Segmented => {}
         // A number such as 12:30, a word with its apostrophes and hyphens, or any one character.
-        Spacing::Prose => steps
-            .push(isolate(format!(r"\d+(?:[.,:]\d+)+|{LETTER}+(?:['’-]{LETTER}+)*|\S"))?.into()),
+        Spacing::Prose => {
+            steps.push(isolate(format!(r"\d+(?:[.,:]\d+)+|{LETTER}+(?:['’-]{LETTER}+)*|\S"))?)
+        }
         Spacing::Marked => {
-            steps.extend([metaspace().into(), isolate(format!(r"{SPACE_MARK}?(?:\w+|\W)"))?.into()])
+            steps.extend([metaspace().into(), isolate(format!(r"{SPACE_MARK}?(?:\w+|\W)"))?])
         }
     }
     Ok(Sequence::new(steps).into())
