@@ -1,9 +1,9 @@
 //! Comparisons in IndexedDB.
 //!
-//! `comparisons` has each one's [`Kept`] as JSON, by its id. `files` has its blobs, as
+//! `comparisons` has each one's [`Kept`] as JSON, by its id. `files` has its blobs or buffers, as
 //! `lab::protocol` lays them out, by `ID/PATH`.
 
-use adapbridge_files::Files;
+use adapbridge_files::{Files, join};
 use js_sys::Array;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
@@ -106,8 +106,8 @@ pub async fn load(id: &str) -> Result<Files, PageError> {
         Ok(vec![js::call(files, "getAllKeys", &[&range])?, js::call(files, "getAll", &[&range])?])
     })
     .await?;
-    let file = |(key, blob): (JsValue, JsValue)| {
-        Some((key.as_string()?.split_once('/')?.1.into(), blob.dyn_into().ok()?))
+    let file = |(key, contents): (JsValue, JsValue)| {
+        Some((key.as_string()?.split_once('/')?.1.into(), join(&Array::of1(&contents))))
     };
     let mut files = Files::default();
     files.0.extend(found[0].iter().zip(found[1].iter()).filter_map(file));
@@ -116,10 +116,24 @@ pub async fn load(id: &str) -> Result<Files, PageError> {
 
 /// Adds `changed` to the comparison's files.
 pub async fn save(comparison: &Kept, changed: &Files) -> Result<(), PageError> {
+    let mut files: Vec<(&str, JsValue)> =
+        changed.0.iter().map(|(path, blob)| (path.as_str(), blob.clone().into())).collect();
+    let saved = put(comparison, &files).await;
+    if !matches!(saved, Err(PageError::Storage(_))) {
+        return saved;
+    }
+    // A private window of WebKit stores no blobs. Buffers cost the page's thread a copy.
+    for (_, contents) in &mut files {
+        *contents = js::ask(contents, "arrayBuffer", &[]).await.map_err(PageError::storage)?;
+    }
+    put(comparison, &files).await
+}
+
+async fn put(comparison: &Kept, changed: &[(&str, JsValue)]) -> Result<(), PageError> {
     let (id, text) = (&comparison.id, serde_json::to_string(comparison).expect("it is plain data"));
     let work = |kept: &JsValue, files: &JsValue| {
-        for (path, blob) in &changed.0 {
-            js::call(files, "put", &[blob, &format!("{id}/{path}").into()])?;
+        for (path, contents) in changed {
+            js::call(files, "put", &[contents, &format!("{id}/{path}").into()])?;
         }
         js::call(kept, "put", &[&(&text).into(), &id.into()]).map(|_| Vec::new())
     };

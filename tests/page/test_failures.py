@@ -24,6 +24,14 @@ GPUAdapter.prototype.requestDevice = async function (...given) {
   return (self.device = await request.apply(this, given));
 };
 """
+# As in a private window of WebKit.
+NO_BLOBS = """
+const put = IDBObjectStore.prototype.put;
+IDBObjectStore.prototype.put = function (value, key) {
+  if (value instanceof Blob) throw new DOMException("no blobs", "UnknownError");
+  return put.call(this, value, key);
+};
+"""
 LATER_RELEASE = """
 const post = self.postMessage.bind(self);
 self.postMessage = ([number, text, files]) => post([number, number ? text : text + "1", files]);
@@ -135,6 +143,17 @@ def test_without_storage_it_says_so_and_trains(visit):
     button(page, "Train").click()
     expect(alert(page)).to_contain_text("storage cannot be used")
     expect(status(page)).to_contain_text("Finished at step 3")
+
+
+def test_storage_that_takes_no_blobs_keeps_the_run_all_the_same(visit):
+    page = visit("#/compare?preset=micro&steps=3", script=NO_BLOBS)
+    train(page)
+    before = results(page)
+    expect(kept(page)).to_contain_text("step 3 of 3")
+    page.wait_for_timeout(1000)
+    page.reload()
+    finish(page)
+    assert results(page) == before
 
 
 def test_a_second_tab_can_take_the_run_over(visit):
