@@ -1,5 +1,6 @@
 """Time and memory until the first step on a corpus of the paper's size, and on a tenth of it."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from bench.rig import Rig
 from bench.rows import Row
 
 PAIRS = 4_400_000
-MOST_SECONDS, MOST_GB = 180, 3
+TARGETS = (("≤", 180), ("≤", 3))
 # Replies a context and words a side: like STC, and like WMT'14.
 SHAPES = {"dialogue": (20, 15), "translation": (1, 25)}
 
@@ -29,28 +30,31 @@ def measure(rig: Rig, shape: str) -> Result:
         # In a process of its own, since a child's peak memory starts from ours.
         sizes = map(str, (pairs, *SHAPES[shape]))
         process.run([sys.executable, ROOT / "bench" / "long_tail.py", file, *sizes])
-        runs = [first_step(rig, file) for _ in range(rig.options.repeats)]
-        title, whole = f"{pairs:,} pairs ({file.stat().st_size / 1e6:,.0f} MB)", pairs == PAIRS
-        seconds, peaks = [r.seconds for r in runs], [r.peak_mib * 2**20 / 1e9 for r in runs]
+        seconds, cpu, peaks = zip(
+            *(first_step(rig, file) for _ in range(rig.options.repeats)), strict=True
+        )
+        title = f"{pairs:,} pairs ({file.stat().st_size / 1e6:,.0f} MB)"
+        in_time, in_memory = TARGETS if pairs == PAIRS else (None, None)
         rows += [
-            Row(
-                f"First step on {title}",
-                "s",
-                seconds,
-                target=("≤", MOST_SECONDS) if whole else None,
-            ),
-            Row(f"Peak memory on {title}", "GB", peaks, target=("≤", MOST_GB) if whole else None),
+            Row(f"First step on {title}", "s", seconds, target=in_time),
+            Row(f"CPU time until then on {title}", "s", cpu),
+            Row(f"Peak memory on {title}", "GB", peaks, target=in_memory),
         ]
         file.unlink()
     return Result(rows)
 
 
-def first_step(rig: Rig, file: Path) -> process.Finished:
-    ours = rig.ours
+def first_step(rig: Rig, file: Path) -> tuple[float, float, float]:
+    """Its wall time, its CPU time over all threads, and its peak memory in GB."""
+    ours, before = rig.ours, os.times()
     shutil.rmtree(ours.latest, ignore_errors=True)
     flags = ("--preset", "tiny", "--set", "log_every=1", "--device", ours.device)
-    return ours.run(
+    run = ours.run(
         "train",
         *("--data", file, *flags, "--out", ours.latest),
         watch=lambda _: bool(ours.records("progress")),
     )
+    after = os.times()
+    cpu = after.children_user - before.children_user
+    cpu += after.children_system - before.children_system
+    return run.seconds, cpu, run.peak_mib * 2**20 / 1e9
