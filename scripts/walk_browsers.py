@@ -29,7 +29,7 @@ field.dispatchEvent(new Event("input", {bubbles: true}));"""
 COUNT_WHILE_HIDDEN = """window.asked = 0;
 const post = Worker.prototype.postMessage;
 Worker.prototype.postMessage = function (message) {
-    asked += document.hidden;
+    window.asked += document.hidden;
     post.call(this, message);
 };"""
 
@@ -119,7 +119,7 @@ class Walk:
         time.sleep(4)
         self.driver.close()
         self.driver.switch_to.window(tab)
-        if self.driver.execute_script("return asked") < 10:
+        if self.driver.execute_script("return window.asked") < 10:
             raise RuntimeError("training did not go on in a hidden tab")
         self.done("compare-hidden")
 

@@ -102,7 +102,8 @@ def test_one_racers_nan_leaves_the_others_their_results(visit):
 def test_a_page_that_has_its_worker_keeps_it_through_a_new_release(visit, address):
     page = visit("#/compare?preset=micro&steps=3")
     expect(page.locator("#device-report")).to_contain_text("Runs on")
-    page.context.route(address + "**", lambda route: route.fulfill(status=404))
+    for program in ("app-*/*", "adapbridge-*"):
+        page.context.route(address + program, lambda route: route.fulfill(status=404))
     train(page)
     assert list(results(page)) == ["teacher", "adapbridge"]
 
