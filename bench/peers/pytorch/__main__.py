@@ -36,7 +36,9 @@ def serve(device: torch.device, task: str, variant_name: str, run: str, settings
     ours = Run(Path(run))
     if variant.compiled:
         # Remembers which sizes vary, so that a later start does not compile its first batch's too.
-        torch.compiler.config.job_id = f"{task} {variant_name} {ours.model['width']} {ours.vocabulary}"
+        torch.compiler.config.job_id = (
+            f"{task} {variant_name} {ours.model['width']} {ours.vocabulary}"
+        )
         # Decoding meets each special case of a size of 1, and past the limit it would run eagerly.
         torch.compiler.config.recompile_limit = 64
     timed = TASKS[task](ours, variant, device, **json.loads(settings))

@@ -23,9 +23,10 @@ impl Model {
         let references =
             References { words: columns.to_vec(), sentences: vec![sentence; rows.len()] };
         let repeated: Vec<u32> = rows.iter().flat_map(|&id| vec![id; columns.len() + 1]).collect();
-        let ids = token::ids(&repeated, self.transformer.device());
+        // Two copies, since WebGPU refuses one buffer in two writable bindings.
+        let [gold, predicted] = [(); 2].map(|()| token::ids(&repeated, self.transformer.device()));
         let table = &self.transformer.embedding;
-        let masked = similarity_mask(table, &ids, &ids, &references, Scope::Aligned, 1.0);
+        let masked = similarity_mask(table, &gold, &predicted, &references, Scope::Aligned, 1.0);
         let cosines = token::read_floats(masked.similarity).await?;
         // A sentence's first row is its start token's.
         Ok(cosines.chunks(columns.len() + 1).map(|row| row[1..].to_vec()).collect())

@@ -38,7 +38,6 @@ impl Passes {
 
     /// Draws something of the inspection and the chosen word, once there is one.
     pub fn show(self, draw: impl Fn(&Inspection, usize) -> AnyView + Send + 'static) -> AnyView {
-        let draw: Box<dyn Fn(&Inspection, usize) -> AnyView + Send> = Box::new(draw);
         (move || self.inspection.read().as_ref().map(|seen| draw(seen, self.chosen.get())))
             .into_any()
     }
