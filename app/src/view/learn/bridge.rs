@@ -112,7 +112,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
             <li>"The second pass reads that mix, and is marked against gold."</li>
         </ol>
         <p>"Over training α rises, so more replies are mixed, and β rises with it."</p>
-        <p class="try">"Synonyms pass and other words do not. Lower β until a wrong word gets in."</p>
+        <p class="try">"Lower β until a wrong word gets in. Raise it until even synonyms stay out."</p>
         <Part name="schedule">{figure::chart(move || schedule_chart(schedule.get()))}</Part>
     };
     let figure = view! {
