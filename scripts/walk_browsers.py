@@ -27,6 +27,7 @@ field.value = text;
 field.dispatchEvent(new Event("input", {bubbles: true}));"""
 # The page asks a worker for each moment of training.
 COUNT_WHILE_HIDDEN = """window.asked = 0;
+document.addEventListener("visibilitychange", () => (window.wasHidden = true));
 const post = Worker.prototype.postMessage;
 Worker.prototype.postMessage = function (message) {
     window.asked += document.hidden;
@@ -119,9 +120,12 @@ class Walk:
         time.sleep(4)
         self.driver.close()
         self.driver.switch_to.window(tab)
-        if self.driver.execute_script("return window.asked") < 10:
+        if not self.driver.execute_script("return window.wasHidden"):
+            print("  (this browser's driver does not hide a tab)")
+        elif self.driver.execute_script("return window.asked") < 10:
             raise RuntimeError("training did not go on in a hidden tab")
-        self.done("compare-hidden")
+        else:
+            self.done("compare-hidden")
 
         self.driver.refresh()
         self.wait("[role=status]", r"step [1-9]")
