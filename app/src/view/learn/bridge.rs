@@ -66,7 +66,7 @@ fn schedule_chart([now, k, w, gamma]: [f64; 4]) -> LineChart {
 }
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (source, pair) = (Source::first(recordings), Pair::new());
+    let (source, pair) = (Source::first(recordings), Pair::contested());
     let [alpha, beta, scope, draw] = ["alpha", "beta", "scope", "coin"].map(Setting::new);
     let settings = SCHEDULE.map(|(key, ..)| Setting::new(key));
     let schedule = Memo::new(move |_| {

@@ -12,18 +12,25 @@ use crate::view::figure::fields::{Setting, numbered};
 pub struct Pair {
     context: Setting,
     reply: Setting,
+    /// The context until the visitor picks one.
+    first: usize,
 }
 
 impl Pair {
     pub fn new() -> Self {
-        Self { context: Setting::new("context"), reply: Setting::new("reply") }
+        Self { context: Setting::new("context"), reply: Setting::new("reply"), first: 0 }
+    }
+
+    /// Opens on a "yes" that the recorded model would begin as a refusal, for a sampler to mix.
+    pub fn contested() -> Self {
+        Self { first: 8, ..Self::new() }
     }
 
     /// The places of the context and of the reply.
     pub fn places(self) -> (usize, usize) {
-        let within = |setting: Setting, count| setting.get().filter(|&at| at < count).unwrap_or(0);
-        let grammar = Grammar::DIALOGUE;
-        (within(self.context, grammar.contexts().len()), within(self.reply, grammar.replies))
+        let within = |setting: Setting, count| setting.get().filter(|&at| at < count);
+        let context = within(self.context, Grammar::DIALOGUE.contexts().len());
+        (context.unwrap_or(self.first), within(self.reply, Grammar::DIALOGUE.replies).unwrap_or(0))
     }
 
     pub fn context(self) -> Context {
@@ -38,7 +45,8 @@ impl Pair {
 
     pub fn choose_context(self) -> AnyView {
         let contexts = Grammar::DIALOGUE.contexts().map(|context| context.text.into());
-        self.context.select("Context", numbered(contexts).into())
+        let shown = Signal::derive(move || self.places().0.to_string());
+        self.context.select_or("Context", numbered(contexts).into(), shown)
     }
 
     pub fn choose(self) -> AnyView {

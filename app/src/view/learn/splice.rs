@@ -35,7 +35,7 @@ const CHANCE: Steps = (0.0, 1.0, 0.05);
 const FIRST_DRAW: u32 = 0;
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (source, pair) = (Source::first(recordings), Pair::new());
+    let (source, pair) = (Source::first(recordings), Pair::contested());
     let [sampler, p, draw] = ["sampler", "p", "coins"].map(Setting::new);
     let gold = Signal::derive(move || p.within(CHANCE).unwrap_or(0.5));
     let latest = model::latest(move || {
