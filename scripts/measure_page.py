@@ -16,6 +16,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 RACE = "#/learn?step=7"
 EVERY_SAMPLER = "teacher,scheduled,word-oracle,sentence-oracle,adapbridge,noise"
+RACERS = 4
 ROUNDS = 20
 # The browser reports no task under 50 ms.
 WATCH_TASKS = """() => {
@@ -65,9 +66,9 @@ def race(browser: Browser, address: str) -> Iterator[str]:
 
 
 def slow(browser: Browser, address: str) -> Iterator[str]:
-    """Three busy processes on each core leave the page a quarter of it."""
+    """Three busy processes for each racer or core leave the page a quarter of the machine."""
     with ExitStack() as stack:
-        for _ in range(3 * (os.cpu_count() or 1)):
+        for _ in range(3 * max(RACERS, os.cpu_count() or 1)):
             busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(busy.kill)
         page = stack.enter_context(visit(browser, address + RACE))
