@@ -9,7 +9,7 @@ use adapbridge_lab::{
 use adapbridge_model::sampler::Registry;
 use clap::{Args, Parser, Subcommand};
 
-use crate::{folder::Which, inspect::Inspect, prepare::Prepare, score::Score};
+use crate::{bert::Similarity, folder::Which, inspect::Inspect, prepare::Prepare, score::Score};
 
 /// See, teach and research exposure bias.
 ///
@@ -192,6 +192,8 @@ pub struct Evaluate {
     pub weights: Weights,
     #[command(flatten)]
     pub testing: Testing,
+    #[command(flatten)]
+    pub similarity: Similarity,
     #[command(flatten)]
     pub common: Common,
 }

@@ -38,14 +38,21 @@ pub async fn run(arguments: args::Evaluate) -> Result<()> {
         ));
     }
 
+    let bert = arguments.similarity.open()?;
     let evaluation = model.evaluate(&test).await?;
-    let outcome = Outcome {
+    let mut outcome = Outcome {
         name: model.experiment.sampler.name.clone(),
         experiment: model.experiment,
         summary: header.summary(&device_name, &evaluation),
         records: Vec::new(),
         samples: evaluation.samples,
     };
+    if let Some(bert) = bert {
+        let samples = outcome.samples.iter().cloned();
+        let (replies, references): (_, Vec<_>) =
+            samples.map(|it| (it.reply, it.references)).unzip();
+        outcome.summary.text.similarity = bert.similarities(&[replies], &references)?.pop();
+    }
     match arguments.common.json {
         true => output::print_json(&table::summary_json(&outcome)),
         false => output::print_tables(&[outcome], None),

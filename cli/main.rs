@@ -1,6 +1,7 @@
 //! The `adapbridge` command.
 
 mod args;
+mod bert;
 mod compare;
 mod completions;
 mod data;

@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use crate::{args::named, data, output};
+use crate::{args::named, bert::Similarity, data, output};
 
 #[derive(Args)]
 pub struct Score {
@@ -35,6 +35,8 @@ pub struct Score {
     /// The files' encoding
     #[arg(long, default_value = "utf-8")]
     pub encoding: String,
+    #[command(flatten)]
+    pub similarity: Similarity,
     /// Print the result as one JSON object
     #[arg(long)]
     pub json: bool,
@@ -53,7 +55,12 @@ pub fn run(arguments: Score) -> Result<()> {
     }
 
     let mut scorer = Scorer::new(&references, *tokenize);
-    let scores: Vec<_> = systems.iter().map(|system| scorer.score(system)).collect();
+    let mut scores: Vec<_> = systems.iter().map(|system| scorer.score(system)).collect();
+    if let Some(bert) = arguments.similarity.open()? {
+        for (scores, cosine) in scores.iter_mut().zip(bert.similarities(&systems, &references)?) {
+            scores.similarity = Some(cosine);
+        }
+    }
     let p_values: Vec<_> =
         systems[1..].iter().map(|system| scorer.p_values(&[[&systems[0], system]])).collect();
     let scoring = Scoring::new(&references, *tokenize, *lowercase);

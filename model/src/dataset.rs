@@ -9,6 +9,7 @@ use adapbridge_lab::{
 
 use crate::{
     ModelError,
+    token::END,
     vocabulary::{Encoder, Vocabulary},
 };
 
@@ -61,6 +62,8 @@ impl HeldOut {
 pub struct Dataset {
     pub vocabulary: Arc<Vocabulary>,
     pub train: Vec<Encoded>,
+    /// For each token, its share of the training labels, end tokens included.
+    pub frequencies: Vec<f32>,
     pub valid: HeldOut,
     pub test: HeldOut,
     /// Of the text, so that a run is never resumed on other data.
@@ -103,7 +106,18 @@ impl Dataset {
         let test = HeldOut::new(splits.test, &vocabulary, data)?;
         let (dropped, cut) = (pairs - count_pairs(&train), cut + valid.cut + test.cut);
         let shortened = shortened + valid.shortened + test.shortened;
-        Ok(Self { vocabulary, train, valid, test, fingerprint, dropped, cut, shortened })
+        let frequencies = frequencies(&train, vocabulary.size());
+        Ok(Self {
+            vocabulary,
+            train,
+            frequencies,
+            valid,
+            test,
+            fingerprint,
+            dropped,
+            cut,
+            shortened,
+        })
     }
 }
 
@@ -128,6 +142,14 @@ impl fmt::Display for Dataset {
 
 fn count_pairs(dialogues: &[Encoded]) -> usize {
     dialogues.iter().map(|dialogue| dialogue.replies.len()).sum()
+}
+
+fn frequencies(dialogues: &[Encoded], vocabulary: usize) -> Vec<f32> {
+    let mut counts = vec![0u64; vocabulary];
+    let replies = dialogues.iter().flat_map(|dialogue| &dialogue.replies);
+    replies.flat_map(|words| words.iter().chain(&[END])).for_each(|&id| counts[id as usize] += 1);
+    let total = counts.iter().sum::<u64>() as f64;
+    counts.into_iter().map(|count| (count as f64 / total) as f32).collect()
 }
 
 /// Frees the text as it goes. Also counts the contexts that lost turns to fit into `max_length`.

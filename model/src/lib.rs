@@ -4,6 +4,8 @@
 //! the same code.
 
 pub mod batch;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod bert;
 pub mod checkpoint;
 pub mod dataset;
 mod error;

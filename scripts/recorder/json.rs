@@ -17,7 +17,7 @@ pub fn write(name: &str, contents: &impl Serialize) -> Result<()> {
     Ok(fs::write(Path::new(RECORDED).join(name), value.to_string() + "\n")?)
 }
 
-fn round(value: &mut Value) -> Result<()> {
+pub fn round(value: &mut Value) -> Result<()> {
     match value {
         Value::Array(items) => items.iter_mut().try_for_each(round)?,
         Value::Object(fields) => fields.values_mut().try_for_each(round)?,

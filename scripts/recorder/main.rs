@@ -1,10 +1,12 @@
-//! What `scripts/record` runs, from the repository's root.
+//! What `scripts/record` and `scripts/reproduce` run, from the repository's root.
 
 mod binary;
+mod docs;
 mod json;
 mod races;
 mod ranges;
 mod replies;
+mod study;
 
 use std::path::PathBuf;
 
@@ -43,6 +45,8 @@ enum Part {
     Docs,
     /// Print the ranges over ten seeds of a link to the page
     Ranges { link: String },
+    #[command(hide = true, bin_name = "scripts/reproduce")]
+    Reproduce(study::Reproduce),
 }
 
 fn main() -> Result<()> {
@@ -55,6 +59,7 @@ fn main() -> Result<()> {
             Part::Replies => replies::record(&binary)?,
             Part::Docs => ranges::fill_docs(&binary)?,
             Part::Ranges { link } => print!("{}", ranges::table(&binary, &link, &Measure::ALL)?),
+            Part::Reproduce(studies) => studies.run(&binary)?,
         }
     }
     Ok(())

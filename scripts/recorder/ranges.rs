@@ -1,7 +1,5 @@
 //! A link's results as ranges over seeds, and the docs' tables of them.
 
-use std::{fs, path::Path};
-
 use adapbridge_lab::{
     outcome::Outcome,
     recorded::{Band, Effect, Measure, Race, Racer},
@@ -9,37 +7,21 @@ use adapbridge_lab::{
 };
 use anyhow::{Context, Result};
 
-use crate::{
-    SEEDS,
-    binary::{Binary, read},
-    setup_of,
-};
+use crate::{SEEDS, binary::Binary, docs, setup_of};
 
 const DOCS: [&str; 2] = ["docs/results.md", "docs/teaching.md"];
 /// Begins a comment that lists measures. The table after it is of the last link before it.
 const MARK: &str = "<!-- scripts/record:";
 
 pub fn fill_docs(binary: &Binary) -> Result<()> {
-    for path in DOCS {
-        let text = read(Path::new(path))?;
-        let mut blocks: Vec<String> = text.trim_end().split("\n\n").map(String::from).collect();
-        let mut link = None;
-        for block in &mut blocks {
-            if let Some(start) = block.rfind("#/compare?") {
-                link = block[start..].split([')', '>', '\n']).next().map(String::from);
-            }
-            let Some((names, _)) = block.strip_prefix(MARK).and_then(|it| it.split_once("-->"))
-            else {
-                continue;
-            };
-            let measures = names.split_whitespace().map(|name| serde_json::from_value(name.into()));
-            let measures = measures.collect::<Result<Vec<Measure>, _>>()?;
-            let link = link.as_deref().with_context(|| format!("a table of {path} has no link"))?;
-            *block = format!("{MARK}{names}-->\n{}", table(binary, link, &measures)?.trim_end());
-        }
-        fs::write(path, blocks.join("\n\n") + "\n")?;
-    }
-    Ok(())
+    let asked = |names: &str, before: &str| {
+        let measures = names.split_whitespace().map(|name| serde_json::from_value(name.into()));
+        let measures = measures.collect::<Result<Vec<Measure>, _>>()?;
+        let link =
+            &before[before.rfind("#/compare?").context("a table has no link before it")?..];
+        table(binary, link.split([')', '>', '\n']).next().unwrap_or(link), &measures)
+    };
+    DOCS.into_iter().try_for_each(|path| docs::fill(path, MARK, asked))
 }
 
 /// A row for each sampler: the range of each measure that the data has, and in how many seeds it

@@ -14,5 +14,6 @@ mod recordings;
 mod rig;
 mod scoring;
 mod settings;
+mod similarity;
 mod stops;
 mod training;

@@ -8,7 +8,15 @@ from page_driver import button, train
 from page_reading import results
 from playwright.sync_api import expect
 
-SAMPLERS = ["teacher", "scheduled", "word-oracle", "sentence-oracle", "adapbridge", "noise"]
+SAMPLERS = [
+    "teacher",
+    "scheduled",
+    "word-oracle",
+    "sentence-oracle",
+    "adapbridge",
+    "noise",
+    "slips",
+]
 
 
 def test_compare_opens_ready_to_run(visit, address):

@@ -21,7 +21,7 @@ use tokens::{Splitter, words};
 /// The release of sacreBLEU whose figures the tests compare with ours.
 const SACREBLEU_VERSION: &str = "2.6.0";
 
-/// Percentages, but for the length.
+/// Percentages, but for the length and the similarity.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TextScores {
@@ -46,6 +46,9 @@ pub struct TextScores {
     pub repeats: f64,
     /// A reply's tokens, on average.
     pub reply_length: f64,
+    /// A reply's cosine with its references under a pretrained BERT, where one was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub similarity: Option<f64>,
 }
 
 impl TextScores {

@@ -186,6 +186,7 @@ impl Scorer {
             top10: percent(commonest(&tallies), tallies.len()),
             repeats: percent(repeats, tallies.len()),
             reply_length: total.nltk.length() as f64 / tallies.len().max(1) as f64,
+            similarity: None,
         };
         Tallied { tallies, scores }
     }

@@ -32,11 +32,12 @@ pub(super) const TRAINING: [Column<Summary>; 4] = [
     column("tokens/s", 0, |run| Some(run.target_tokens_per_second)),
 ];
 
-pub(super) const MORE: [Column<TextScores>; 4] = [
+pub(super) const MORE: [Column<TextScores>; 5] = [
     column("sacreBLEU", 2, |text| Some(text.sacrebleu)),
     column("top 10", 1, |text| Some(text.top10)),
     column("repeats", 1, |text| Some(text.repeats)),
     column("length", 1, |text| Some(text.reply_length)),
+    column("BERT cosine", 3, |text| text.similarity),
 ];
 
 /// These differ from the usual ones only where a context has several references.
@@ -55,3 +56,36 @@ pub(super) const EXPOSURE: [Column<Summary>; 7] = [
     column("valid greedy", 1, |run| Some(run.exposure.grammar?.valid_greedy)),
     column("valid sampled", 1, |run| Some(run.exposure.grammar?.valid_sampled)),
 ];
+
+/// Any one column of the tables.
+pub struct Figure(Source);
+
+enum Source {
+    Run(&'static Column<Summary>),
+    Text(&'static Column<TextScores>),
+}
+
+impl Figure {
+    /// By its heading.
+    pub fn named(name: &str) -> Option<Self> {
+        let mut of_run = PERPLEXITY.iter().chain(&TRAINING).chain(&EXPOSURE);
+        let mut of_text = PAPER.iter().chain(&MORE).chain(&PER_PAIR);
+        let source = (of_run.find(|column| column.name == name).map(Source::Run))
+            .or_else(|| of_text.find(|column| column.name == name).map(Source::Text));
+        source.map(Self)
+    }
+
+    pub fn of(&self, run: &Summary) -> Option<f64> {
+        match self.0 {
+            Source::Run(column) => (column.value)(run),
+            Source::Text(column) => (column.value)(&run.text),
+        }
+    }
+
+    pub fn places(&self) -> usize {
+        match self.0 {
+            Source::Run(column) => column.places,
+            Source::Text(column) => column.places,
+        }
+    }
+}

@@ -12,6 +12,7 @@ mod terminal;
 
 use serde::{Deserialize, Serialize};
 
+pub use columns::Figure;
 pub use comparison::{Comparison, same_test_set};
 pub use json::{comparison_json, summary_json};
 pub(crate) use notes::{distinct, plain};

@@ -53,7 +53,8 @@ pub fn systems(
     p_values: &[PValues],
     scoring: &Scoring,
 ) -> [Table; 2] {
-    let table = |columns: Vec<&Column<TextScores>>, mut notes: Vec<String>| {
+    let table = |mut columns: Vec<&Column<TextScores>>, mut notes: Vec<String>| {
+        columns.retain(|column| scores.iter().any(|scores| (column.value)(scores).is_some()));
         let header: Vec<String> =
             once("system").chain(columns.iter().map(|c| c.name)).map(String::from).collect();
         let row = |(name, scores): (&String, &TextScores)| {

@@ -90,7 +90,8 @@ impl Trainer {
                 time: experiment.clock.time(step, steps),
             },
         };
-        let inspection = self.model.inspect(&batch, reply, &memory, mixing).await?;
+        let inspection =
+            self.model.inspect(&batch, reply, &memory, mixing, &dataset.frequencies).await?;
         Ok(Inspection { step: self.step_count(), place, ..inspection })
     }
 }

@@ -39,8 +39,9 @@ impl Model {
         reply: usize,
         memory: &Memory,
         Mixing { sampler, choice, time }: Mixing<'_>,
+        frequencies: &[f32],
     ) -> Result<Inspection, ModelError> {
-        let probe = Probe::new(&self.transformer, batch, memory);
+        let probe = Probe::new(&self.transformer, batch, memory, frequencies);
         let (levels, mix) = match time {
             Some(time) => (sampler.levels(time), sampler.mix(batch, time, &probe).await?),
             None => (Levels::default(), Mix::gold(batch)),

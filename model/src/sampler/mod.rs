@@ -9,6 +9,7 @@ mod probe;
 mod registry;
 mod scheduled;
 mod sentence_oracle;
+mod slips;
 mod teacher;
 mod word_oracle;
 

@@ -1,7 +1,7 @@
 use adapbridge_lab::{
     event::Levels,
     experiment::{ExperimentError, require},
-    random::Purpose,
+    random::{Key, Purpose},
     schedule::Time,
 };
 use adapbridge_shaders::token::{self, FIRST_WORD, NONE};
@@ -38,14 +38,22 @@ impl Sampler for Noise {
     }
 
     async fn mix(&self, batch: &Batch<'_>, _: Time, model: &Probe<'_>) -> Result<Mix, ModelError> {
-        let words = (model.vocabulary() as u32).saturating_sub(FIRST_WORD);
-        let coins = batch.row_keys(Purpose::Coin).into_iter().zip(&batch.replies.positions);
-        let replaced: Vec<bool> = coins
-            .map(|(key, &position)| position > 0 && words > 0 && key.coin(self.share))
-            .collect();
-        let drawn: Vec<u32> = (batch.row_keys(Purpose::Noise).into_iter().zip(&replaced))
-            .map(|(key, &replaced)| if replaced { FIRST_WORD + key.0 % words } else { NONE })
-            .collect();
+        let drawn = random_words(batch, model, self.share);
+        let replaced: Vec<bool> = drawn.iter().map(|&word| word != NONE).collect();
         Ok(Mix::replacing(batch, token::ids(&drawn, &batch.gold.device()), &replaced))
     }
+}
+
+/// A uniformly random word for about `share` of the input words, and [`NONE`] in the other rows.
+pub(super) fn random_words(batch: &Batch, model: &Probe, share: f64) -> Vec<u32> {
+    let words = (model.vocabulary() as u32).saturating_sub(FIRST_WORD);
+    let keys = batch.row_keys(Purpose::Coin).into_iter().zip(batch.row_keys(Purpose::Noise));
+    let draw = |((coin, word), &position): ((Key, Key), &u32)| {
+        if position > 0 && words > 0 && coin.coin(share) {
+            FIRST_WORD + word.0 % words
+        } else {
+            NONE
+        }
+    };
+    keys.zip(&batch.replies.positions).map(draw).collect()
 }

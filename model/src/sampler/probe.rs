@@ -18,11 +18,18 @@ pub struct Probe<'a> {
     model: &'a Transformer,
     batch: &'a Batch<'a>,
     memory: Memory,
+    /// As in [`Dataset`](crate::dataset::Dataset).
+    pub frequencies: &'a [f32],
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(model: &'a Transformer, batch: &'a Batch<'a>, memory: &Memory) -> Self {
-        Self { model, batch, memory: memory.detached() }
+    pub fn new(
+        model: &'a Transformer,
+        batch: &'a Batch<'a>,
+        memory: &Memory,
+        frequencies: &'a [f32],
+    ) -> Self {
+        Self { model, batch, memory: memory.detached(), frequencies }
     }
 
     /// The model's word for each `wanted` input row, given the gold words before it: the argmax of

@@ -10,7 +10,7 @@ use futures::{FutureExt, future::LocalBoxFuture};
 
 use super::{
     Mix, Probe, Sampler, adapbridge::AdapBridge, noise::Noise, scheduled::Scheduled,
-    sentence_oracle::SentenceOracle, teacher::Teacher, word_oracle::WordOracle,
+    sentence_oracle::SentenceOracle, slips::Slips, teacher::Teacher, word_oracle::WordOracle,
 };
 use crate::{ModelError, batch::Batch};
 
@@ -54,6 +54,7 @@ impl Registry {
             .with::<SentenceOracle>()
             .with::<AdapBridge>()
             .with::<Noise>()
+            .with::<Slips>()
     }
 
     pub fn with<S: Sampler>(mut self) -> Self {

@@ -269,7 +269,8 @@ impl Trainer {
             .encode(&batch.contexts, model.learning(&batch.context_row_keys(Purpose::Dropout), 0));
         let mix = match time {
             Some(time) => {
-                self.sampler.mix(&batch, time, &Probe::new(model, &batch, &memory)).await?
+                let probe = Probe::new(model, &batch, &memory, &self.dataset.frequencies);
+                self.sampler.mix(&batch, time, &probe).await?
             }
             None => Mix::gold(&batch),
         };

@@ -172,7 +172,7 @@ pub fn log_probabilities(model: &Transformer, dialogues: &[Encoded]) -> Vec<Vec<
     let batch = batch(dialogues, model.device());
     let memory = model.encode(&batch.contexts, Pass::default());
     let logs = block_on(token::read_floats(
-        Probe::new(model, &batch, &memory).log_probabilities(batch.gold.clone()),
+        Probe::new(model, &batch, &memory, &[]).log_probabilities(batch.gold.clone()),
     ));
     logs.unwrap().chunks(model.embedding.shape[0]).map(Vec::from).collect()
 }

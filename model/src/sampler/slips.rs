@@ -1,0 +1,123 @@
+use adapbridge_lab::{
+    event::Levels,
+    experiment::{ExperimentError, require},
+    random::Purpose,
+    schedule::Time,
+};
+use adapbridge_shaders::{
+    Masked, Scope,
+    token::{self, END, NONE},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Mix, Probe, Sampler, Trace, noise::random_words};
+use crate::{ModelError, batch::Batch};
+
+/// A word is common from this share of the training labels on.
+const COMMON: f32 = 0.001;
+
+/// This project's own sampler. It turns AdapBridge's test around: a candidate is fed only if it is
+/// far from the gold word, so that it is an error to recover from.
+#[derive(Serialize, Deserialize)]
+pub struct Slips {
+    /// The probability that an input word gets a candidate.
+    share: f64,
+    /// The fraction of the run at which that starts to fall.
+    fade: f64,
+    /// Where it ends.
+    last: f64,
+    /// The share of candidates that the model samples. The others are uniformly random.
+    own: f64,
+    temperature: f64,
+    /// A candidate whose cosine exceeds this is no error.
+    beta: f64,
+    scope: Scope,
+    /// The loss of the word after a slip counts this many times more.
+    stress: f32,
+    /// A common word's loss is divided by its frequency to this power.
+    rarity: f32,
+}
+
+impl Default for Slips {
+    fn default() -> Self {
+        Self {
+            share: 0.3,
+            fade: 0.5,
+            last: 0.03,
+            own: 0.0,
+            temperature: 3.0,
+            beta: 0.9,
+            scope: Scope::Aligned,
+            stress: 0.0,
+            rarity: 0.0,
+        }
+    }
+}
+
+impl Slips {
+    fn share(&self, time: Time) -> f64 {
+        let faded = (time.done - self.fade).max(0.0) / (1.0 - self.fade).max(f64::MIN_POSITIVE);
+        self.share + (self.last - self.share) * faded
+    }
+
+    /// Each row's weight from its label alone. Over the corpus their mean is 1.
+    fn label_weights(&self, batch: &Batch, frequencies: &[f32]) -> Vec<f32> {
+        let weight = |frequency: f32| (frequency / COMMON).max(1.0).powf(-self.rarity);
+        let weighted: f32 = frequencies.iter().map(|&it| it * weight(it)).sum();
+        let mean = weighted / frequencies.iter().sum::<f32>();
+        let labels = batch.examples.iter().flat_map(|example| example.words().iter().chain(&[END]));
+        labels.map(|&label| weight(frequencies[label as usize]) / mean).collect()
+    }
+}
+
+impl Sampler for Slips {
+    const NAME: &'static str = "slips";
+    const ABOUT: &'static str =
+        "This project's own: it feeds words that are far from gold, and stresses the recovery.";
+
+    fn validate(&self) -> Result<(), ExperimentError> {
+        require("share", self.share, 0.0..=1.0)?;
+        require("fade", self.fade, 0.0..=1.0)?;
+        require("last", self.last, 0.0..=1.0)?;
+        require("own", self.own, 0.0..=1.0)?;
+        require("temperature", self.temperature, 0.0..=100.0)?;
+        require("beta", self.beta, -1.0..=1.0)?;
+        require("stress", self.stress, 0.0..=100.0)?;
+        require("rarity", self.rarity, 0.0..=2.0)
+    }
+
+    fn levels(&self, time: Time) -> Levels {
+        Levels { alpha: self.share(time), beta: None }
+    }
+
+    async fn mix(
+        &self,
+        batch: &Batch<'_>,
+        time: Time,
+        model: &Probe<'_>,
+    ) -> Result<Mix, ModelError> {
+        let device = batch.gold.device();
+        let mut drawn = random_words(batch, model, self.share(time));
+        let asked: Vec<u32> = drawn.iter().map(|&word| (word != NONE).into()).collect();
+        let mut own = vec![false; batch.rows()];
+        for (row, key) in batch.row_keys(Purpose::Coin).into_iter().enumerate() {
+            if drawn[row] != NONE && key.with(1).coin(self.own) {
+                (drawn[row], own[row]) = (NONE, true);
+            }
+        }
+        let predicted = token::ids(&drawn, &device) + model.predict(&own, self.temperature as f32);
+
+        let Masked { accepted: close, similarity, .. } =
+            model.similarity_mask(&predicted, self.scope, self.beta as f32);
+        let accepted = token::ids(&asked, &device) - close;
+        let slipped = accepted.clone().equal_elem(1);
+        let weights =
+            token::floats(self.label_weights(batch, model.frequencies), [batch.rows()], &device);
+        Ok(Mix {
+            inputs: batch.gold.clone().mask_where(slipped.clone(), predicted.clone()),
+            labels: batch.labels.clone(),
+            weights: weights.clone().mask_where(slipped, weights * (1.0 + self.stress)),
+            trace: Some(Trace { predicted, accepted, similarity: Some(similarity) }),
+        })
+    }
+}

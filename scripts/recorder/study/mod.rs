@@ -1,0 +1,122 @@
+//! `scripts/reproduce`: runs what `results/plan.toml` lists and `results/` lacks.
+
+mod plan;
+mod scores;
+mod tables;
+
+use std::path::{Path, PathBuf};
+
+use adapbridge_lab::experiment::file::run_name;
+use anyhow::{Result, ensure};
+use clap::Args;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::binary::Binary;
+use plan::{Plan, Study};
+use scores::Scores;
+
+const RESULTS: &str = "results";
+const KEPT: &str = "runs/reproduce";
+/// Stands for `--data` in the plan and in the scores.
+const DATA: &str = "DATA/";
+
+/// Trains the studies of results/plan.toml, a comparison on each core, and fills in the docs' tables.
+///
+/// A seed whose scores are in results/ is not run again. An unfinished one resumes from runs/reproduce.
+#[derive(Args)]
+pub struct Reproduce {
+    /// Holds dailydialog-pp and multi30k. Without it only the grammars run
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Run only the seeds whose STUDY/TASK-seedN contains one of these
+    #[arg(value_name = "PART")]
+    only: Vec<String>,
+    /// Train nothing, and only fill in the tables
+    #[arg(long, conflicts_with = "only")]
+    tables: bool,
+}
+
+struct Job<'a> {
+    study: &'a Study,
+    task: &'a str,
+    seed: u32,
+}
+
+impl Job<'_> {
+    fn name(&self) -> String {
+        format!("{}/{}", self.study.name, run_name(self.task, self.seed))
+    }
+}
+
+impl Reproduce {
+    pub fn run(&self, binary: &Binary) -> Result<()> {
+        let plan = Plan::read()?;
+        let mut jobs = Vec::new();
+        for study in plan.studies.iter().filter(|_| !self.tables) {
+            for &seed in &study.seeds {
+                jobs.extend(study.tasks.iter().map(|task| Job { study, task, seed }));
+            }
+        }
+        for part in &self.only {
+            ensure!(jobs.iter().any(|job| job.name().contains(part)), "the plan has no {part}");
+        }
+        jobs.retain(|job| {
+            self.only.is_empty() || self.only.iter().any(|it| job.name().contains(it))
+        });
+
+        // A study may wait for another's scores, and then runs in a later round.
+        loop {
+            let (mut ready, mut waiting) = (Vec::new(), Vec::new());
+            for job in jobs {
+                match plan.flags(job.study, job.task)? {
+                    Some(flags) => ready.push((job, flags)),
+                    None => waiting.push(job),
+                }
+            }
+            if ready.is_empty() {
+                waiting.iter().for_each(|job| eprintln!("{}: needs an earlier study", job.name()));
+                return tables::fill_docs(&plan);
+            }
+            ready
+                .iter()
+                .par_bridge()
+                .try_for_each(|(job, flags)| self.train(job, flags, binary))?;
+            jobs = waiting;
+        }
+    }
+
+    fn train(&self, job: &Job, flags: &[String], binary: &Binary) -> Result<()> {
+        let (name, &Job { study, task, seed }) = (job.name(), job);
+        if Scores::read(&study.name, task, seed, flags)?.is_some() {
+            return Ok(());
+        }
+        let located = flags.iter().map(|flag| match flag.strip_prefix(DATA) {
+            Some(file) => Some(self.data.as_ref()?.join(file).display().to_string()),
+            None => Some(flag.clone()),
+        });
+        let Some(located) = located.collect::<Option<Vec<_>>>() else {
+            eprintln!("{name}: needs --data");
+            return Ok(());
+        };
+        let folder = format!("{KEPT}/{name}-{:016x}", xxh3_64(flags.concat().as_bytes()));
+        eprintln!("{name}: training in {folder}");
+        let seed_flag = seed.to_string();
+        let mut arguments = vec!["compare", "--retrain", "--out", &folder, "--seed", &seed_flag];
+        arguments.extend(located.iter().map(String::as_str));
+        let mut scores = Scores::new(flags, &binary.json(&arguments)?)?;
+
+        // BERT is slow, so it reads one system's replies, and not the grammar's.
+        if let Some(bert) =
+            study.bert.as_ref().filter(|_| seed == study.seeds[0] && located != flags)
+        {
+            let first = &mut scores.runs[0];
+            let run = Path::new(&folder).join(run_name(&first.variant.name, seed));
+            let printed = binary.json(&["evaluate", &run.display().to_string(), "--bert", bert])?;
+            first.summary.text.similarity = printed["similarity"].as_f64();
+        }
+        scores.write(&study.name, task, seed)?;
+        eprintln!("{name}: done");
+        Ok(())
+    }
+}

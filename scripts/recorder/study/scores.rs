@@ -1,0 +1,76 @@
+//! One seed of a study on one task, as `results/STUDY/TASK-seedN.json` keeps it: scores, and no text.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use adapbridge_lab::{
+    experiment::{Variant, file::run_name},
+    metrics::PValues,
+    outcome::Summary,
+};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::RESULTS;
+use crate::{binary::read, json};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Scores {
+    format: u32,
+    flags: Vec<String>,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    pub variant: Variant,
+    pub summary: Summary,
+    /// Against the first run.
+    pub p_values: Option<PValues>,
+}
+
+fn path(study: &str, task: &str, seed: u32) -> PathBuf {
+    Path::new(RESULTS).join(study).join(run_name(task, seed) + ".json")
+}
+
+impl Scores {
+    /// From what `compare --json` printed.
+    pub fn new(flags: &[String], printed: &serde_json::Value) -> Result<Self> {
+        let variants = flags.windows(2).filter(|pair| pair[0] == "--variant");
+        let run = |pair: &[String]| -> Result<Run> {
+            let variant: Variant = pair[1].parse()?;
+            let printed = &printed["samplers"][&variant.name];
+            let mut summary = Summary::deserialize(printed)?;
+            summary.exposure.by_position.clear();
+            Ok(Run { variant, summary, p_values: PValues::deserialize(&printed["p_values"]).ok() })
+        };
+        let runs = variants.map(run).collect::<Result<_>>()?;
+        Ok(Self { format: FORMAT, flags: flags.into(), runs })
+    }
+
+    /// `None` unless it has been run with these very `flags`.
+    pub fn read(study: &str, task: &str, seed: u32, flags: &[String]) -> Result<Option<Self>> {
+        let path = path(study, task, seed);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let scores: Self = serde_json::from_str(&read(&path)?)
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(scores.format == FORMAT, "{} is of a later format", path.display());
+        Ok((scores.flags == flags).then_some(scores))
+    }
+
+    pub fn write(&self, study: &str, task: &str, seed: u32) -> Result<()> {
+        let mut value = serde_json::to_value(self)?;
+        json::round(&mut value)?;
+        let path = path(study, task, seed);
+        fs::create_dir_all(Path::new(RESULTS).join(study))?;
+        let part = path.with_extension("part");
+        fs::write(&part, value.to_string() + "\n")?;
+        Ok(fs::rename(part, path)?)
+    }
+}
