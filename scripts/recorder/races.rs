@@ -25,8 +25,8 @@ const ENTRIES: [Entry; 3] = [
     Entry {
         name: "grammar",
         about: "Four right replies to each context, as in dialogue.",
-        query: "data=grammar&samplers=teacher,word-oracle,adapbridge,noise",
-        effect: (Measure::Recovery, "noise", "teacher"),
+        query: "data=grammar&samplers=teacher,word-oracle,adapbridge,noise,slips",
+        effect: (Measure::Recovery, "slips", "teacher"),
         keeps_models: true,
     },
     Entry {

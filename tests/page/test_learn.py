@@ -199,7 +199,7 @@ def test_the_race_runs_live_and_every_step_then_shows_that_run(visit):
 
     page.get_by_role("link", name="The error").click()
     regret = live["R, the error on its own prefixes"]["teacher"]
-    expect(page.locator(".finding")).to_contain_text(f"{regret:.3f} on its own")
+    expect(page.locator(".finding", has_text=f"{regret:.3f} on its own")).to_be_visible()
     page.get_by_role("link", name="Inference").click()
     settled(page)
     expect(page.locator(".badge")).to_have_text("Live")

@@ -22,42 +22,29 @@ const COMMON: f32 = 0.001;
 pub struct Slips {
     /// The probability that an input word gets a candidate.
     share: f64,
-    /// The fraction of the run at which that starts to fall.
+    /// The fraction of the run from which that falls, to reach 0 at the end.
     fade: f64,
-    /// Where it ends.
-    last: f64,
     /// The share of candidates that the model samples. The others are uniformly random.
     own: f64,
     temperature: f64,
-    /// A candidate whose cosine exceeds this is no error.
+    /// A candidate whose cosine with the gold word exceeds this is no error.
     beta: f64,
-    scope: Scope,
-    /// The loss of the word after a slip counts this many times more.
-    stress: f32,
     /// A common word's loss is divided by its frequency to this power.
     rarity: f32,
 }
 
 impl Default for Slips {
     fn default() -> Self {
-        Self {
-            share: 0.3,
-            fade: 0.5,
-            last: 0.03,
-            own: 0.0,
-            temperature: 3.0,
-            beta: 0.9,
-            scope: Scope::Aligned,
-            stress: 0.0,
-            rarity: 0.0,
-        }
+        Self { share: 0.3, fade: 0.5, own: 0.5, temperature: 3.0, beta: 0.9, rarity: 0.0 }
     }
 }
 
 impl Slips {
     fn share(&self, time: Time) -> f64 {
-        let faded = (time.done - self.fade).max(0.0) / (1.0 - self.fade).max(f64::MIN_POSITIVE);
-        self.share + (self.last - self.share) * faded
+        match time.done > self.fade {
+            true => self.share * (1.0 - time.done) / (1.0 - self.fade),
+            false => self.share,
+        }
     }
 
     /// Each row's weight from its label alone. Over the corpus their mean is 1.
@@ -73,16 +60,14 @@ impl Slips {
 impl Sampler for Slips {
     const NAME: &'static str = "slips";
     const ABOUT: &'static str =
-        "This project's own: it feeds words that are far from gold, and stresses the recovery.";
+        "This project's own: it feeds words that are far from gold, to teach recovery.";
 
     fn validate(&self) -> Result<(), ExperimentError> {
         require("share", self.share, 0.0..=1.0)?;
         require("fade", self.fade, 0.0..=1.0)?;
-        require("last", self.last, 0.0..=1.0)?;
         require("own", self.own, 0.0..=1.0)?;
         require("temperature", self.temperature, 0.0..=100.0)?;
         require("beta", self.beta, -1.0..=1.0)?;
-        require("stress", self.stress, 0.0..=100.0)?;
         require("rarity", self.rarity, 0.0..=2.0)
     }
 
@@ -108,15 +93,14 @@ impl Sampler for Slips {
         let predicted = token::ids(&drawn, &device) + model.predict(&own, self.temperature as f32);
 
         let Masked { accepted: close, similarity, .. } =
-            model.similarity_mask(&predicted, self.scope, self.beta as f32);
+            model.similarity_mask(&predicted, Scope::Aligned, self.beta as f32);
         let accepted = token::ids(&asked, &device) - close;
         let slipped = accepted.clone().equal_elem(1);
-        let weights =
-            token::floats(self.label_weights(batch, model.frequencies), [batch.rows()], &device);
+        let weights = self.label_weights(batch, model.frequencies);
         Ok(Mix {
-            inputs: batch.gold.clone().mask_where(slipped.clone(), predicted.clone()),
+            inputs: batch.gold.clone().mask_where(slipped, predicted.clone()),
             labels: batch.labels.clone(),
-            weights: weights.clone().mask_where(slipped, weights * (1.0 + self.stress)),
+            weights: token::floats(weights, [batch.rows()], &device),
             trace: Some(Trace { predicted, accepted, similarity: Some(similarity) }),
         })
     }

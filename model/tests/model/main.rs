@@ -7,6 +7,7 @@ mod faults;
 mod inspect;
 mod rig;
 mod samplers;
+mod slips;
 mod training;
 mod transformer;
 mod vocabulary;

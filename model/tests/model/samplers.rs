@@ -140,7 +140,7 @@ fn every_sampler_mixes_the_same_ids_on_the_cpu_and_on_wgpu() {
         .map(|scope| ("adapbridge", format!("alpha=1 beta=0.3 scope={scope}")));
     let oracles = ["scheduled", "word-oracle", "sentence-oracle"]
         .map(|name| (name, "schedule=constant".to_string()));
-    let slips = ("slips", "beta=0.3 stress=2 rarity=0.3".to_string());
+    let slips = ("slips", "beta=0.3 rarity=0.3".to_string());
     for (sampler, own) in adapbridge.into_iter().chain(oracles).chain([slips]) {
         let experiment = experiment(sampler, &format!("{common} {own}"));
         let [on_cpu, on_gpu] = [Device::flex(), gpu()]
