@@ -7,7 +7,7 @@ mod tables;
 use std::path::{Path, PathBuf};
 
 use adapbridge_lab::experiment::file::run_name;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -99,7 +99,10 @@ impl Reproduce {
             eprintln!("{name}: needs --data");
             return Ok(());
         };
-        let folder = format!("{KEPT}/{name}-{:016x}", xxh3_64(flags.concat().as_bytes()));
+        // The baseline is the last flag that names the folder, so a variant can be added later.
+        let baseline = flags.iter().position(|it| it == "--variant").context("no variants")? + 1;
+        let hash = xxh3_64(flags[..=baseline].concat().as_bytes());
+        let folder = format!("{KEPT}/{name}-{hash:016x}");
         eprintln!("{name}: training in {folder}");
         let seed_flag = seed.to_string();
         let mut arguments = vec!["compare", "--retrain", "--out", &folder, "--seed", &seed_flag];

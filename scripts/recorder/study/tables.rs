@@ -10,7 +10,8 @@ use super::{plan::Plan, scores::Scores};
 use crate::docs;
 
 const DOCS: [&str; 2] = ["docs/results.md", "docs/slips.md"];
-/// Begins a comment such as `paper multi30k: PPL, BLEU-4, Δ BLEU-4, p BLEU-4, settings`.
+/// Begins a comment such as `paper multi30k: PPL, Δ BLEU-4, × BLEU-4, p BLEU-4, settings`. Δ, × and
+/// p are a seed's difference, ratio and p-value against its first variant.
 const MARK: &str = "<!-- scripts/reproduce:";
 
 pub fn fill_docs(plan: &Plan) -> Result<()> {
@@ -56,15 +57,21 @@ fn cell(seeds: &[Scores], place: usize, column: &str) -> Result<Option<String>> 
             |seed: &Scores| Some(format!("{:.3}", seed.runs[place].p_values?.to_array()[score]));
         return Ok(seeds.iter().map(p).collect::<Option<Vec<_>>>().map(|each| each.join(", ")));
     }
-    let gain = column.strip_prefix("Δ ");
-    let figure = Figure::named(gain.unwrap_or(column)).with_context(unknown)?;
+    let (sign, name) = match column.split_once(' ') {
+        Some((sign @ ("Δ" | "×"), name)) => (sign, name),
+        _ => ("", column),
+    };
+    let figure = Figure::named(name).with_context(unknown)?;
     let value = |seed: &Scores| {
         let of = |place: usize| figure.of(&seed.runs[place].summary);
-        match gain {
-            Some(_) => Some(of(place).filter(|_| place > 0)? - of(0)?),
-            None => of(place),
+        match sign {
+            "" => of(place),
+            _ if place == 0 => None,
+            "Δ" => Some(of(place)? - of(0)?),
+            _ => Some(of(place)? / of(0)?),
         }
     };
     let values: Vec<f64> = seeds.iter().filter_map(value).collect();
-    Ok((!values.is_empty()).then(|| estimate(&values).shown(figure.places())))
+    let places = if sign == "×" { 2 } else { figure.places() };
+    Ok((!values.is_empty()).then(|| estimate(&values).shown(places)))
 }
