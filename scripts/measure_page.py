@@ -15,8 +15,8 @@ from page_driver import button, finish, first_view, gzipped, launch, serve, trai
 from playwright.sync_api import Browser, Page, sync_playwright
 
 RACE = "#/learn?step=7"
-EVERY_SAMPLER = "teacher,scheduled,word-oracle,sentence-oracle,adapbridge,noise"
-RACERS = 4
+EVERY_SAMPLER = "teacher,scheduled,word-oracle,sentence-oracle,adapbridge,noise,slips"
+RACERS = 5
 ROUNDS = 20
 # The browser reports no task under 50 ms.
 WATCH_TASKS = """() => {
@@ -85,7 +85,7 @@ def tasks(browser: Browser, address: str) -> Iterator[str]:
     query = f"data=grammar&steps=600&samplers={EVERY_SAMPLER}"
     with visit(browser, f"{address}#/compare?{query}") as page:
         _, longest, _ = timed_race(page)
-    yield f"Six samplers in Compare: longest main-thread task {longest}"
+    yield f"Seven samplers in Compare: longest main-thread task {longest}"
 
 
 def resident_megabytes(browser: Browser, page: Page) -> float:

@@ -40,12 +40,12 @@ pub struct Study {
     on_validation: bool,
     pub bert: Option<String>,
     #[serde(flatten)]
-    variants: Variants,
+    source: Source,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Variants {
+enum Source {
     Variants(Vec<Variant>),
     BestOf(String),
     EqualTime(String),
@@ -73,15 +73,15 @@ impl Plan {
     /// What `compare` gets, but for the seed. `None` until the study that it builds on is done.
     pub fn flags(&self, study: &Study, name: &str) -> Result<Option<Vec<String>>> {
         let task = self.tasks.get(name).with_context(|| format!("the plan has no task {name}"))?;
-        let variants = match &study.variants {
-            Variants::Variants(variants) => variants.clone(),
-            Variants::BestOf(earlier) | Variants::EqualTime(earlier) => {
+        let variants = match &study.source {
+            Source::Variants(variants) => variants.clone(),
+            Source::BestOf(earlier) | Source::EqualTime(earlier) => {
                 let seeds = self.scores(earlier, name)?;
                 if seeds.len() < self.study(earlier, name)?.seeds.len() {
                     return Ok(None);
                 }
-                match study.variants {
-                    Variants::BestOf(_) => best(&seeds, &task.best)?,
+                match study.source {
+                    Source::BestOf(_) => best(&seeds, &task.best)?,
                     _ => equal_time(&seeds),
                 }
             }

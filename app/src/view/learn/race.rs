@@ -65,15 +65,17 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         </p>
         <p>
             "A model learns to recover only from mistakes that it meets. On gold prefixes a good "
-            "one makes few, so most of its own words are synonyms or splices."
+            "one makes few, so most of its own words are synonyms or splices. "<strong>"Slips"</strong>
+            " is this project's own sampler, not the paper's. It turns AdapBridge's test around, and "
+            "feeds only words that are far from the gold one."
         </p>
         <p class="try">
             "Start the race, and see whether your run stays in the bands. Then change the measure: "
             "does one sampler win on all?"
         </p>
         <p class="notes">
-            "This is one small, made-up language. The winner depends on the task and on the "
-            "measure, so try real text in Compare before you draw a conclusion."
+            "This is one small model on one made-up language. The winner depends on the model, the "
+            "task and the measure, so try others in Compare before you draw a conclusion."
         </p>
     };
     let figure = view! {
