@@ -5,8 +5,8 @@ Build the page first, with `scripts/demo --build`. Name some figures to measure 
 
 import argparse
 import os
+import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -66,11 +66,15 @@ def race(browser: Browser, address: str) -> Iterator[str]:
 
 
 def slow(browser: Browser, address: str) -> Iterator[str]:
-    """Three busy processes for each racer or core leave the page a quarter of the machine."""
+    """Three rivals as busy as the page leave it a quarter of the machine.
+
+    Linux may share the cores out by session, so each has its own, as the browser does.
+    """
+    busy = ["sh", "-c", "while :; do :; done & " * max(RACERS, os.cpu_count() or 1) + "wait"]
     with ExitStack() as stack:
-        for _ in range(3 * max(RACERS, os.cpu_count() or 1)):
-            busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
-            stack.callback(busy.kill)
+        for _ in range(3):
+            rival = stack.enter_context(subprocess.Popen(busy, start_new_session=True))
+            stack.callback(os.killpg, rival.pid, signal.SIGKILL)
         page = stack.enter_context(visit(browser, address + RACE))
         estimated(page)
         shorter = button(page, "Take the shorter race")
