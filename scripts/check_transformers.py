@@ -148,9 +148,9 @@ def check_mix(scratch: Path) -> None:
     page: dict[str, Any] = {}
     exec((ROOT / "docs/pytorch.md").read_text("utf-8").split("```")[1].removeprefix("python"), page)
     run, beta = scratch / "run", 0.5
-    # With room for every word, none is unknown.
-    flags = "--data booking --steps 300 --set vocabulary=10000 --set log_every=1 --device cpu"
-    adapbridge("train", *flags.split(), "--out", run)
+    # With room for every word, none is unknown. A step's first pass shares the encoder's dropout.
+    flags = "--data booking --steps 300 --set vocabulary=10000 --set dropout=0 --set log_every=1"
+    adapbridge("train", *flags.split(), "--device", "cpu", "--out", run)
     records = map(json.loads, (run / "metrics.jsonl").read_text("utf-8").splitlines())
     for record in (each for each in records if "beta" in each):
         alpha, threshold = page["schedule"]((record["step"] - 1) / record["steps"])
