@@ -23,11 +23,12 @@ use crate::{
 const SOURCES: [(&str, &str); 3] =
     [("next", "The next update's"), ("training", "The training set's"), ("typed", "Your own")];
 /// The samplers to try in place of the run's own, with settings under which each has work to show.
-const TRIALS: [(&str, &str); 5] = [
+const TRIALS: [(&str, &str); 6] = [
     ("adapbridge", "alpha=1 beta=0.9"),
     ("scheduled", "schedule=constant p=0.5"),
     ("word-oracle", "schedule=constant p=0.5"),
     ("sentence-oracle", "schedule=constant p=0.5"),
+    ("slips", "fade=1"),
     ("teacher", ""),
 ];
 /// The sampler whose model comes first.
