@@ -39,8 +39,6 @@ pub struct Study {
     #[serde(default)]
     on_validation: bool,
     pub bert: Option<String>,
-    #[serde(default)]
-    without: Vec<String>,
     #[serde(flatten)]
     source: Source,
 }
@@ -75,7 +73,7 @@ impl Plan {
     /// What `compare` gets, but for the seed. `None` until the study that it builds on is done.
     pub fn flags(&self, study: &Study, name: &str) -> Result<Option<Vec<String>>> {
         let task = self.tasks.get(name).with_context(|| format!("the plan has no task {name}"))?;
-        let mut variants = match &study.source {
+        let variants = match &study.source {
             Source::Variants(variants) => variants.clone(),
             Source::BestOf(earlier) | Source::EqualTime(earlier) => {
                 let seeds = self.scores(earlier, name)?;
@@ -88,7 +86,6 @@ impl Plan {
                 }
             }
         };
-        variants.retain(|variant| !study.without.contains(&variant.name));
         let test = if study.on_validation { &task.valid } else { &task.test };
         let mut flags: Vec<String> = task.flags.split_whitespace().map(String::from).collect();
         for (flag, files) in [("--valid", &task.valid), ("--test", test)] {
