@@ -1,6 +1,6 @@
 //! The commands and their flags.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use adapbridge_lab::{
     experiment::{DeviceChoice, Preset, Tokenize, Value, Variant, parse_assignment},
@@ -9,7 +9,13 @@ use adapbridge_lab::{
 use adapbridge_model::sampler::Registry;
 use clap::{Args, Parser, Subcommand};
 
-use crate::{bert::Similarity, folder::Which, inspect::Inspect, prepare::Prepare, score::Score};
+use crate::{
+    bert::Similarity, devices::Devices, folder::Which, inspect::Inspect, prepare::Prepare,
+    score::Score,
+};
+
+/// Seconds. It allows for a rank that reads a large corpus, or saves to a slow disk.
+const RANK_TIMEOUT: u64 = 300;
 
 /// See, teach and research exposure bias.
 ///
@@ -37,6 +43,8 @@ pub enum Command {
     Score(Score),
     /// Read a corpus, report on it, and clean and split it
     Prepare(Prepare),
+    /// List the GPU adapters, and check their kernels against the CPU
+    Devices(Devices),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -44,6 +52,13 @@ pub enum Command {
 impl Command {
     pub fn short_comparison() -> Self {
         Arguments::parse_from(["adapbridge", "compare"]).command.expect("a command was given")
+    }
+
+    pub fn rank_timeout(&self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Train(Train { run, .. }) | Self::Compare(Compare { run, .. }) => run.rank_timeout,
+            _ => RANK_TIMEOUT,
+        })
     }
 }
 
@@ -113,6 +128,9 @@ pub struct Run {
     /// The folder to train in. With no other flag, its own experiment resumes [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Under mpirun, how long a rank waits for the others before it ends the job
+    #[arg(long, value_name = "SECONDS", default_value_t = RANK_TIMEOUT, value_parser = clap::value_parser!(u64).range(1..))]
+    pub rank_timeout: u64,
     #[command(flatten)]
     pub testing: Testing,
     #[command(flatten)]
@@ -139,8 +157,8 @@ pub struct Testing {
 /// Flags of every command that runs a model.
 #[derive(Args)]
 pub struct Common {
-    /// auto, cpu or gpu
-    #[arg(long, default_value = "auto", value_parser = named::<DeviceChoice>)]
+    /// auto, cpu, gpu, or gpu:N as `adapbridge devices` lists them
+    #[arg(long, default_value = "auto")]
     pub device: DeviceChoice,
     /// Seeds the weights, the batches, dropout and sampling
     #[arg(long)]

@@ -12,7 +12,6 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::{
-    args::named,
     folder::{self, Stored},
     output,
     train::Jobs,
@@ -35,8 +34,8 @@ pub struct Inspect {
     /// A sampler to try in place of the run's own, such as "adapbridge alpha=1 beta=0.8"
     #[arg(long)]
     sampler: Option<Variant>,
-    /// auto, cpu or gpu
-    #[arg(long, default_value = "auto", value_parser = named::<DeviceChoice>)]
+    /// auto, cpu, gpu or gpu:N
+    #[arg(long, default_value = "auto")]
     device: DeviceChoice,
     /// Print all of it, the similarity matrix included, as one JSON object
     #[arg(long)]

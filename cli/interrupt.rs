@@ -68,9 +68,8 @@ pub fn resumed_by(command: &str, out: &Path, device: DeviceChoice) {
     let out = out.to_string_lossy();
     let out = shlex::try_quote(&out).unwrap_or(out.clone());
     let device = match device {
-        DeviceChoice::Auto => "",
-        DeviceChoice::Cpu => " --device cpu",
-        DeviceChoice::Gpu => " --device gpu",
+        DeviceChoice::Auto => String::new(),
+        device => format!(" --device {device}"),
     };
     state().command = Some(format!("adapbridge {command} --out {out}{device}"));
 }

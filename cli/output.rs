@@ -4,6 +4,7 @@ use std::{
     fmt::{self, Display},
     io::{self, Write},
     path::Path,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use adapbridge_lab::{experiment::DeviceChoice, outcome::Outcome, table};
@@ -46,7 +47,21 @@ pub fn print_tables(outcomes: &[Outcome], folder: Option<&Path>) -> Result<()> {
     folder.map_or(Ok(()), |folder| print(format!("\nReport: {}", folder.join(REPORT).display())))
 }
 
+static QUIET: AtomicBool = AtomicBool::new(false);
+
+/// From here on this process makes no notes, as another rank makes the same.
+pub fn keep_quiet() {
+    QUIET.store(true, Relaxed);
+}
+
 pub fn note(message: impl Display) {
+    if !QUIET.load(Relaxed) {
+        complain(message);
+    }
+}
+
+/// A note that is never kept back.
+pub fn complain(message: impl Display) {
     // A closed standard error is no reason to stop a run.
     let _ = writeln!(io::stderr().lock(), "{message}");
 }

@@ -15,12 +15,13 @@ use crate::{
     interrupt,
     output::{self, note},
     progress::Forecast,
+    ranks::Team,
     train::{self, Job, Role, Session},
 };
 use plan::Plan;
 use schedule::Schedule;
 
-pub async fn run(flags: args::Compare, registry: &Registry) -> Result<()> {
+pub async fn run(flags: args::Compare, registry: &Registry, team: Option<&Team>) -> Result<()> {
     let build = train::build()?;
     interrupt::install();
     let lock = flags.run.out.as_deref().map(Lock::take).transpose()?;
@@ -28,7 +29,7 @@ pub async fn run(flags: args::Compare, registry: &Registry) -> Result<()> {
     let mut plan = Plan::new(&flags, stored.as_ref(), registry)?;
     let lock = lock.map_or_else(|| Lock::unused(&plan.arms[0].experiment), Ok)?;
     let out = &lock.folder;
-    let session = Session::open(flags.run.common.device, registry, build.clone()).await?;
+    let session = Session::open(flags.run.common.device, registry, build.clone(), team).await?;
     let schedule = Schedule::new(&plan, out, &flags, &build)?;
 
     plan.finished &= !schedule.has_work() && out.join(folder::REPORT).exists();

@@ -107,7 +107,8 @@ impl Jobs {
         Ok(parent.hash.clone())
     }
 
-    fn dataset(
+    /// With a `tokenizer` none is learnt. `stored` is of the run that was trained on this data.
+    pub fn dataset(
         &mut self,
         experiment: &Experiment,
         tokenizer: Option<Vec<u8>>,

@@ -10,6 +10,7 @@ use crate::{
     folder::{self, CHECKPOINTS, Log, STATE, checkpoint_name},
     interrupt::{Interrupted, Watch},
     progress::{Forecast, Meter},
+    ranks::Team,
 };
 
 /// Between these, the time from one save to the next is [`WORK_PER_SAVE`] times what a save took.
@@ -22,17 +23,30 @@ pub struct Live<'a> {
     pub job: &'a Job,
     pub trainer: Trainer,
     pub log: Log,
+    pub team: Option<&'a Team>,
+}
+
+/// Whether the run is at step `until`, or at its end.
+pub fn has_reached(trainer: &Trainer, until: u64) -> bool {
+    trainer.is_finished() || trainer.step_count() >= until
 }
 
 impl Live<'_> {
     /// Trains until step `until` or the run's end, and saves there.
     pub async fn advance(&mut self, until: u64, forecast: Option<&mut Forecast>) -> Result<()> {
-        let done = |trainer: &Trainer| trainer.is_finished() || trainer.step_count() >= until;
+        let done = |trainer: &Trainer| has_reached(trainer, until);
+        if let Some(team) = self.team.filter(|_| !done(&self.trainer)) {
+            team.enlist(&mut self.trainer, until).await?;
+        }
         let mut meter = Meter::new(self.job, self.trainer.step_count()..until, forecast);
         let (watch, mut due) = (Watch::start(), Instant::now() + SOONEST_SAVE);
         let mut stopping = false;
         while !stopping && !done(&self.trainer) {
             let records = self.trainer.step().await?;
+            stopping = self.team.map_or(watch.signalled(), |team| team.any(watch.signalled()));
+            if let Some(team) = self.team.filter(|_| stopping || done(&self.trainer)) {
+                team.dismiss();
+            }
             let step = self.trainer.step_count();
             meter.show(step, &records);
             self.log.append(records)?;
@@ -45,7 +59,6 @@ impl Live<'_> {
                 let fill = async |out: &mut _| Ok(self.trainer.save_validated(out).await?);
                 folder::write_with(&folder, &name, fill).await?;
             }
-            stopping = watch.signalled();
             if stopping || validated || done(&self.trainer) || Instant::now() >= due {
                 let started = Instant::now();
                 self.save().await?;
@@ -53,7 +66,7 @@ impl Live<'_> {
                 due = Instant::now() + between;
             }
         }
-        ensure!(!watch.end(), Interrupted { step: self.trainer.step_count() });
+        ensure!(!(watch.end() || stopping), Interrupted { step: self.trainer.step_count() });
         Ok(())
     }
 

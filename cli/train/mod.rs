@@ -9,6 +9,7 @@ use adapbridge_model::sampler::Registry;
 use anyhow::{Result, ensure};
 
 pub use job::{Job, Jobs};
+pub use live::has_reached;
 pub use session::{Role, Session, build};
 
 use crate::{
@@ -16,10 +17,11 @@ use crate::{
     folder::{Lock, Stored},
     interrupt,
     output::{self, note},
+    ranks::Team,
     settings,
 };
 
-pub async fn run(arguments: args::Train, registry: &Registry) -> Result<()> {
+pub async fn run(arguments: args::Train, registry: &Registry, team: Option<&Team>) -> Result<()> {
     let (build, flags) = (build()?, &arguments.run);
     interrupt::install();
     let lock = flags.out.as_deref().map(Lock::take).transpose()?;
@@ -58,7 +60,7 @@ pub async fn run(arguments: args::Train, registry: &Registry) -> Result<()> {
         }
     }
 
-    let session = Session::open(flags.common.device, registry, build).await?;
+    let session = Session::open(flags.common.device, registry, build, team).await?;
     let job = Jobs::default().prepare(&experiment.sampler.name, &experiment, out, stored)?;
     interrupt::resumed_by("train", out, flags.common.device);
     let outcome = session.train(&job, Role::Alone).await?;

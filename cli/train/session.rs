@@ -2,8 +2,17 @@
 
 use std::{path::Path, sync::LazyLock, time::Instant};
 
-use adapbridge_lab::{experiment::DeviceChoice, outcome::Outcome, rating};
-use adapbridge_model::{Costs, Device, Trainer, checkpoint::Checkpoint, sampler::Registry};
+use adapbridge_lab::{
+    experiment::{DeviceChoice, Experiment, Precision},
+    outcome::Outcome,
+    rating,
+};
+use adapbridge_model::{
+    Costs, Device, Trainer,
+    checkpoint::Checkpoint,
+    device::{self, Half},
+    sampler::Registry,
+};
 use anyhow::{Context, Result, ensure};
 
 use super::{Job, live::Live};
@@ -12,6 +21,7 @@ use crate::{
     interrupt,
     output::{self, note},
     progress::Forecast,
+    ranks::Team,
 };
 
 /// A hash of this program, which any edit to a sampler changes. Take it first of all: during a
@@ -38,12 +48,21 @@ pub struct Session<'a> {
     device: Device,
     device_name: String,
     build: String,
+    team: Option<&'a Team>,
 }
 
 impl<'a> Session<'a> {
-    pub async fn open(choice: DeviceChoice, registry: &'a Registry, build: String) -> Result<Self> {
-        let (device, device_name) = output::open_device(choice).await?;
-        Ok(Self { registry, device, device_name, build })
+    pub async fn open(
+        choice: DeviceChoice,
+        registry: &'a Registry,
+        build: String,
+        team: Option<&'a Team>,
+    ) -> Result<Self> {
+        let (device, device_name) = match team {
+            Some(team) => team.open(choice, &build).await?,
+            None => output::open_device(choice).await?,
+        };
+        Ok(Self { registry, device, device_name, build, team })
     }
 
     pub async fn rehearse(&self, job: &Job) -> Result<Option<Costs>> {
@@ -126,8 +145,23 @@ impl<'a> Session<'a> {
         Ok(trainer)
     }
 
+    /// Says what the device makes of the experiment's precision and batches.
+    async fn say_how(&self, trainer: &mut Trainer, Experiment { training, .. }: &Experiment) {
+        if training.precision == Precision::Mixed {
+            note(match device::half(&self.device) {
+                Half::Absent => "precision: f32, as this device has no f16",
+                Half::Shader => "precision: mixed (unverified on a real GPU)",
+                Half::TensorCores => "precision: mixed, on tensor cores (unverified on a real GPU)",
+            });
+        }
+        let rows = trainer.most_rows().await;
+        if device::is_gpu(&self.device) && rows < training.batch_tokens {
+            note(format!("batches are split into passes of about {rows} tokens, to fit the GPU"));
+        }
+    }
+
     /// Brings the folder to where its resume state stands, or sets it up.
-    async fn begin<'j>(&self, job: &'j Job, start: Option<&Path>) -> Result<Live<'j>> {
+    async fn begin<'j>(&'j self, job: &'j Job, start: Option<&Path>) -> Result<Live<'j>> {
         let path = &job.path;
         let resumes = path.join(STATE).exists();
         let source = if resumes { Some(&**path) } else { start };
@@ -139,7 +173,8 @@ impl<'a> Session<'a> {
             fits.with_context(|| format!("cannot resume {}", path.display()))?;
             note(format!("{}: resuming from step {}", path.display(), state.header.counters.step));
         }
-        let trainer = self.trainer(job, state.as_ref())?;
+        let mut trainer = self.trainer(job, state.as_ref())?;
+        self.say_how(&mut trainer, &job.experiment).await;
         let (logged, seconds) = state.map_or((0, 0.0), |Checkpoint { header, .. }| {
             (header.metrics_bytes.unwrap_or(0), header.counters.seconds)
         });
@@ -165,7 +200,8 @@ impl<'a> Session<'a> {
                 }
             }
         }
-        let mut live = Live { job, trainer, log: Log::open(path, logged, seconds)? };
+        let mut live =
+            Live { job, trainer, log: Log::open(path, logged, seconds)?, team: self.team };
         match inherited {
             Some(_) => live.save().await?,
             None => folder::tidy(path, live.trainer.standing())?,

@@ -55,6 +55,8 @@ pub struct Unit<'a> {
     pub dialogue: &'a Encoded,
     /// Indices into the dialogue's replies.
     pub replies: Vec<usize>,
+    /// The reply whose key the context's dropout is drawn from: the first, before any cut.
+    pub(crate) keyed_by: usize,
 }
 
 impl Encoded {
@@ -64,7 +66,17 @@ impl Encoded {
     }
 }
 
-impl Unit<'_> {
+impl<'a> Unit<'a> {
+    pub fn new(dialogue: &'a Encoded, replies: Vec<usize>) -> Self {
+        Self { dialogue, keyed_by: replies.first().copied().unwrap_or(0), replies }
+    }
+
+    /// Units of at most `most` target tokens, or of one reply, that learn what this one does.
+    pub(crate) fn pieces(&self, most: usize) -> impl Iterator<Item = Self> {
+        let runs = runs(&self.replies, most, |&reply| self.dialogue.tokens(&[reply]));
+        runs.into_iter().map(|replies| Self { replies: replies.to_vec(), ..*self })
+    }
+
     pub fn tokens(&self) -> usize {
         self.dialogue.tokens(&self.replies)
     }
@@ -101,6 +113,8 @@ pub struct Batch<'a> {
     /// The gold inputs and labels, on the device.
     pub gold: Ids,
     pub labels: Ids,
+    /// For each context, the number of the example that keys its dropout.
+    context_examples: Vec<u32>,
     seed: u32,
     step: u64,
 }
@@ -120,7 +134,9 @@ impl<'a> Batch<'a> {
             }
         }
         let (gold, labels) = (token::ids(&replies.tokens, device), token::ids(&labels, device));
-        Self { contexts, replies, context_of, examples, gold, labels, seed, step }
+        let context_examples =
+            units.iter().map(|unit| unit.dialogue.first_example + unit.keyed_by as u32).collect();
+        Self { contexts, replies, context_of, examples, gold, labels, context_examples, seed, step }
     }
 
     /// Target tokens.
@@ -131,9 +147,11 @@ impl<'a> Batch<'a> {
     /// The key of one reply's draws in this update, wherever in a batch it stands.
     pub fn key(&self, purpose: Purpose, reply: usize) -> Key {
         let Example { dialogue, reply } = self.examples[reply];
-        Key::new(self.seed, purpose)
-            .with_count(self.step)
-            .with(dialogue.first_example + reply as u32)
+        self.example_key(purpose, dialogue.first_example + reply as u32)
+    }
+
+    fn example_key(&self, purpose: Purpose, example: u32) -> Key {
+        Key::new(self.seed, purpose).with_count(self.step).with(example)
     }
 
     /// A key for each row of the replies.
@@ -143,8 +161,7 @@ impl<'a> Batch<'a> {
 
     /// A key for each row of the contexts, from the first reply that each came with.
     pub fn context_row_keys(&self, purpose: Purpose) -> Vec<Key> {
-        let first_reply = |context| self.context_of.partition_point(|&of| of < context);
-        self.contexts.row_keys(|context| self.key(purpose, first_reply(context)))
+        self.contexts.row_keys(|context| self.example_key(purpose, self.context_examples[context]))
     }
 
     /// The gold words. With `all`, each context's other training replies are there too.

@@ -23,4 +23,4 @@ pub use adapbridge_shaders::{device, token};
 pub use burn::tensor::Device;
 pub use error::ModelError;
 pub use model::{Evaluation, Model};
-pub use trainer::{Costs, Counters, Trainer};
+pub use trainer::{Costs, Counters, LossScale, Ranks, Trainer};

@@ -101,6 +101,14 @@ impl Model {
 
     /// From the plain, unsmoothed, teacher-forced loss, end tokens included.
     pub async fn perplexity(&self, dialogues: &[Encoded]) -> Result<f64, ModelError> {
+        let [loss, tokens] = self.loss_and_tokens(dialogues).await?;
+        Ok((loss / tokens).exp())
+    }
+
+    pub(crate) async fn loss_and_tokens(
+        &self,
+        dialogues: &[Encoded],
+    ) -> Result<[f64; 2], ModelError> {
         let (model, device) = (&self.transformer, self.transformer.device());
         let mut units = Vec::new();
         for dialogue in dialogues {
@@ -108,7 +116,7 @@ impl Model {
             units.extend(
                 replies
                     .chunks(MEASURED_TOGETHER)
-                    .map(|replies| Unit { dialogue, replies: replies.to_vec() }),
+                    .map(|replies| Unit::new(dialogue, replies.to_vec())),
             );
         }
         let (mut loss, mut tokens) = (0.0, 0);
@@ -132,7 +140,7 @@ impl Model {
             loss += losses.iter().map(|&loss| f64::from(loss)).sum::<f64>();
             tokens += losses.len();
         }
-        Ok((loss / tokens as f64).exp())
+        Ok([loss, tokens as f64])
     }
 
     /// Perplexity over every pair, and the text metrics of one reply to each context.

@@ -72,9 +72,8 @@ impl Plan {
         let epoch = epoch.unwrap_or_else(|| self.shuffle(dialogues, number));
         let epoch = self.epoch.insert(epoch);
         let units = &epoch.units[epoch.updates[(step % self.updates_per_epoch) as usize].clone()];
-        let unit = |unit: &Planned| Unit {
-            dialogue: &dialogues[unit.dialogue as usize],
-            replies: unit.replies(&epoch.replies).to_vec(),
+        let unit = |unit: &Planned| {
+            Unit::new(&dialogues[unit.dialogue as usize], unit.replies(&epoch.replies).to_vec())
         };
         units.iter().map(unit).collect()
     }

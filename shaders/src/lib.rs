@@ -41,6 +41,6 @@ pub use dense::{Linear, dense};
 pub use dropout::Dropout;
 pub use embed::{Embedding, embed};
 pub use loss::{Targets, backpropagate, cross_entropy};
-pub use mask::{Masked, References, Scope, Sentence, similarity_mask};
+pub use mask::{Masked, References, Scope, Sentence, plain_similarity_mask, similarity_mask};
 pub use norm::{Norm, layer_norm};
 pub use parameters::{Layout, Parameters, Plane, Weight};

@@ -2,12 +2,15 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use burn::tensor::{Device, Tensor};
 
-use crate::{buffer::Buffer, cpu::Host, device::DeviceError, token::read_floats};
+use crate::{buffer::Buffer, cpu::Host, device::DeviceError, gpu::Gpu, token::read_floats};
 
 /// Floats in WebGPU's baseline binding of 128 MiB.
 pub(crate) const BINDING_FLOATS: usize = 32 << 20;
@@ -30,6 +33,7 @@ pub enum Plane {
 pub(crate) struct Chunk {
     len: OnceLock<usize>,
     planes: [OnceLock<Buffer>; 4],
+    half: AtomicBool,
     device: Device,
 }
 
@@ -72,6 +76,10 @@ impl Weight {
         self.chunk.plane(plane)
     }
 
+    pub(crate) fn multiplies_in_half(&self) -> bool {
+        self.chunk.half.load(Relaxed)
+    }
+
     pub(crate) fn host(&self) -> Host<f32> {
         self.buffer(Plane::Value).read().narrow(self.range())
     }
@@ -101,7 +109,8 @@ impl Layout {
         if self.parameters.chunks.is_empty() || self.used + needed > self.capacity {
             self.close_chunk();
             let device = self.parameters.device.clone();
-            let chunk = Chunk { len: OnceLock::new(), planes: Default::default(), device };
+            let (len, planes, half) = Default::default();
+            let chunk = Chunk { len, planes, half, device };
             self.parameters.chunks.push(Arc::new(chunk));
         }
         group.map(|(name, shape)| {
@@ -141,6 +150,36 @@ impl Parameters {
 
     pub fn device(&self) -> &Device {
         &self.device
+    }
+
+    /// The bytes of the planes that training needs and that have taken no memory yet.
+    pub fn unallocated_bytes(&self) -> u64 {
+        let unused = |chunk: &Chunk| chunk.planes.iter().filter(|it| it.get().is_none()).count();
+        self.chunks.iter().map(|chunk| 4 * (unused(chunk) * chunk.len()) as u64).sum()
+    }
+
+    /// From here on a GPU that has f16 takes products with these weights in f16, or no longer does.
+    /// The weights, the gradients and every long sum stay f32.
+    pub fn multiply_in_half(&self, half: bool) {
+        self.chunks.iter().for_each(|chunk| chunk.half.store(half, Relaxed));
+    }
+
+    /// Lets `change` rewrite the gradient on the host, a chunk at a time.
+    pub async fn change_gradient(
+        &self,
+        mut change: impl FnMut(&mut [f32]),
+    ) -> Result<(), DeviceError> {
+        for chunk in &self.chunks {
+            match chunk.plane(Plane::Gradient) {
+                buffer @ Buffer::Cpu(_) => buffer.write(&mut change),
+                buffer => {
+                    let mut values = read_floats(buffer.tensor()).await?;
+                    change(&mut values);
+                    Gpu::of(&buffer.tensor()).write(&buffer.handle(), values);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Gives a plane that has not been used yet its first values, a weight at a time.

@@ -1,33 +1,28 @@
-//! The binary on a machine whose GPU fails. `tests/mocks/driver.rs` plays that machine.
+//! The binary on machines with several GPUs, a small one or one that fails. `tests/mocks/driver.rs` plays them.
 #![cfg(target_os = "linux")]
 
-use std::{ffi::CStr, fs, path::PathBuf, process::Command, sync::LazyLock};
+use std::fs;
 
-use crate::rig::*;
+use serde_json::Value;
 
-/// The path of the system's Vulkan loader.
-fn real_loader() -> String {
-    // SAFETY: the names end in 0, and `dladdr` has filled `found` before it is read.
-    unsafe {
-        let loader = libc::dlopen(c"libvulkan.so.1".as_ptr(), libc::RTLD_NOW);
-        let mut found = std::mem::zeroed();
-        assert!(libc::dladdr(libc::dlsym(loader, c"vkCreateInstance".as_ptr()), &mut found) != 0);
-        CStr::from_ptr(found.dli_fname).to_str().unwrap().into()
-    }
+use crate::{mock, rig::*};
+
+fn mocked(scratch: &Scratch, arguments: &str) -> std::process::Command {
+    let mut command = scratch.command(arguments);
+    command.envs(mock::variables());
+    command
 }
 
-fn mocked(scratch: &Scratch, arguments: &str) -> Command {
-    static MOCK: LazyLock<PathBuf> = LazyLock::new(|| {
-        let library = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("driver.so");
-        let flags = "tests/mocks/driver.rs --edition 2024 --crate-type cdylib -D warnings \
-                     -C link-arg=-Wl,-soname,libvulkan.so.1 -o";
-        let built = Command::new("rustc").args(flags.split_whitespace()).arg(&library).status();
-        assert!(built.unwrap().success());
-        library
-    });
-    let mut command = scratch.command(arguments);
-    command.env("LD_PRELOAD", &*MOCK).env("REAL_LOADER", real_loader());
-    command
+/// The exit status, the JSON and the messages of a command on a machine with these `variables`.
+fn on_machine(
+    scratch: &Scratch,
+    variables: &[(&str, &str)],
+    arguments: &str,
+) -> (Option<i32>, Value, String) {
+    let mut command = mocked(scratch, &format!("{arguments} --json"));
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    let json = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    (output.status.code(), json, String::from_utf8(output.stderr).unwrap())
 }
 
 #[test]
@@ -75,4 +70,70 @@ fn auto_does_not_take_the_cpu_beside_an_nvidia_gpu_that_vulkan_cannot_reach() {
     fs::remove_dir_all(scratch.path("run")).unwrap();
     fs::remove_file(scratch.path("dev/nvidia0")).unwrap();
     assert!(without_vulkan("train").1.contains("device: cpu (there is no GPU adapter)"));
+}
+
+#[test]
+fn devices_checks_each_allotted_adapter_and_leaves_the_others_alone() {
+    let machine = [("MOCK_GPUS", "3"), ("CUDA_VISIBLE_DEVICES", "2,0")];
+    let (status, listing, message) = on_machine(&Scratch::new(), &machine, "devices");
+    assert_eq!((status, &listing["auto"]), (Some(0), &"gpu:0".into()), "{message}");
+    let summary =
+        |it: &Value| format!("{} {}", it["device"], it["kernels"].as_array().unwrap().len());
+    let adapters: Vec<_> = listing["adapters"].as_array().unwrap().iter().map(summary).collect();
+    assert_eq!(adapters, ["\"gpu:0\" 12", "null 0", "\"gpu:1\" 12"]);
+}
+
+#[test]
+fn devices_fails_on_a_driver_that_computes_wrongly() {
+    let (status, listing, message) = on_machine(&Scratch::new(), &[("MOCK_IDLE", "1")], "devices");
+    assert!(
+        status == Some(1) && message.contains("gpu:0: wrong results from embed, norm"),
+        "{message}"
+    );
+    assert!(listing["adapters"][0]["failure"].is_string());
+}
+
+#[test]
+fn a_numbered_gpu_is_taken_if_it_exists_and_none_that_is_not_allotted() {
+    let scratch = Scratch::new();
+    scratch.write("dev/nvidia0", "");
+    let train = |visible, device| {
+        let machine = [("MOCK_GPUS", "2"), ("CUDA_VISIBLE_DEVICES", visible)];
+        let train = format!("train {} --steps 1 --sampler teacher", SMALL.replace("cpu", device));
+        let (_, result, message) = on_machine(&scratch, &machine, &train);
+        result["device"].as_str().map_or(message.clone(), |device| format!("{device}: {message}"))
+    };
+    assert!(train("0,1", "gpu:1").starts_with("gpu ("));
+    assert!(
+        train("1", "gpu:1")
+            .contains("there is no gpu:1; the last that `adapbridge devices` lists is gpu:0")
+    );
+    assert!(train("", "auto").starts_with("cpu: device: cpu (no GPU is allotted to this job)"));
+    scratch.refuses("train --device gpu:first", &["gpu:N"]);
+}
+
+#[test]
+fn a_batch_too_large_for_the_gpus_memory_is_split_with_the_same_update() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "long.tsv",
+        (0..200).map(|n| format!("{n}\t{}\n", format!("{n} a b ").repeat(20))).collect::<String>(),
+    );
+    // One pass over all 12,200 tokens would keep 0.8 GB.
+    let train = "train --data long.tsv --valid pairs.tsv --test pairs.tsv --preset micro --steps 1 \
+                 --sampler teacher --set tokenizer=word --set batch_tokens=16384 --set width=4 \
+                 --set heads=1 --set feed_forward=2048 --set decoder_layers=8 --set validations=0";
+    let machine = [("MOCK_GPUS", "1"), ("MOCK_MEGABYTES", "700")];
+    let (status, _, message) = on_machine(&scratch, &machine, &format!("{train} --out gpu"));
+    assert!(status == Some(0) && message.contains("batches are split"), "{message}");
+    scratch.run(&format!("{train} --device cpu --out cpu")).success();
+    scratch.assert_alike("gpu/resume.safetensors", "cpu/resume.safetensors");
+}
+
+#[test]
+fn mixed_precision_says_what_the_device_makes_of_it() {
+    let scratch = Scratch::new();
+    let train = format!("train {SMALL} --steps 2 --set precision=mixed");
+    assert!(scratch.stderr(&train).contains("precision: f32, as this device has no f16"));
+    assert!(scratch.stderr(&train.replace("cpu", "gpu")).contains("precision: mixed"));
 }

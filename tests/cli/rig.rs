@@ -71,6 +71,16 @@ impl Scratch {
         self.tensors(file).as_chunks().0.iter().map(|it| f32::from_le_bytes(*it)).collect()
     }
 
+    /// Asserts that two checkpoints differ by no more than rounding explains.
+    #[track_caller]
+    pub fn assert_alike(&self, file: &str, other: &str) {
+        let (ours, theirs) = (self.floats(file), self.floats(other));
+        let squares = |values: &mut dyn Iterator<Item = f32>| values.map(|it| it * it).sum::<f32>();
+        let apart = squares(&mut ours.iter().zip(&theirs).map(|(ours, theirs)| ours - theirs));
+        let apart = (apart / squares(&mut theirs.iter().copied())).sqrt();
+        assert!(ours.len() == theirs.len() && apart < 1e-3, "{file} is {apart} from {other}");
+    }
+
     /// The names in a folder, sorted.
     pub fn names(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).unwrap();
@@ -110,6 +120,18 @@ impl Scratch {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_adapbridge"));
         command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        command
+    }
+
+    /// The binary under Open MPI's launcher, with its output piped.
+    pub fn mpirun(&self, launch: &str, arguments: &str) -> Command {
+        let mut command = Command::new("mpirun");
+        command.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]);
+        // Tests share the cores, so a waiting rank must give way.
+        command.args(["--mca", "mpi_yield_when_idle", "1"]).args(launch.split_whitespace());
+        command.arg(env!("CARGO_BIN_EXE_adapbridge")).args(arguments.split_whitespace());
+        command.current_dir(self.0.path()).stdin(Stdio::null());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 

@@ -1,5 +1,6 @@
 //! The one description of a run: the TOML file, the page's form and the checkpoint's header.
 
+mod device;
 mod edit;
 mod error;
 pub mod file;
@@ -10,6 +11,7 @@ mod variant;
 
 use serde::{Deserialize, Serialize};
 
+pub use device::DeviceChoice;
 pub use edit::{parse_assignment, parse_value};
 pub use error::ExperimentError;
 pub use identity::Difference;
@@ -161,6 +163,18 @@ pub struct Training {
     /// A run folder whose weights and tokeniser this run starts from. Empty starts afresh.
     #[serde(default)]
     pub from: String,
+    #[serde(default)]
+    pub precision: Precision,
+}
+
+/// What an update's matrix products are taken in. Validation and decoding are always f32.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Precision {
+    #[default]
+    F32,
+    /// f16 on a GPU that has it, with f32 weights and a scaled loss.
+    Mixed,
 }
 
 impl Training {
@@ -271,16 +285,4 @@ impl Tokenize {
             Self::Space => "space",
         }
     }
-}
-
-/// The device that a user asks for. It is no part of an experiment, which runs alike on each.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum DeviceChoice {
-    /// A real GPU if there is one, and otherwise the CPU.
-    #[default]
-    Auto,
-    Cpu,
-    /// Any wgpu adapter, even a software one.
-    Gpu,
 }

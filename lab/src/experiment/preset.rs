@@ -166,6 +166,7 @@ impl Experiment {
                 select: Select::Last,
                 best_from: BestFrom::Sampler,
                 from: String::new(),
+                precision: Precision::F32,
             },
             clock: Clock { span: 64.0, start: 0.25, stop: 1.0 },
             sampler: SamplerChoice::teacher(),

@@ -47,6 +47,9 @@ pub struct Makers {
     pub devices: Vec<String>,
     /// A hash of the weights that a fork began with.
     pub forked_from: Option<String>,
+    /// The ranks that made the last update, if there were several.
+    #[serde(default)]
+    pub ranks: Option<u32>,
 }
 
 impl Makers {
@@ -120,7 +123,7 @@ impl Header {
         let steps: Vec<String> = self.weights_of.iter().map(u64::to_string).collect();
         Summary {
             device: device.into(),
-            ranks: 1,
+            ranks: makers.ranks.unwrap_or(1),
             steps: counters.step,
             resumed_from_step: None,
             target_tokens_per_second: counters.tokens as f64 / counters.seconds.max(1e-9),

@@ -53,11 +53,11 @@ impl Trainer {
             }
             PairChoice::Training(number) => {
                 let (dialogue, reply, place) = nth(&dataset.train, *number, |d| d.replies.len());
-                (Unit { dialogue, replies: vec![reply] }, 0, Some(place))
+                (Unit::new(dialogue, vec![reply]), 0, Some(place))
             }
             PairChoice::Typed { context, reply } => {
                 typed = self.model.typed_pair(context, reply)?;
-                (Unit { dialogue: &typed, replies: vec![0] }, 0, None)
+                (Unit::new(&typed, vec![0]), 0, None)
             }
         };
 

@@ -1,45 +1,38 @@
 //! The training loop, an update at a time. The command line and the worker only drive it.
 
 mod pace;
+mod passes;
+mod ranks;
 mod saving;
+mod scale;
 mod standing;
 mod tally;
+mod update;
 
 use std::sync::Arc;
 
 use adapbridge_lab::{
     event::{Event, Levels, Record},
-    experiment::{BestFrom, Experiment, Model as Shape},
-    random::Purpose,
-    schedule::Time,
+    experiment::{BestFrom, Experiment},
 };
-use adapbridge_shaders::{Adam, Targets, adam, backpropagate, device::is_gpu};
 use burn::tensor::Device;
 
 use crate::{
     Model, ModelError,
-    batch::{Batch, Unit},
     checkpoint::{Checkpoint, Makers, Shelf},
     dataset::Dataset,
-    plan::{Plan, cut_evenly},
-    sampler::{AnySampler, Mix, Probe, Registry},
+    plan::Plan,
+    sampler::{AnySampler, Registry},
     transformer::Transformer,
 };
 pub use pace::Costs;
+pub use ranks::Ranks;
+pub use scale::LossScale;
 pub use standing::Standing;
 pub use tally::Counters;
 use tally::Tally;
 
-/// About the most rows that the encoder or the decoder takes in one pass. A larger batch is cut,
-/// which changes nothing but rounding. It keeps activations inside a GPU's bindings, and near a
-/// CPU's cache.
-fn most_rows(shape: &Shape, device: &Device) -> usize {
-    const CPU_ROWS: usize = 1536;
-    // Three quarters of a binding, as passes are only nearly equal.
-    const GPU_FLOATS: usize = 24 << 20;
-    if is_gpu(device) { GPU_FLOATS / shape.feed_forward.max(3 * shape.width) } else { CPU_ROWS }
-}
-
+/// A run in training. Call [`Self::step`] until it [is finished](Self::is_finished).
 pub struct Trainer {
     pub(crate) model: Model,
     pub(crate) dataset: Arc<Dataset>,
@@ -53,6 +46,8 @@ pub struct Trainer {
     selected: Option<Model>,
     /// As in [`Header`](crate::checkpoint::Header), for [`Self::model`].
     weights_of: Vec<u64>,
+    most_rows: Option<usize>,
+    ranks: Option<Arc<dyn Ranks>>,
     /// The driver's clock, in seconds.
     now: fn() -> f64,
 }
@@ -128,10 +123,24 @@ impl Trainer {
             shelf: Shelf::new(),
             selected: None,
             weights_of: Vec::new(),
+            most_rows: None,
+            ranks: None,
             now,
         };
         trainer.standing = Standing::default().counting_after(trainer.counts_after());
         Ok(trainer)
+    }
+
+    /// From here on every step is shared with the other `ranks`, whose trainers must have the same
+    /// state. Together they make this trainer's updates, up to rounding. A trace holds this rank's
+    /// replies alone.
+    pub fn join(&mut self, ranks: Arc<dyn Ranks>) {
+        self.ranks = Some(ranks);
+    }
+
+    fn ranks(&self) -> Option<&dyn Ranks> {
+        // A page is one process, and its download is spared this code.
+        self.ranks.as_deref().filter(|_| cfg!(not(target_family = "wasm")))
     }
 
     /// The weights in training, and once the run is finished those that `select` chose.
@@ -193,20 +202,24 @@ impl Trainer {
         let validates =
             training.validations_by(step, steps) > training.validations_by(step - 1, steps);
 
-        let mut events = Vec::new();
-        if step == 1
+        let reports = step == 1
             || step == steps
             || validates
             || self.traces(step)
-            || step.is_multiple_of(training.log_every)
-        {
-            events = self.tally.read(&self.model.vocabulary).await?;
+            || step.is_multiple_of(training.log_every);
+        let (ranks, mut events) = (self.ranks.as_deref(), Vec::new());
+        self.makers.ranks = ranks.map(|ranks| ranks.count() as u32);
+        // Ranks read at every step, so that one of them can save without the others.
+        if reports || ranks.is_some() {
+            events = self.tally.read(&self.model.vocabulary, ranks).await?;
+        }
+        if reports {
             let levels = self.levels(step - 1);
             events.extend(self.tally.counters.progress(steps, levels).map(Event::Progress));
         }
         self.tally.counters.seconds += (self.now)() - started;
         if validates {
-            let ppl = self.model.perplexity(&self.dataset.valid.encoded).await?;
+            let ppl = self.validate().await?;
             events.push(Event::Validation { step, ppl: self.finite(ppl)? });
             self.standing.note(step, ppl, &self.model.experiment.training);
             self.shelve().await?;
@@ -216,6 +229,16 @@ impl Trainer {
         }
         let seconds = self.tally.counters.seconds;
         Ok(events.into_iter().map(|event| Record { seconds, event }).collect())
+    }
+
+    /// The validation perplexity, to which each rank adds a run of dialogues.
+    async fn validate(&self) -> Result<f64, ModelError> {
+        let all = &self.dataset.valid.encoded;
+        let Some(ranks) = self.ranks() else { return self.model.perplexity(all).await };
+        let own = all.chunks(all.len().div_ceil(ranks.count()).max(1)).nth(ranks.rank());
+        let mut sums = self.model.loss_and_tokens(own.unwrap_or_default()).await?;
+        ranks.total(&mut sums);
+        Ok((sums[0] / sums[1]).exp())
     }
 
     fn traces(&self, step: u64) -> bool {
@@ -228,62 +251,5 @@ impl Trainer {
         } else {
             Err(ModelError::Diverged { step: self.step_count() })
         }
-    }
-
-    /// With no `time` the update is teacher-forced.
-    async fn update(&mut self, time: Option<Time>) -> Result<(), ModelError> {
-        let (step, dataset) = (self.step_count(), self.dataset.clone());
-        let units = self.plan.update(&dataset.train, step);
-        let sizes: Vec<usize> = units.iter().map(Unit::tokens).collect();
-        let scale = 1.0 / sizes.iter().sum::<usize>() as f32;
-        for part in cut_evenly(&sizes, self.model.experiment.training.accumulation) {
-            let rows: Vec<usize> = units[part.clone()].iter().map(Unit::rows).collect();
-            let most = most_rows(&self.model.experiment.model, self.model.transformer.device());
-            for pass in cut_evenly(&rows, rows.iter().sum::<usize>().div_ceil(most)) {
-                self.learn(&units[part.clone()][pass], time, scale).await?;
-            }
-        }
-        let training = &self.model.experiment.training;
-        let settings = Adam {
-            update: step + 1,
-            rate: training.rate(step, self.plan.steps),
-            beta1: training.adam_beta1,
-            beta2: training.adam_beta2,
-            epsilon: training.adam_epsilon,
-            clip: training.clip,
-        };
-        self.tally.end_update(adam(&self.model.transformer.parameters, &settings));
-        Ok(())
-    }
-
-    /// Adds one batch's gradient: encode once, let the sampler mix the inputs, then decode them.
-    async fn learn(
-        &mut self,
-        units: &[Unit<'_>],
-        time: Option<Time>,
-        scale: f32,
-    ) -> Result<(), ModelError> {
-        let (Model { experiment, transformer: model, .. }, step) = (&self.model, self.step_count());
-        let batch = Batch::new(units, experiment.seed, step, model.device());
-        let memory = model
-            .encode(&batch.contexts, model.learning(&batch.context_row_keys(Purpose::Dropout), 0));
-        let mix = match time {
-            Some(time) => {
-                let probe = Probe::new(model, &batch, &memory, &self.dataset.frequencies);
-                self.sampler.mix(&batch, time, &probe).await?
-            }
-            None => Mix::gold(&batch),
-        };
-        let pass = model.learning(&batch.row_keys(Purpose::Dropout), 1);
-        let hidden =
-            model.decode(mix.inputs.clone(), &batch.replies, &batch.context_of, &memory, pass);
-        drop(memory);
-
-        let smoothing = experiment.training.label_smoothing as f32;
-        let targets =
-            Targets { labels: mix.labels.clone(), weights: mix.weights.clone(), smoothing };
-        let (losses, _) = backpropagate(hidden, &model.embedding, &targets, scale);
-        self.tally.note(&batch, losses, mix, self.traces(step + 1));
-        Ok(())
     }
 }

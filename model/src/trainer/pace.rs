@@ -66,7 +66,7 @@ impl Trainer {
             for (least, time) in [(&mut plain, None), (&mut mixing, middle)] {
                 let started = now();
                 trainer.update(time).await?;
-                trainer.tally.read(&trainer.model.vocabulary).await?;
+                trainer.tally.read(&trainer.model.vocabulary, None).await?;
                 *least = least.min(now() - started);
             }
         }

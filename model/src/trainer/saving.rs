@@ -31,7 +31,7 @@ impl Trainer {
         if self.tally.has_unread() {
             // Traces are read in their own step, so no event is lost here.
             let started = (self.now)();
-            self.tally.read(&self.model.vocabulary).await?;
+            self.tally.read(&self.model.vocabulary, None).await?;
             self.tally.counters.seconds += (self.now)() - started;
         }
         if metrics_bytes.is_some() {

@@ -11,6 +11,7 @@ use adapbridge_shaders::{
 use burn::tensor::{Tensor, TensorData, Transaction};
 use serde::{Deserialize, Serialize};
 
+use super::{LossScale, Ranks};
 use crate::{
     ModelError,
     batch::{Batch, Packed},
@@ -41,6 +42,9 @@ pub struct Counters {
     pub skipped: u64,
     #[serde(default)]
     pub skipped_in_a_row: u64,
+    /// Under mixed precision, once an update has been made.
+    #[serde(default)]
+    pub loss_scale: Option<LossScale>,
 }
 
 impl Counters {
@@ -65,6 +69,23 @@ impl Counters {
             levels,
             skipped: self.skipped,
         })
+    }
+
+    /// Adds the totals of `read`, and those that the other `ranks` have read.
+    fn add(&mut self, read: Self, ranks: Option<&dyn Ranks>) {
+        let counts = [read.tokens, read.words, read.accepted, read.changed, read.new];
+        let [tokens, words, accepted, changed, new] = counts.map(|count| count as f64);
+        let mut sums = [read.recent_loss, tokens, words, accepted, changed, new];
+        if let Some(ranks) = ranks {
+            ranks.total(&mut sums);
+        }
+        let [loss, counts @ ..] = sums;
+        self.recent_loss += loss;
+        self.recent_tokens += counts[0] as u64;
+        let Self { tokens, words, accepted, changed, new, .. } = self;
+        for (total, count) in [tokens, words, accepted, changed, new].into_iter().zip(counts) {
+            *total += count as u64;
+        }
     }
 
     fn count_update(&mut self, step: u64, skipped: bool) -> Result<(), ModelError> {
@@ -116,12 +137,21 @@ impl Tally {
         self.counters.step += 1;
     }
 
+    /// Drops the batches of the update under way, which is to be made again.
+    pub fn forget_update(&mut self) {
+        self.unread.retain(|unread| unread.step <= self.counters.step);
+    }
+
     pub fn has_unread(&self) -> bool {
         !self.unread.is_empty()
     }
 
     /// Brings the counters up to date, and returns the trace of a traced step that mixed anything.
-    pub async fn read(&mut self, vocabulary: &Vocabulary) -> Result<Vec<Event>, ModelError> {
+    pub async fn read(
+        &mut self,
+        vocabulary: &Vocabulary,
+        ranks: Option<&dyn Ranks>,
+    ) -> Result<Vec<Event>, ModelError> {
         let Some(device) = self.skips.first().map(Ids::device) else { return Ok(Vec::new()) };
         let mut transaction =
             self.skips.iter().cloned().fold(Transaction::default(), Transaction::register);
@@ -145,7 +175,7 @@ impl Tally {
             self.counters.count_update(step, skipped)?;
         }
 
-        let mut sentences = Vec::new();
+        let (mut sentences, mut read, mut diverged) = (Vec::new(), Counters::default(), None);
         for unread in take(&mut self.unread) {
             let loss: f64 = next().iter::<f32>().map(f64::from).sum();
             let rows = unread.mix.trace.as_ref().map(|trace| {
@@ -157,18 +187,19 @@ impl Tally {
             if skipped[(unread.step - first) as usize] {
                 continue;
             }
-            if !loss.is_finite() {
-                return Err(ModelError::Diverged { step: unread.step });
-            }
-            let (tokens, counters) = (unread.replies.tokens.len() as u64, &mut self.counters);
-            counters.recent_loss += loss;
-            counters.recent_tokens += tokens;
-            counters.tokens += tokens;
-            counters.words += tokens - unread.replies.sentences.len() as u64;
+            diverged = diverged.or((!loss.is_finite()).then_some(unread.step));
+            let tokens = unread.replies.tokens.len() as u64;
+            read.recent_loss += loss;
+            read.tokens += tokens;
+            read.words += tokens - unread.replies.sentences.len() as u64;
             sentences
-                .extend(rows.iter().flat_map(|rows| rows.count(&unread, counters, vocabulary)));
+                .extend(rows.iter().flat_map(|rows| rows.count(&unread, &mut read, vocabulary)));
         }
+        self.counters.add(read, ranks);
         let step = self.counters.step;
+        if !self.counters.recent_loss.is_finite() {
+            return Err(ModelError::Diverged { step: diverged.unwrap_or(step) });
+        }
         Ok(if sentences.is_empty() { Vec::new() } else { vec![Event::Trace { step, sentences }] })
     }
 }

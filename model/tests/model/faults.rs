@@ -9,11 +9,14 @@ use adapbridge_model::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::rig::*;
+use crate::{ranks::together, rig::*};
 
 /// Makes the loss NaN between the clock's `start` and `stop`.
 #[derive(Default, Serialize, Deserialize)]
-struct Poison {}
+struct Poison {
+    /// Spoils only a batch that holds the first pair.
+    rarely: bool,
+}
 
 impl Sampler for Poison {
     const NAME: &'static str = "poison";
@@ -21,7 +24,9 @@ impl Sampler for Poison {
 
     async fn mix(&self, batch: &Batch<'_>, _: Time, _: &Probe<'_>) -> Result<Mix, ModelError> {
         let gold = Mix::gold(batch);
-        Ok(Mix { weights: gold.weights * f32::NAN, ..gold })
+        let holds_it = batch.examples.iter().any(|it| it.dialogue.first_example == 0);
+        let factor = if self.rarely && !holds_it { 1.0 } else { f32::NAN };
+        Ok(Mix { weights: gold.weights * factor, ..gold })
     }
 }
 
@@ -53,6 +58,24 @@ fn a_bad_update_is_skipped_and_counted_and_the_run_goes_on() {
 }
 
 #[test]
+fn every_rank_skips_an_update_that_one_of_them_spoils() {
+    for precision in ["f32", "mixed"] {
+        let settings = format!("epochs=2 start=0 rarely=true precision={precision}");
+        let ending = together(3, || poisoned(&settings, None, &Device::flex()));
+        assert_eq!(ending.progress.last().unwrap().skipped, 2);
+        assert!(ending.weights.iter().all(|&bits| f32::from_bits(bits).is_finite()));
+    }
+}
+
+#[test]
+fn a_bad_update_that_is_no_overflow_leaves_the_loss_scale_alone() {
+    let mut run =
+        poisoned("steps=4 start=0.25 stop=0.5 precision=mixed", None, &Device::flex()).until(4);
+    let counters = Checkpoint::parse(&run.state()).unwrap().header.counters;
+    assert_eq!((counters.skipped, counters.loss_scale.unwrap().factor()), (1, 65536.0));
+}
+
+#[test]
 fn ten_bad_updates_in_a_row_end_the_run_even_across_a_resume() {
     let (settings, cpu) = ("steps=40 start=0.25 log_every=1", Device::flex());
     let state = poisoned(settings, None, &cpu).until(15).state();
@@ -65,13 +88,11 @@ fn counters_go_on_past_32_bits() {
     let (experiment, cpu) =
         (experiment("adapbridge", "steps=9000000000 log_every=1"), Device::flex());
     let state = Run::new(&experiment, &dialogue(), None, &cpu).until(1).state();
-    let length = u64::from_le_bytes(state[..8].try_into().unwrap()) as usize;
-    let (table, tensors) = state[8..].split_at(length);
     let far = u64::from(u32::MAX);
-    let table = String::from_utf8_lossy(table)
-        .replace(r#"\"step\":1,"#, &format!(r#"\"step\":{far},"#))
-        .replace(r#"\"tokens\":"#, &format!(r#"\"tokens\":{far}"#));
-    let state = [&(table.len() as u64).to_le_bytes()[..], table.as_bytes(), tensors].concat();
+    let state = with_header(&state, |text| {
+        text.replace(r#"\"step\":1,"#, &format!(r#"\"step\":{far},"#))
+            .replace(r#"\"tokens\":"#, &format!(r#"\"tokens\":{far}"#))
+    });
 
     let mut run = Run::new(&experiment, &dialogue(), Some(&state), &cpu).until(far + 2);
     let counters = Checkpoint::parse(&run.state()).unwrap().header.counters;

@@ -5,6 +5,8 @@ mod decoding;
 mod exposure;
 mod faults;
 mod inspect;
+mod precision;
+mod ranks;
 mod rig;
 mod samplers;
 mod slips;

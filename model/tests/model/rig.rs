@@ -65,6 +65,14 @@ pub fn dataset(pairs: &Pairs, experiment: &Experiment) -> Arc<Dataset> {
     )
 }
 
+/// A checkpoint whose table, which holds the header, is edited as text.
+pub fn with_header(state: &[u8], edit: impl Fn(&str) -> String) -> Vec<u8> {
+    let length = u64::from_le_bytes(state[..8].try_into().unwrap()) as usize;
+    let (table, tensors) = state[8..].split_at(length);
+    let table = edit(str::from_utf8(table).unwrap());
+    [&(table.len() as u64).to_le_bytes()[..], table.as_bytes(), tensors].concat()
+}
+
 pub struct Run {
     pub trainer: Trainer,
     pub records: Vec<Record>,
@@ -162,8 +170,7 @@ pub fn encoded(context: &[u32], replies: &[&[u32]]) -> Encoded {
 }
 
 pub fn batch<'a>(dialogues: &'a [Encoded], device: &Device) -> Batch<'a> {
-    let unit =
-        |dialogue: &'a Encoded| Unit { dialogue, replies: (0..dialogue.replies.len()).collect() };
+    let unit = |dialogue: &'a Encoded| Unit::new(dialogue, (0..dialogue.replies.len()).collect());
     Batch::new(&dialogues.iter().map(unit).collect::<Vec<_>>(), 1, 0, device)
 }
 

@@ -14,10 +14,11 @@ const PIECE: usize = 16_384;
 pub fn apply(parameters: &Parameters, update: Update) -> Ids {
     let norm = gradient_norm(parameters);
     let skips = norm.is_nan() || norm >= INFINITE_NORM;
-    let shrink = match update.clip > 0.0 {
-        true => (update.clip / (norm + NORM_EPSILON)).min(1.0),
-        false => 1.0,
-    };
+    let shrink = update.unscale
+        * match update.clip > 0.0 {
+            true => (update.clip / (norm * update.unscale + NORM_EPSILON)).min(1.0),
+            false => 1.0,
+        };
     for chunk in &parameters.chunks {
         let planes = [Plane::Value, Plane::Gradient, Plane::FirstMoment, Plane::SecondMoment];
         let mut planes = planes.map(|plane| chunk.plane(plane).lock_to_write());

@@ -27,7 +27,7 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
         );
         first_sum += groups;
     }
-    let Update { beta1, beta2, step, epsilon, clip } = update;
+    let Update { beta1, beta2, step, epsilon, clip, unscale } = update;
     for chunk in &parameters.chunks {
         let (floats, groups) = (chunk.len(), groups(chunk.len()));
         let planes = [Plane::Value, Plane::Gradient, Plane::FirstMoment, Plane::SecondMoment];
@@ -39,7 +39,7 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
             Params::default()
                 .sizes([floats / 4, groups, sums])
                 .floats([beta1, beta2, step, epsilon])
-                .floats([clip, NORM_EPSILON, INFINITE_NORM]),
+                .floats([clip, unscale, NORM_EPSILON, INFINITE_NORM]),
         );
     }
     gpu.id_tensor(skipped, 1)

@@ -16,6 +16,8 @@ pub struct Adam {
     pub epsilon: f64,
     /// The largest gradient norm; 0 turns clipping off.
     pub clip: f64,
+    /// What the loss, and so the gradient, was multiplied by.
+    pub loss_scale: f64,
 }
 
 /// [`Adam`] as the kernels take it, with the bias corrections folded in.
@@ -26,6 +28,7 @@ struct Update {
     step: f32,
     epsilon: f32,
     clip: f32,
+    unscale: f32,
 }
 
 /// Keeps clipping finite for a zero gradient.
@@ -47,6 +50,7 @@ pub fn adam(parameters: &Parameters, settings: &Adam) -> Ids {
         step: (settings.rate * root / correction(settings.beta1)) as f32,
         epsilon: (settings.epsilon * root) as f32,
         clip: settings.clip as f32,
+        unscale: settings.loss_scale.recip() as f32,
     };
     kernel!(parameters.device(), apply(parameters, update))
 }

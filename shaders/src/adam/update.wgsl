@@ -2,7 +2,8 @@
 
 struct Params {
     quads: u32, groups: u32, sums: u32,
-    beta1: f32, beta2: f32, step: f32, epsilon: f32, clip: f32, norm_epsilon: f32, infinite_norm: f32,
+    beta1: f32, beta2: f32, step: f32, epsilon: f32, clip: f32, unscale: f32,
+    norm_epsilon: f32, infinite_norm: f32,
     first_group: u32,
 }
 
@@ -22,7 +23,8 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     }
     let squared = sum_lanes(thread, THREADS, vec4(share)).x;
     let skips = squared >= params.infinite_norm * params.infinite_norm;
-    let shrink = select(1.0, min(1.0, params.clip / (sqrt(squared) + params.norm_epsilon)), params.clip > 0.0);
+    let norm = sqrt(squared) * params.unscale;
+    let shrink = params.unscale * select(1.0, min(1.0, params.clip / (norm + params.norm_epsilon)), params.clip > 0.0);
     let first_quad = group_index(place) * THREADS + thread;
     if first_quad == 0u {
         skipped[0] = u32(skips);

@@ -26,27 +26,30 @@ use super::{DeviceError, is_gpu};
 static REASON: OnceLock<String> = OnceLock::new();
 /// Ends when there is a reason.
 static ALARM: OnceLock<Shared<oneshot::Receiver<()>>> = OnceLock::new();
+static SENDER: Mutex<Option<oneshot::Sender<()>>> = Mutex::new(None);
+
+pub(crate) fn raise(reason: String) {
+    REASON.get_or_init(|| reason.split_whitespace().collect::<Vec<_>>().join(" "));
+    // Dropping the sender wakes every read.
+    SENDER.lock().unwrap_or_else(PoisonError::into_inner).take();
+}
 
 pub(crate) fn happened() -> Option<DeviceError> {
     REASON.get().cloned().map(DeviceError::Lost)
 }
 
-/// Takes over the callbacks of the process's one GPU. [`open`](super::open) does this.
-pub fn watch(device: &wgpu::Device) {
-    let (sender, receiver) = oneshot::channel();
-    ALARM.get_or_init(|| receiver.shared());
-    let sender = Mutex::new(Some(sender));
-    let fail = Arc::new(move |reason: String| {
-        REASON.get_or_init(|| reason.split_whitespace().collect::<Vec<_>>().join(" "));
-        // Dropping the sender wakes every read.
-        sender.lock().unwrap_or_else(PoisonError::into_inner).take();
+/// Takes over the callbacks of the process's one GPU.
+pub(super) fn watch(device: &wgpu::Device) {
+    ALARM.get_or_init(|| {
+        let (sender, receiver) = oneshot::channel();
+        *SENDER.lock().unwrap_or_else(PoisonError::into_inner) = Some(sender);
+        receiver.shared()
     });
-    let lose = fail.clone();
-    device.set_device_lost_callback(move |kind, message| match kind {
-        wgpu::DeviceLostReason::Destroyed => lose("it was shut down".into()),
-        wgpu::DeviceLostReason::Unknown => lose(message),
+    device.set_device_lost_callback(|kind, message| match kind {
+        wgpu::DeviceLostReason::Destroyed => raise("it was shut down".into()),
+        wgpu::DeviceLostReason::Unknown => raise(message),
     });
-    device.on_uncaptured_error(Arc::new(move |error| fail(error.to_string())));
+    device.on_uncaptured_error(Arc::new(|error| raise(error.to_string())));
 
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {

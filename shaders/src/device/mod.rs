@@ -1,19 +1,32 @@
 //! Choosing between wgpu and the CPU.
 
+mod adapters;
+#[cfg(not(target_family = "wasm"))]
+mod allotment;
+mod check;
 pub(crate) mod failure;
+mod memory;
 mod nvidia;
 
-use std::path::Path;
+use std::{env, path::Path};
 
 use adapbridge_lab::{experiment::DeviceChoice, protocol::DeviceReport};
 use burn::{
     backend::DispatchDevice,
-    tensor::{Device, ExecutionError, wgpu::wgpu},
+    tensor::{Device, ExecutionError, wgpu::WgpuSetup},
 };
 use futures::lock::Mutex;
 
+use crate::gpu::Gpu;
 pub use crate::gpu::work::limit_submissions;
-pub use failure::{read, watch};
+pub use adapters::{Adapter, Kind, adapters, choose};
+pub use check::{Agreement, check};
+pub use failure::read;
+pub use memory::room;
+
+/// The process's one GPU, as wgpu knows it.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) static SETUP: std::sync::OnceLock<WgpuSetup> = std::sync::OnceLock::new();
 
 #[derive(Debug, thiserror::Error)]
 pub enum DeviceError {
@@ -37,6 +50,31 @@ pub fn is_gpu(device: &Device) -> bool {
     !matches!(device.clone().without_autodiff().as_dispatch(), DispatchDevice::Flex(_))
 }
 
+/// What multiplies matrices under mixed precision.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Half {
+    /// The device has no f16, and stays with f32.
+    Absent,
+    Shader,
+    TensorCores,
+}
+
+pub fn half(device: &Device) -> Half {
+    match is_gpu(device).then(|| Gpu::on(device)).filter(Gpu::has_f16) {
+        Some(gpu) if gpu.has_tensor_cores() => Half::TensorCores,
+        Some(_) => Half::Shader,
+        None => Half::Absent,
+    }
+}
+
+/// Makes `setup` the process's one GPU, whose failures [`read`] reports. [`open`] does this.
+pub fn adopt(setup: WgpuSetup) {
+    failure::watch(&setup.device);
+    #[cfg(not(target_family = "wasm"))]
+    SETUP.get_or_init(|| setup);
+}
+
 /// Opens the device that `choice` asks for, and says which it is and why.
 pub async fn open(choice: DeviceChoice) -> Result<(Device, DeviceReport), DeviceError> {
     open_among(choice, Path::new("/dev")).await
@@ -47,66 +85,61 @@ pub async fn open_among(
     choice: DeviceChoice,
     devices: &Path,
 ) -> Result<(Device, DeviceReport), DeviceError> {
-    let cpu = |reason| (Device::flex(), DeviceReport { gpu: false, name: "cpu".into(), reason });
-    if choice == DeviceChoice::Cpu {
-        return Ok(cpu("as asked".into()));
+    let (adapter, asked) = (decide(choice, devices).await?, choice != DeviceChoice::Auto);
+    match async { open_gpu(adapter?, asked).await }.await {
+        Err(reason) if asked && choice != DeviceChoice::Cpu => {
+            Err(DeviceError::Unavailable(reason))
+        }
+        opened => Ok(opened.unwrap_or_else(|reason| (Device::flex(), DeviceReport::cpu(reason)))),
     }
-    let (adapter, asked) = (probe().await, choice == DeviceChoice::Gpu);
-    // A run meant for that GPU would take weeks without it. `gpu` still takes any adapter there is.
-    if !(asked && adapter.is_ok()) && nvidia::is_out_of_reach(devices, adapter.as_ref().ok()) {
-        return Err(DeviceError::NvidiaWithoutVulkan);
-    }
-    let opened = async { open_gpu(adapter?, asked).await }.await;
-    if asked { opened.map_err(DeviceError::Unavailable) } else { Ok(opened.unwrap_or_else(cpu)) }
 }
 
-async fn open_gpu(info: wgpu::AdapterInfo, asked: bool) -> Result<(Device, DeviceReport), String> {
+/// What [`DeviceChoice::Auto`] would take, without opening it.
+pub async fn auto_choice() -> Result<String, DeviceError> {
+    Ok(match decide(DeviceChoice::Auto, Path::new("/dev")).await? {
+        Ok(_) => DeviceChoice::Numbered(0).to_string(),
+        Err(reason) => format!("cpu ({reason})"),
+    })
+}
+
+/// The adapter to open, or the reason why there is none.
+async fn decide(
+    choice: DeviceChoice,
+    devices: &Path,
+) -> Result<Result<Adapter, String>, DeviceError> {
+    if choice == DeviceChoice::Cpu {
+        return Ok(Err("as asked".into()));
+    }
+    let (adapter, auto) = (choose(choice).await, choice == DeviceChoice::Auto);
+    // A run meant for that GPU would take weeks without it. `gpu` still takes any adapter there is.
+    let found = adapter.as_ref().ok().map(|adapter| &adapter.info);
+    let judged = auto || (choice == DeviceChoice::Gpu && found.is_none());
+    if judged && nvidia::is_out_of_reach(devices, found, env::var(nvidia::VISIBLE).ok()) {
+        return Err(DeviceError::NvidiaWithoutVulkan);
+    }
+    Ok(adapter.and_then(|adapter| match auto && adapter.kind() == Kind::Software {
+        true => Err("the only GPU adapter is a software one, which is slower".into()),
+        false => Ok(adapter),
+    }))
+}
+
+async fn open_gpu(adapter: Adapter, asked: bool) -> Result<(Device, DeviceReport), String> {
     /// Burn registers an adapter once in a process.
-    static OPENED: Mutex<Option<Device>> = Mutex::new(None);
+    static OPENED: Mutex<Option<(Option<usize>, Device)>> = Mutex::new(None);
 
     if let Some(error) = failure::happened() {
         return Err(error.to_string());
     }
-    let software = info.device_type == wgpu::DeviceType::Cpu;
-    // Browsers keep the adapter's name to themselves.
-    let unnamed = if software { "software adapter" } else { "hardware adapter" };
-    let name = if info.name.is_empty() { unnamed } else { &info.name };
-    if software && !asked {
-        return Err("the only GPU adapter is a software one, which is slower".into());
-    }
     let mut opened = OPENED.lock().await;
     let device = match &*opened {
-        Some(device) => device.clone(),
+        Some((number, device)) if *number == adapter.number => device.clone(),
+        Some(_) => return Err("this process already uses another adapter".into()),
         None => {
-            let started = Device::wgpu_options().init_with_setup_async().await;
-            let (device, setup) = started.map_err(|error| error.to_string())?;
-            failure::watch(&setup.device);
-            device
+            let (device, setup) = adapter.start().await?;
+            adopt(setup);
+            opened.insert((adapter.number, device)).1.clone()
         }
     };
     let reason = if asked { "as asked" } else { "a real GPU adapter is present" }.into();
-    let report = DeviceReport { gpu: true, name: format!("gpu ({name})"), reason };
-    Ok((opened.insert(device).clone(), report))
-}
-
-/// Looks at the adapter before Burn does, because Burn panics on one that it cannot use.
-async fn probe() -> Result<wgpu::AdapterInfo, String> {
-    let absent = || "there is no GPU adapter".to_string();
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    descriptor.backends = wgpu::Backends::PRIMARY;
-    #[cfg(target_family = "wasm")]
-    if !wgpu::util::is_browser_webgpu_supported().await {
-        return Err(absent());
-    }
-    let options = wgpu::RequestAdapterOptions {
-        power_preference: wgpu::PowerPreference::HighPerformance,
-        ..Default::default()
-    };
-    let instance = wgpu::Instance::new(descriptor);
-    let adapter = instance.request_adapter(&options).await.map_err(|_| absent())?;
-    let timed = adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY);
-    if cfg!(target_family = "wasm") && !timed {
-        return Err("the WebGPU adapter lacks `timestamp-query`".into());
-    }
-    Ok(adapter.get_info())
+    Ok((device, DeviceReport { gpu: true, name: format!("gpu ({})", adapter.name()), reason }))
 }

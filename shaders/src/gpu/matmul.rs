@@ -15,26 +15,32 @@ const SHORTEST_PART: usize = 128;
 /// The longest sum that one workgroup takes. Mesa's software driver silently ends a shader's loops
 /// after 65,535 rounds in all, and a real GPU gains from the extra workgroups.
 const LONGEST_PART: usize = 16_384;
+/// Parts and slabs begin at a multiple of this many rows, so at one of the 256 bytes that a binding
+/// must be aligned to.
+const ALIGNED_ROWS: usize = 16;
 
 /// A row-major matrix in a buffer, read as it is or transposed. Its rows are padded to a multiple
 /// of 4, with zeros wherever a product sums along them.
 #[derive(Clone)]
 pub struct Operand {
-    handle: Handle,
-    offset: usize,
-    rows: usize,
+    pub(super) handle: Handle,
+    pub(super) offset: usize,
+    pub(super) rows: usize,
     columns: usize,
-    transposed: bool,
+    pub(super) transposed: bool,
+    /// Whether a product with this matrix is taken in f16.
+    half: bool,
 }
 
 impl Operand {
     pub fn new(handle: Handle, [rows, columns]: [usize; 2]) -> Self {
-        Self { handle, offset: 0, rows, columns, transposed: false }
+        Self { handle, offset: 0, rows, columns, transposed: false, half: false }
     }
 
     pub fn weight(weight: &Weight) -> Self {
         let handle = weight.buffer(Plane::Value).handle();
-        Self { offset: weight.offset, ..Self::new(handle, [weight.shape[0], weight.shape[1]]) }
+        let whole = Self::new(handle, [weight.shape[0], weight.shape[1]]);
+        Self { offset: weight.offset, half: weight.multiplies_in_half(), ..whole }
     }
 
     pub fn rows(&self, first: usize, count: usize) -> Self {
@@ -45,11 +51,11 @@ impl Operand {
         Self { transposed: !self.transposed, ..self.clone() }
     }
 
-    fn quads(&self) -> usize {
+    pub(super) fn quads(&self) -> usize {
         self.columns.div_ceil(4)
     }
 
-    fn shape(&self) -> [usize; 2] {
+    pub(super) fn shape(&self) -> [usize; 2] {
         if self.transposed { [self.columns, self.rows] } else { [self.rows, self.columns] }
     }
 }
@@ -64,6 +70,13 @@ pub struct Epilogue<'a> {
     pub extra: Option<Extra>,
     /// The output's row that takes the product's first.
     pub first_row: usize,
+}
+
+#[cfg(feature = "tensor-cores")]
+impl Epilogue<'_> {
+    fn changes_nothing(&self) -> bool {
+        matches!(self, Self { bias: None, relu: false, dropout: None, extra: None, .. })
+    }
 }
 
 /// A second matrix of the output's shape.
@@ -104,8 +117,8 @@ impl Gpu {
         table: &Weight,
     ) -> impl Iterator<Item = LogitSlab> {
         let (rows, stride) = (hidden.dims()[0], table.shape[0].next_multiple_of(4));
-        let (all, slab) =
-            (Operand::new(self.floats(hidden), hidden.dims()), BINDING_FLOATS / 2 / stride);
+        let all = Operand::new(self.floats(hidden), hidden.dims());
+        let slab = (BINDING_FLOATS / 2 / stride / ALIGNED_ROWS).max(1) * ALIGNED_ROWS;
         (0..rows).step_by(slab).map(move |first| {
             let count = slab.min(rows - first);
             let (hidden, logits) = (all.rows(first, count), self.empty(count * stride));
@@ -125,10 +138,12 @@ impl Gpu {
 
     /// Writes a product whose sum runs over the vocabulary, from row `first_row` of `out` on.
     pub fn long_product(&self, out: &Handle, left: &Operand, right: &Operand, first_row: usize) {
-        if left.shape()[1] <= LONGEST_PART {
+        let inner = left.shape()[1];
+        if inner <= LONGEST_PART {
             return self.product(out, left, right, Epilogue { first_row, ..Default::default() });
         }
-        let parts = self.parts(left, right, LONGEST_PART);
+        let part = inner.div_ceil(inner.div_ceil(LONGEST_PART)).next_multiple_of(ALIGNED_ROWS);
+        let parts = self.parts(left, right, part);
         self.sum_parts(
             parts,
             out,
@@ -144,12 +159,12 @@ impl Gpu {
         weight: &Weight,
         bias: Option<&Weight>,
     ) {
-        let left = left.transposed();
+        let left = Operand { half: weight.multiplies_in_half(), ..left.transposed() };
         let [rows, inner] = left.shape();
         let tile = 8 * threads_a_side(&left, right);
         let tiles = rows.div_ceil(tile) * right.columns.div_ceil(tile);
         let part = inner.div_ceil(GROUPS_TO_FILL_A_GPU.div_ceil(tiles));
-        let part = part.clamp(SHORTEST_PART, LONGEST_PART).next_multiple_of(16);
+        let part = part.clamp(SHORTEST_PART, LONGEST_PART).next_multiple_of(ALIGNED_ROWS);
         let sum =
             Sum { offset: weight.offset, bias_offset: bias.map(|bias| bias.offset), adds: true };
         self.sum_parts(
@@ -162,7 +177,7 @@ impl Gpu {
     fn parts(&self, left: &Operand, right: &Operand, length: usize) -> Parts {
         let ([rows, inner], quads) = (left.shape(), right.quads());
         let count = inner.div_ceil(length);
-        let handle = self.empty(count * (rows + 1) * 4 * quads);
+        let handle = self.empty(count * part_rows(rows) * 4 * quads);
         self.multiply(&handle, left, right, Epilogue::default(), length);
         Parts { handle, count, rows, quads }
     }
@@ -174,7 +189,7 @@ impl Gpu {
             shader!("add_parts.wgsl"),
             Groups::moving(count.div_ceil(THREADS), 4 * THREADS * (parts + 2)),
             &[&handle, out],
-            Params::default().sizes([count, rows * quads, (rows + 1) * quads, parts]).sizes([
+            Params::default().sizes([count, rows * quads, part_rows(rows) * quads, parts]).sizes([
                 sum.offset / 4,
                 sum.bias_offset.unwrap_or(0) / 4,
                 sum.adds.into(),
@@ -196,6 +211,8 @@ impl Gpu {
         // Staging and storing a tile cost about as much as 32 more steps of its sum.
         let work = (8 * side as u64).pow(2) * (part as u64 + 32);
         let groups = Groups::multiplying(down * across * inner.div_ceil(part), work);
+        #[cfg(feature = "tensor-cores")]
+        let (first_row, plain) = (epilogue.first_row, epilogue.changes_nothing());
         let (keys, dropout) = Dropout::launch_arguments(epilogue.dropout, self);
         let (extra, extra_use) = match epilogue.extra {
             None => (self.unused(), 0),
@@ -205,16 +222,40 @@ impl Gpu {
         let params = Params::after(dropout)
             .sizes([left.offset / 4, left.rows, left.quads(), left.transposed.into()])
             .sizes([right.offset / 4, right.rows, right.quads(), right.transposed.into()])
-            .sizes([rows, columns.div_ceil(4), inner, part, down, across])
+            .sizes([rows, columns.div_ceil(4), inner, part, part_rows(rows), down, across])
             .sizes([epilogue.first_row, epilogue.bias.is_some().into()])
             .sizes([
                 epilogue.bias.map_or(0, |bias| bias.offset / 4),
                 epilogue.relu.into(),
                 extra_use,
             ]);
-        let shader = shader!("matmul.wgsl").constant("SIDE", side);
-        self.launch(shader, groups, &[&left.handle, &right.handle, out, &keys, &extra], params);
+        let buffers = [&right.handle, out, &keys, &extra, &left.handle];
+        let half = (left.half || right.half) && self.has_f16();
+        #[cfg(feature = "tensor-cores")]
+        if half && self.has_tensor_cores() {
+            self.multiply_on_tensor_cores(out, first_row, [left, right], part);
+            let values = match left.transposed {
+                true => inner.div_ceil(part),
+                false if plain => return,
+                false => rows,
+            };
+            let floats = 4 * THREADS * if left.transposed { part } else { 4 };
+            let groups = Groups::moving((values * columns.div_ceil(4)).div_ceil(THREADS), floats);
+            return self.launch(
+                shader!("product.wgsl", "finish.wgsl"),
+                groups,
+                &buffers[..4],
+                params,
+            );
+        }
+        let shader = shader!("product.wgsl", "matmul.wgsl").constant("SIDE", side).half(half);
+        self.launch(shader, groups, &buffers, params);
     }
+}
+
+/// The rows from one of [`Parts`] to the next.
+pub(super) fn part_rows(rows: usize) -> usize {
+    (rows + 1).next_multiple_of(ALIGNED_ROWS)
 }
 
 /// Wide layers take tiles of 128 and narrow ones tiles of 64. The choice looks at the weight's

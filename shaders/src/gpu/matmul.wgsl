@@ -1,31 +1,10 @@
 // out = left × right. A workgroup of SIDE² threads makes one square tile, 8 × 8 values a thread in
 // registers, from slabs of both operands that it stages in workgroup memory.
 //
-// A long sum is cut into parts, and each part's product is followed by one more row. With `left`
-// transposed this is a weight gradient, and that row holds the column sums of `right`. Transposes
-// matter only while staging, so they are parameters, and one compiled shader serves every product.
+// Transposes matter only while staging, so they are parameters, and one compiled shader serves every
+// product.
 
-// A stored matrix. Offsets and widths count vectors of four.
-struct Stored { offset: u32, rows: u32, quads: u32, transposed: u32 }
-
-struct Params {
-    dropout: Dropout,
-    left: Stored,
-    right: Stored,
-    rows: u32, quads: u32, inner: u32, part: u32,
-    tiles_down: u32, tiles_across: u32,
-    first_row: u32, has_bias: u32, bias_offset: u32, relu: u32, extra_use: u32,
-    first_group: u32,
-}
-
-const ADD = 1u;
-const GATE = 2u;
-
-@group(0) @binding(0) var<storage, read_write> left: array<vec4<f32>>;
-@group(0) @binding(1) var<storage, read_write> right: array<vec4<f32>>;
-@group(0) @binding(2) var<storage, read_write> out: array<vec4<f32>>;
-@group(0) @binding(3) var<storage, read_write> row_keys: array<u32>;
-@group(0) @binding(4) var<storage, read_write> extra: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read_write> left: array<vec4<f32>>;
 @group(0) @binding(5) var<uniform> params: Params;
 
 const TILE_QUADS = 2u * SIDE;
@@ -35,7 +14,7 @@ const DEPTH = SIDE;
 const BLOCKS = TILE_QUADS * DEPTH / 4u;
 
 // Both slabs, the left one first, each as [step][quad of the tile].
-var<workgroup> slabs: array<vec4<f32>, 2u * DEPTH * TILE_QUADS>;
+var<workgroup> slabs: array<vec4<Real>, 2u * DEPTH * TILE_QUADS>;
 
 fn fetch(is_right: bool, row: u32, quad: u32) -> vec4<f32> {
     if is_right {
@@ -63,37 +42,29 @@ fn stage(is_right: bool, block: u32, tile_quad: u32, first_step: u32) {
         values = transpose(values);
     }
     let at = (select(0u, DEPTH, is_right) + step) * TILE_QUADS + quad;
-    slabs[at] = values[0];
-    slabs[at + TILE_QUADS] = values[1];
-    slabs[at + 2u * TILE_QUADS] = values[2];
-    slabs[at + 3u * TILE_QUADS] = values[3];
+    slabs[at] = vec4<Real>(values[0]);
+    slabs[at + TILE_QUADS] = vec4<Real>(values[1]);
+    slabs[at + 2u * TILE_QUADS] = vec4<Real>(values[2]);
+    slabs[at + 3u * TILE_QUADS] = vec4<Real>(values[3]);
 }
 
-fn outer(a: vec4<f32>, b: vec4<f32>) -> mat4x4<f32> {
+fn outer(a: vec4<Real>, b: vec4<Real>) -> mat4x4<Real> {
     return mat4x4(a.x * b, a.y * b, a.z * b, a.w * b);
 }
 
-fn store(first_row: u32, row: u32, quad: u32, sum: vec4<f32>) {
-    if row >= params.rows || quad >= params.quads {
-        return;
+// In f16 each slab is summed apart, from zero, and only those short sums are rounded to f16.
+fn begin_slab(sum: mat4x4<f32>) -> mat4x4<Real> {
+    if HALF {
+        return mat4x4<Real>();
     }
-    let at = (first_row + row) * params.quads + quad;
-    var value = sum;
-    if params.has_bias == 1u {
-        value += right[params.bias_offset + quad];
+    return mat4x4<Real>(sum);
+}
+
+fn end_slab(sum: mat4x4<f32>, slab: mat4x4<Real>) -> mat4x4<f32> {
+    if HALF {
+        return sum + mat4x4<f32>(slab);
     }
-    if params.relu == 1u {
-        value = max(value, vec4(0.0));
-    }
-    if params.dropout.threshold > 0u {
-        value *= kept(params.dropout, row_keys[row], quad);
-    }
-    if params.extra_use == ADD {
-        value += extra[at];
-    } else if params.extra_use == GATE {
-        value = select(vec4(0.0), value, extra[at] > vec4(0.0));
-    }
-    out[at] = value;
+    return mat4x4<f32>(slab);
 }
 
 @compute @workgroup_size(SIDE * SIDE)
@@ -119,23 +90,31 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
         let is_right = thread >= BLOCKS;
         stage(is_right, thread % BLOCKS, select(row_quad, column_quad, is_right), first_step);
         workgroupBarrier();
+        var slab_top_left = begin_slab(top_left);
+        var slab_top_right = begin_slab(top_right);
+        var slab_bottom_left = begin_slab(bottom_left);
+        var slab_bottom_right = begin_slab(bottom_right);
         for (var step = 0u; step < DEPTH; step++) {
             let top = slabs[step * TILE_QUADS + y];
             let bottom = slabs[step * TILE_QUADS + SIDE + y];
             let near = slabs[(DEPTH + step) * TILE_QUADS + x];
             let far = slabs[(DEPTH + step) * TILE_QUADS + SIDE + x];
-            top_left += outer(top, near);
-            top_right += outer(top, far);
-            bottom_left += outer(bottom, near);
-            bottom_right += outer(bottom, far);
+            slab_top_left += outer(top, near);
+            slab_top_right += outer(top, far);
+            slab_bottom_left += outer(bottom, near);
+            slab_bottom_right += outer(bottom, far);
         }
+        top_left = end_slab(top_left, slab_top_left);
+        top_right = end_slab(top_right, slab_top_right);
+        bottom_left = end_slab(bottom_left, slab_bottom_left);
+        bottom_right = end_slab(bottom_right, slab_bottom_right);
         for (var step = 0u; sums_columns && step < DEPTH; step++) {
-            column_sums += slabs[(DEPTH + step) * TILE_QUADS + thread];
+            column_sums += vec4<f32>(slabs[(DEPTH + step) * TILE_QUADS + thread]);
         }
         workgroupBarrier();
     }
 
-    let first_row = params.first_row + part * (params.rows + 1u);
+    let first_row = params.first_row + part * params.part_rows;
     var corners = array(top_left, top_right, bottom_left, bottom_right);
     for (var i = 0u; i < 16u; i++) {
         let row = 4u * (row_quad + i / 8u * SIDE + y) + i % 4u;

@@ -3,7 +3,11 @@
 //! A shader's storage bindings come in the order of its arguments, then its `Params` uniform.
 //! Sizes are parameters, never constants, so a new batch compiles nothing.
 
+#[cfg(feature = "tensor-cores")]
+mod direct;
 pub mod matmul;
+#[cfg(feature = "tensor-cores")]
+mod tensor_cores;
 pub mod work;
 
 use burn::{
@@ -14,10 +18,11 @@ use burn::{
     cubecl::{
         CubeCount, CubeDim,
         client::Client,
+        ir::{ElemType, FloatKind},
         prelude::KernelId,
         server::{Handle, KernelArguments, MetadataBindingInfo},
     },
-    tensor::{DType, Tensor},
+    tensor::{Bytes, DType, Device, Tensor},
 };
 
 use crate::{device::failure, token::Ids};
@@ -32,6 +37,7 @@ pub struct Shader {
     name: &'static str,
     source: Source,
     constants: Vec<(&'static str, usize)>,
+    half: bool,
 }
 
 /// Equal to any other: a shader's name tells it apart, without hashing its text at each launch.
@@ -66,19 +72,29 @@ pub(crate) use shader;
 
 impl Shader {
     pub fn new(name: &'static str, source: &'static str) -> Self {
-        Self { name, source: Source(source), constants: Vec::new() }
+        Self { name, source: Source(source), constants: Vec::new(), half: false }
     }
 
     pub fn constant(mut self, name: &'static str, value: usize) -> Self {
         self.constants.push((name, value));
         self
     }
+
+    /// Makes the shader's type `Real` f16, and its constant `HALF` true.
+    pub fn half(self, half: bool) -> Self {
+        Self { half, ..self }
+    }
 }
 
 impl KernelSource for Shader {
     fn source(&self) -> SourceTemplate {
         let constants = self.constants.iter().map(|(name, n)| format!("const {name} = {n}u;\n"));
-        SourceTemplate::new(constants.collect::<String>())
+        let precision = match self.half {
+            true => "enable f16;\nalias Real = f16;\nconst HALF = true;\n",
+            false => "alias Real = f32;\nconst HALF = false;\n",
+        };
+        SourceTemplate::new(precision)
+            .add_template(constants.collect::<String>())
             .add_template(include_str!("common.wgsl"))
             .add_template(self.source.0)
     }
@@ -130,6 +146,37 @@ impl Gpu {
         Self { client, device }
     }
 
+    pub fn on(device: &Device) -> Self {
+        Self::of(&Tensor::<1>::empty([1], device))
+    }
+
+    pub fn has_f16(&self) -> bool {
+        self.client.properties().supports_type(ElemType::Float(FloatKind::F16))
+    }
+
+    /// Whether Burn compiles to WGSL here. Its SPIR-V and Metal compilers take no WGSL kernel.
+    pub fn takes_wgsl(&self) -> bool {
+        !cfg!(feature = "tensor-cores") || self.client.name() == "wgpu<wgsl>"
+    }
+
+    pub fn has_tensor_cores(&self) -> bool {
+        let [half, full] = [FloatKind::F16, FloatKind::F32].map(ElemType::Float);
+        let mut shapes = self.client.features().matmul.cmma.iter();
+        !self.takes_wgsl() && shapes.any(|it| it.a_type == half && it.cd_type == full)
+    }
+
+    /// Overwrites all that `handle` holds.
+    pub fn write(&self, handle: &Handle, values: Vec<f32>) {
+        self.client.write(handle, Bytes::from_elems(values));
+    }
+
+    /// Gives back to the driver what CubeCL holds and does not use.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn trim(&self) {
+        // A failure is left for the next read to report.
+        let _ = self.client.memory_cleanup();
+    }
+
     pub fn floats<const D: usize>(&self, tensor: &Tensor<D>) -> Handle {
         primitive(tensor).handle
     }
@@ -179,6 +226,11 @@ impl Gpu {
             }
             let mut words = [&params.0[..], &[dispatch.groups.start as u32]].concat();
             words.resize(words.len().next_multiple_of(4), 0);
+            #[cfg(feature = "tensor-cores")]
+            if !self.takes_wgsl() {
+                direct::dispatch(&self.client, &shader, dispatch.groups.len(), buffers, &words);
+                continue;
+            }
             let arguments = KernelArguments::new()
                 .with_buffers(buffers.iter().map(|&handle| handle.clone().binding()).collect())
                 .with_info(MetadataBindingInfo::custom(bytemuck::pod_collect_to_vec(&words)));

@@ -40,7 +40,10 @@ fn adam_with_clipping_matches_its_formula_across_chunks() {
             expected = expected
                 - unbiased(&first, beta1) / (unbiased(&second, beta2).sqrt() + epsilon) * rate;
 
-            adam(&parameters, &Adam { update: update as u64, rate, beta1, beta2, epsilon, clip });
+            adam(
+                &parameters,
+                &Adam { update: update as u64, rate, beta1, beta2, epsilon, clip, loss_scale: 1.0 },
+            );
             assert_close("weights", &values(flat(Plane::Value)), &values(expected.clone()));
             assert_close(
                 "first moments",
@@ -75,8 +78,15 @@ fn a_non_finite_gradient_changes_no_weight_or_moment() {
                     });
                 }
                 let before = kept.map(|plane| flat(&parameters, plane));
-                let settings =
-                    Adam { update: 9, rate: 0.01, beta1: 0.9, beta2: 0.98, epsilon: 1e-8, clip };
+                let settings = Adam {
+                    update: 9,
+                    rate: 0.01,
+                    beta1: 0.9,
+                    beta2: 0.98,
+                    epsilon: 1e-8,
+                    clip,
+                    loss_scale: 1.0,
+                };
 
                 assert_eq!(integers(adam(&parameters, &settings)), [1], "{fault} on {device:?}");
                 assert!(kept.map(|plane| flat(&parameters, plane)) == before);

@@ -101,7 +101,7 @@ fn a_lost_gpu_fails_every_read_and_leaves_the_cpu_working() {
         return;
     }
     let (gpu, setup) = Device::wgpu_options().init_with_setup().unwrap();
-    device::watch(&setup.device);
+    device::adopt(setup.clone());
     let run = |device: &Device| {
         let (_parameters, layer) = parameters(device, |layout| Linear::new(layout, "layer", 8, 8));
         let output = dense(&matrix("x", [300, 8], device), &[layer], None, None);
@@ -121,4 +121,14 @@ fn a_lost_gpu_fails_every_read_and_leaves_the_cpu_working() {
     assert!(matches!(waiting.join().unwrap(), Err(DeviceError::Lost(_))));
     assert!(block_on(device::open(DeviceChoice::Gpu)).is_err());
     run(&Device::flex()).unwrap();
+}
+
+#[test]
+fn the_check_passes_every_kernel_and_finds_f16_coarser() {
+    let [_, gpu] = devices();
+    device::limit_submissions(1 << 33);
+    let checked = block_on(device::check(&gpu)).unwrap();
+    assert!(checked.iter().all(device::Agreement::holds), "{checked:?}");
+    let error = |name| checked.iter().find(|it| it.kernel == name).unwrap().error.unwrap();
+    assert!(error("dense in f16") > 100.0 * error("dense") && error("dense") > 0.0, "{checked:?}");
 }

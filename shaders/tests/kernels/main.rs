@@ -5,5 +5,6 @@ mod attention;
 mod devices;
 mod layers;
 mod mask;
+mod precision;
 mod rig;
 mod vocabulary;

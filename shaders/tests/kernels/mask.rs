@@ -1,6 +1,6 @@
 use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
-    Layout, Plane, References, Scope, Sentence, similarity_mask,
+    Layout, Plane, References, Scope, Sentence, plain_similarity_mask, similarity_mask,
     token::{self, END, FIRST_WORD, NONE, START, UNKNOWN},
 };
 use burn::tensor::{Device, Tensor};
@@ -94,7 +94,9 @@ fn check(width: usize, replies: &[Vec<u32>], guesses: &[u32], threshold: f32) ->
             (flags[row], similarity[row]) = (accepted[word].into(), best[word]);
             inputs[row] = if accepted[word] { guesses[word] } else { gold[row] };
         }
-        for device in devices() {
+        let [cpu, gpu] = devices();
+        for (device, plain) in [(cpu.clone(), true), (cpu, false), (gpu, false)] {
+            let similarity_mask = if plain { plain_similarity_mask } else { similarity_mask };
             let mut layout = Layout::new(&device);
             let [_, table] =
                 layout.add([("filler".into(), vec![3]), ("table".into(), vec![VOCABULARY, width])]);

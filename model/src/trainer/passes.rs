@@ -1,0 +1,95 @@
+//! Cuts a batch into passes that fit the device, which changes nothing but rounding.
+
+use adapbridge_lab::experiment::{Experiment, Model as Shape};
+use adapbridge_shaders::device::{self, is_gpu};
+
+use crate::{batch::Unit, plan::cut_evenly, transformer::Transformer};
+
+/// Keeps activations near a CPU's cache, and small beside the weights.
+const CPU_ROWS: usize = 1536;
+/// Three quarters of a binding, as passes are only nearly equal.
+const GPU_FLOATS: usize = 24 << 20;
+/// A slab of logits, the parts of its gradient, and what a pool of pages wastes at least.
+const FIXED_BYTES: u64 = 384 << 20;
+/// A pass that needs less than this is not worth asking about.
+const SLIGHT_BYTES: u64 = 16 << 20;
+/// Shorter passes than this save no memory worth having.
+const FEWEST_ROWS: usize = 32;
+
+/// What a row on each side keeps for the backward pass, and what that pass then makes. A half is
+/// added for passes above the mean, and for the gaps in the pool.
+fn bytes_a_row(shape: &Shape) -> u64 {
+    let (width, hidden) = (shape.width, shape.feed_forward);
+    let kept =
+        shape.encoder_layers * (8 * width + hidden) + shape.decoder_layers * (16 * width + hidden);
+    6 * (kept + 2 * (hidden + 4 * width)) as u64
+}
+
+/// About the most rows that the encoder or the decoder takes in one pass.
+pub(super) async fn most_rows(experiment: &Experiment, model: &Transformer) -> usize {
+    if !is_gpu(model.device()) {
+        return CPU_ROWS;
+    }
+    let (shape, each) = (&model.shape, bytes_a_row(&model.shape));
+    let bound = GPU_FLOATS / shape.feed_forward.max(3 * shape.width);
+    // Contexts may be longer than their replies.
+    let wanted = bound.min(2 * experiment.training.batch_tokens + experiment.data.max_length);
+    let fixed = FIXED_BYTES + model.parameters.unallocated_bytes();
+    if each * (wanted as u64) < SLIGHT_BYTES {
+        return bound;
+    }
+    let room = device::room(model.device(), fixed + each * wanted as u64).await;
+    ((room.saturating_sub(fixed) / each) as usize).max(FEWEST_ROWS)
+}
+
+/// The passes of `units`. None has over 4/3 of `most` rows, unless one pair alone does.
+pub(super) fn cut<'a>(units: &[Unit<'a>], most: usize) -> Vec<Vec<Unit<'a>>> {
+    let units: Vec<Unit> = units.iter().flat_map(|unit| unit.pieces(most)).collect();
+    let rows: Vec<usize> = units.iter().map(Unit::rows).collect();
+    let mut count = rows.iter().sum::<usize>().div_ceil(most);
+    loop {
+        let passes = cut_evenly(&rows, count);
+        let fits = |rows: &[usize]| rows.len() == 1 || 3 * rows.iter().sum::<usize>() <= 4 * most;
+        if passes.iter().all(|pass| fits(&rows[pass.clone()])) {
+            return passes.into_iter().map(|pass| units[pass].to_vec()).collect();
+        }
+        count += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::dataset::Encoded;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn passes_hold_every_pair_in_order_and_within_the_limit(
+            lengths in prop::collection::vec((0..60usize, prop::collection::vec(0..60usize, 1..30)), 0..20),
+            most in 1..300usize,
+        ) {
+            let dialogue = |((context, replies), n): (&(usize, Vec<usize>), u32)| Encoded {
+                context: vec![4; *context],
+                replies: replies.iter().map(|&length| vec![4; length]).collect(),
+                first_example: 100 * n,
+            };
+            let dialogues: Vec<_> = lengths.iter().zip(0..).map(dialogue).collect();
+            let whole = |it| Unit::new(it, (0..it.replies.len()).rev().collect());
+            let units: Vec<_> = dialogues.iter().map(whole).collect();
+            let pairs = |units: &[Unit]| -> Vec<_> {
+                let pairs = |it: &Unit| it.replies.iter().map(|&r| (it.dialogue.first_example, it.keyed_by, r)).collect::<Vec<_>>();
+                units.iter().flat_map(pairs).collect()
+            };
+            let passes = cut(&units, most);
+            prop_assert_eq!(pairs(&passes.concat()), pairs(&units));
+            for pass in passes {
+                let rows: usize = pass.iter().map(Unit::rows).sum();
+                prop_assert!(3 * rows <= 4 * most || (pass.len() == 1 && rows <= 60));
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Runs every kernel on a GPU and on the CPU with the same values, to catch a faulty driver.
+
+use adapbridge_lab::random::Key;
+use burn::tensor::{Device, Tensor};
+use serde::{Deserialize, Serialize};
+
+use super::{DeviceError, Half, half};
+use crate::{
+    token::{self, FIRST_WORD, Ids},
+    track::track,
+    *,
+};
+
+/// No size is a whole number of tiles, and the layers take both sizes of tile.
+const ROWS: usize = 150;
+const WIDTH: usize = 264;
+const NARROW: usize = 40;
+const HEADS: usize = 3;
+const WORDS: usize = 301;
+
+/// How close one kernel's results are to the CPU's.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Agreement {
+    pub kernel: String,
+    /// The length of the difference, over that of the CPU's result, in the worst of its results.
+    /// `None` if one is not finite.
+    pub error: Option<f32>,
+    pub limit: f32,
+}
+
+impl Agreement {
+    pub fn holds(&self) -> bool {
+        self.error.is_some_and(|error| error <= self.limit)
+    }
+}
+
+type Results = Result<Vec<Vec<f32>>, DeviceError>;
+
+/// Checks each kernel, forward and backward, and the products of mixed precision if `gpu` has them.
+pub async fn check(gpu: &Device) -> Result<Vec<Agreement>, DeviceError> {
+    let names = [
+        "embed",
+        "norm",
+        "dense",
+        "attention",
+        "cache",
+        "loss",
+        "choose",
+        "sample",
+        "mask",
+        "adam",
+    ];
+    let mut cases = names.map(|name| (name, false)).to_vec();
+    if half(gpu) != Half::Absent {
+        cases.extend([("dense", true), ("loss", true)]);
+    }
+    let mut agreements = Vec::new();
+    for (name, half) in cases {
+        let expected = Bench::new(&Device::flex(), false).run(name).await?;
+        let found = Bench::new(gpu, half).run(name).await?;
+        let mut errors = found.iter().zip(&expected).map(|(found, expected)| {
+            let differences = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2));
+            let squares: f32 = expected.iter().map(|value| value * value).sum();
+            (differences.sum::<f32>() / squares.max(f32::MIN_POSITIVE)).sqrt()
+        });
+        agreements.push(Agreement {
+            kernel: format!("{name}{}", if half { " in f16" } else { "" }),
+            error: errors.try_fold(0f32, |worst, it| it.is_finite().then(|| worst.max(it))),
+            // Sampling takes logarithms near 1, where a GPU's are coarse.
+            limit: if half || name == "sample" { 1e-2 } else { 1e-4 },
+        });
+    }
+    Ok(agreements)
+}
+
+struct Bench {
+    device: Device,
+    parameters: Parameters,
+    table: Weight,
+    norm: Norm,
+    layers: [Linear; 3],
+}
+
+fn draws(name: &str, count: usize) -> impl Iterator<Item = Key> + use<> {
+    let key = Key(1).with_text(name);
+    (0..count as u32).map(move |index| key.with(index))
+}
+
+fn noise(name: &str, count: usize) -> Vec<f32> {
+    draws(name, count).map(|key| key.uniform() - 0.5).collect()
+}
+
+fn words(name: &str, count: usize) -> Vec<u32> {
+    draws(name, count).map(|key| FIRST_WORD + key.0 % (WORDS as u32 - FIRST_WORD)).collect()
+}
+
+async fn read_ids(ids: Ids) -> Result<Vec<f32>, DeviceError> {
+    Ok(token::read_ids(ids).await?.into_iter().map(|id| id as f32).collect())
+}
+
+impl Bench {
+    fn new(device: &Device, half: bool) -> Self {
+        let mut layout = Layout::new(device);
+        let norm = Norm::new(&mut layout, "norm", WIDTH);
+        let [table] = layout.add([("table".into(), vec![WORDS, WIDTH])]);
+        let layers = [("a", WIDTH, WIDTH), ("b", WIDTH, NARROW), ("c", NARROW, WIDTH)]
+            .map(|(name, inputs, outputs)| Linear::new(&mut layout, name, inputs, outputs));
+        let parameters = layout.finish();
+        parameters.load(Plane::Value, |weight, values| {
+            values.copy_from_slice(&noise(&weight.name, weight.count()));
+            // These keep every sum far from a ReLU's corner, where rounding would decide a gradient.
+            let sizes = [("a.bias", 8.0), ("b.bias", 200.0)];
+            if let Some((_, size)) = sizes.iter().find(|(name, _)| **name == *weight.name) {
+                values.iter_mut().for_each(|value| *value = value.signum() * size);
+            }
+        });
+        parameters.multiply_in_half(half);
+        Self { device: device.clone(), parameters, table, norm, layers }
+    }
+
+    fn matrix(&self, name: &str, shape: [usize; 2]) -> Tensor<2> {
+        token::floats(noise(name, shape[0] * shape[1]), shape, &self.device)
+    }
+
+    fn ids(&self, ids: &[u32]) -> Ids {
+        token::ids(ids, &self.device)
+    }
+
+    /// One kernel's outputs, and then each weight's gradient and value.
+    async fn run(&self, kernel: &str) -> Results {
+        let mut results = self.outputs(kernel).await?;
+        for plane in [Plane::Gradient, Plane::Value] {
+            self.parameters.read(plane, |_, values| results.push(values.to_vec())).await?;
+        }
+        Ok(results)
+    }
+
+    /// `output`, and the gradient that each of `inputs` takes from a random one of its own.
+    async fn both_ways(&self, output: Tensor<2>, inputs: &[&Tensor<2>]) -> Results {
+        let upstream = self.matrix("upstream", output.dims());
+        let root = track([&output], self.matrix("root", [1, 1]), |_| [Some(upstream)]);
+        let (gradients, mut results) = (root.backward(), Vec::new());
+        let gradients = inputs.iter().filter_map(|input| input.grad(&gradients));
+        for tensor in gradients.chain([output.without_autodiff()]) {
+            results.push(token::read_floats(tensor).await?);
+        }
+        Ok(results)
+    }
+
+    async fn outputs(&self, kernel: &str) -> Results {
+        let leaf = |name, width| self.matrix(name, [ROWS, width]).autodiff().require_grad();
+        let (x, tokens) = (leaf("x", WIDTH), self.ids(&words("tokens", ROWS)));
+        let dropout = Some(Dropout { rate: 0.1, keys: tokens.clone(), site: 1 });
+        match kernel {
+            "embed" => {
+                let (table, sinusoids) = (self.table.clone(), self.matrix("waves", [WORDS, WIDTH]));
+                let positions = self.ids(&words("positions", ROWS));
+                let embedding = Embedding { table, sinusoids, tokens, positions, dropout };
+                self.both_ways(embed(embedding, true), &[]).await
+            }
+            "norm" => self.both_ways(layer_norm(&x, &self.norm), &[&x]).await,
+            "dense" => {
+                let residual = leaf("residual", WIDTH);
+                let output = dense(&x, &self.layers, dropout, Some(&residual));
+                self.both_ways(output, &[&x, &residual]).await
+            }
+            "attention" => {
+                let (own, memory) = (leaf("own", 3 * WIDTH), leaf("memory", 2 * WIDTH));
+                let spans = |causal| Spans::within([0..1, 1..30, 30..ROWS], causal);
+                let queries = attention(&own, None, &spans(true), HEADS);
+                let output = attention(&queries, Some(&memory), &spans(false), HEADS);
+                self.both_ways(output, &[&own, &memory]).await
+            }
+            "cache" => {
+                let (cache, mut results) = (Cache::new(9, WIDTH, &self.device), Vec::new());
+                for slots in [&[0, 1, 2][..], &[2, 3, 0, 4, 0, 5], &[0, 5, 6, 2, 3, 7, 0, 4, 8]] {
+                    let length = slots.len() / 3;
+                    let past =
+                        Ancestry { slots: self.ids(slots), length, first_slot: 3 * (length - 1) };
+                    let projected = self.matrix(&length.to_string(), [3, 3 * WIDTH]);
+                    let output = cached_attention(&projected, &cache, &past, HEADS);
+                    results.push(token::read_floats(output).await?);
+                }
+                Ok(results)
+            }
+            "loss" | "adam" => {
+                let weights = token::floats(vec![1.0; ROWS], [ROWS], &self.device);
+                let targets = Targets { labels: tokens, weights, smoothing: 0.1 };
+                let (losses, gradients) = backpropagate(x.clone(), &self.table, &targets, 4.0);
+                let mut results = vec![token::read_floats(losses).await?];
+                results.push(token::read_floats(x.grad(&gradients).expect("x is a leaf")).await?);
+                if kernel == "adam" {
+                    let (rate, beta1, beta2, epsilon) = (0.1, 0.9, 0.98, 1e-3);
+                    let settings =
+                        Adam { update: 1, rate, beta1, beta2, epsilon, clip: 1.0, loss_scale: 4.0 };
+                    results.push(read_ids(adam(&self.parameters, &settings)).await?);
+                }
+                Ok(results)
+            }
+            "choose" | "sample" => {
+                let pick = |(row, key)| Pick { row, slot: row, key, ending: Ending::Allowed };
+                let picks: Vec<_> = draws("picks", ROWS).enumerate().map(pick).collect();
+                let noise = f32::from(kernel == "sample");
+                let choice = Choice { picks: &picks, slots: ROWS, best: 2, noise, scored: true };
+                let chosen = choose(&x.without_autodiff(), &self.table, &choice);
+                let mut results = vec![token::read_floats(chosen.scores).await?];
+                if kernel == "choose" {
+                    results.push(read_ids(chosen.tokens).await?);
+                }
+                Ok(results)
+            }
+            _ => {
+                let sentence = |n| Sentence { own: 14 * n..14 * (n + 1), all: 0..0 };
+                let sentences = (0..ROWS / 15).map(sentence).collect();
+                let references = References { words: words("gold", ROWS), sentences };
+                let guesses = self.ids(&words("guesses", ROWS));
+                let masked = similarity_mask(
+                    &self.table,
+                    &tokens,
+                    &guesses,
+                    &references,
+                    Scope::Reference,
+                    0.1,
+                );
+                Ok(vec![
+                    read_ids(masked.inputs).await?,
+                    token::read_floats(masked.similarity).await?,
+                ])
+            }
+        }
+    }
+}

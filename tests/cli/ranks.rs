@@ -1,0 +1,19 @@
+//! The binary under `mpirun`.
+
+#[cfg(all(feature = "mpi", target_os = "linux"))]
+mod mpi;
+
+#[test]
+#[cfg(not(feature = "mpi"))]
+fn a_build_without_mpi_refuses_several_ranks_and_takes_one() {
+    use crate::rig::*;
+
+    let scratch = Scratch::new();
+    let train = format!("train {SMALL} --steps 1 --out run");
+    let (status, message) = ends(scratch.mpirun("-n 2", &train).spawn().unwrap());
+    assert!(status == Some(1) && message.contains("--features mpi"), "{message}");
+    let slurm = [("PMIX_RANK", "0"), ("SLURM_STEP_NUM_TASKS", "4")];
+    assert!(!scratch.command(&train).envs(slurm).output().unwrap().status.success());
+    assert!(!scratch.path("run").exists());
+    assert_eq!(ends(scratch.mpirun("-n 1", &train).spawn().unwrap()).0, Some(0));
+}
