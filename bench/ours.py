@@ -19,6 +19,12 @@ Record = dict[str, Any]
 # Long enough that replies have their natural length, which sets the cost of decoding.
 DECODER_STEPS = 300
 PROBE_STEPS = {"tiny": 20, "small": 10, "medium": 2, "base": 2}
+# The last two let Open MPI start in a container, whose user is often root.
+ONE_THREAD_RANKS = {
+    "RAYON_NUM_THREADS": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,8 @@ class Job:
     sampler: str = "teacher"
     valid: Split = "few"
     test: Split = "few"
+    # Above 0, `mpirun` starts this many, each with one thread.
+    ranks: int = 0
 
     def but(self, **settings: object) -> "Job":
         return replace(self, settings={**self.settings, **settings})
@@ -60,8 +68,11 @@ class Ours:
         *arguments: str | Path,
         stdin: Path = Path(os.devnull),
         watch: process.Watch | None = None,
+        ranks: int = 0,
     ) -> process.Finished:
-        return process.run([BINARY, *arguments], self.environment, stdin, watch)
+        launcher = ["mpirun", "-n", str(ranks)] if ranks else []
+        environment = ONE_THREAD_RANKS if ranks else self.environment
+        return process.run([*launcher, BINARY, *arguments], environment, stdin, watch)
 
     def train(
         self, job: Job, out: Path | None = None, watch: process.Watch | None = None
@@ -75,7 +86,7 @@ class Ours:
         for key, value in job.settings.items():
             arguments += ["--set", f"{key}={json.dumps(value)}"]
         arguments += ["--device", self.device, "--out", out, "--json"]
-        return self.run("train", *arguments, watch=watch)
+        return self.run("train", *arguments, watch=watch, ranks=job.ranks)
 
     def records(self, event: str) -> list[Record]:
         """Those of the latest run, which may be under way."""

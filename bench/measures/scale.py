@@ -24,12 +24,17 @@ def cases(rig: Rig) -> Iterator[Case]:
         yield Case("scale", f"generated-{shape}", "tiny", partial(measure, rig, shape))
 
 
+def generate(rig: Rig, shape: str, pairs: int) -> Path:
+    """In a process of its own, since a child's peak memory starts from ours."""
+    file, sizes = rig.scratch / "long-tail.tsv", map(str, (pairs, *SHAPES[shape]))
+    process.run([sys.executable, ROOT / "bench" / "long_tail.py", file, *sizes])
+    return file
+
+
 def measure(rig: Rig, shape: str) -> Result:
-    rows, file = [], rig.scratch / "long-tail.tsv"
+    rows = []
     for pairs in (PAIRS // 10, PAIRS):
-        # In a process of its own, since a child's peak memory starts from ours.
-        sizes = map(str, (pairs, *SHAPES[shape]))
-        process.run([sys.executable, ROOT / "bench" / "long_tail.py", file, *sizes])
+        file = generate(rig, shape, pairs)
         seconds, cpu, peaks = zip(
             *(first_step(rig, file) for _ in range(rig.options.repeats)), strict=True
         )

@@ -14,15 +14,17 @@ use std::{
 use adapbridge_model::Ranks;
 use anyhow::{Context, Result, ensure};
 use mpi::{
-    Threading, collective::SystemOperation, environment::Universe, topology::SimpleCommunicator,
-    traits::*,
+    Threading, collective::SystemOperation, environment::Universe,
+    point_to_point::send_receive_into, topology::SimpleCommunicator, traits::*,
 };
 
 use super::Link;
 use crate::output;
 
-/// Values in one message. MPI counts them in 32 bits, and a sum needs a copy of them.
-const PIECE: usize = 1 << 22;
+/// Floats in a message of the ring: few enough to stay in the cache until they are added.
+const RING_FLOATS: usize = 1 << 17;
+/// MPI counts a message's bytes in 32 bits.
+const MOST_BYTES: usize = 1 << 26;
 const TICK: Duration = Duration::from_millis(100);
 const IDLE_POLL: Duration = Duration::from_millis(2);
 
@@ -61,13 +63,6 @@ fn watch(rank: usize, patience: Duration) {
     process::exit(1);
 }
 
-fn sum<T: Equivalence + Copy>(values: &mut [T]) {
-    for piece in values.chunks_mut(PIECE) {
-        let own = piece.to_vec();
-        watched(|world| world.all_reduce_into(&own[..], piece, SystemOperation::sum()));
-    }
-}
-
 impl World {
     pub fn join(patience: Duration) -> Result<Self> {
         let (universe, threading) =
@@ -88,12 +83,41 @@ impl Ranks for World {
         self.count
     }
 
+    /// Each part goes round the ring of ranks once to be summed, and once to be handed out. MPI's own
+    /// sum takes two more copies, and does not promise every rank the same bits.
     fn sum(&self, values: &mut [f32]) {
-        sum(values);
+        let Self { rank, count, .. } = *self;
+        let mut inbox = vec![0.0; RING_FLOATS];
+        for values in values.chunks_mut(RING_FLOATS * count) {
+            let length = values.len();
+            let part = |n: usize| length * (n % count) / count..length * (n % count + 1) / count;
+            for hop in 0..2 * (count - 1) {
+                let parts = [0, 1].map(|back| part(rank + 2 * count - hop - back));
+                let [out, kept] = values.get_disjoint_mut(parts).expect("there are several ranks");
+                let pass = |into: &mut [f32]| {
+                    watched(|world| {
+                        let neighbour = |n: usize| world.process_at_rank((n % count) as i32);
+                        send_receive_into(
+                            &*out,
+                            &neighbour(rank + 1),
+                            into,
+                            &neighbour(rank + count - 1),
+                        );
+                    });
+                };
+                if hop < count - 1 {
+                    pass(&mut inbox[..kept.len()]);
+                    kept.iter_mut().zip(&inbox).for_each(|(sum, value)| *sum += value);
+                } else {
+                    pass(kept);
+                }
+            }
+        }
     }
 
     fn total(&self, values: &mut [f64]) {
-        sum(values);
+        let own = values.to_vec();
+        watched(|world| world.all_reduce_into(&own[..], values, SystemOperation::sum()));
     }
 }
 
@@ -102,7 +126,7 @@ impl Link for World {
         let mut length = bytes.len() as u64;
         watched(|world| world.process_at_rank(from as i32).broadcast_into(&mut length));
         bytes.resize(length as usize, 0);
-        for piece in bytes.chunks_mut(PIECE) {
+        for piece in bytes.chunks_mut(MOST_BYTES) {
             watched(|world| world.process_at_rank(from as i32).broadcast_into(piece));
         }
     }
