@@ -11,6 +11,7 @@ use burn::tensor::Device;
 
 use crate::dataset::Encoded;
 
+/// Sentences end to end, a row for each token.
 #[derive(Debug, Clone, Default)]
 pub struct Packed {
     pub tokens: Vec<u32>,
@@ -35,6 +36,7 @@ impl Packed {
         self.sentences.push(first..self.tokens.len());
     }
 
+    /// The rows of the longest sentence.
     pub fn longest(&self) -> usize {
         self.sentences.iter().map(Range::len).max().unwrap_or(0)
     }
@@ -67,6 +69,7 @@ impl Encoded {
 }
 
 impl<'a> Unit<'a> {
+    /// `replies` index the dialogue's.
     pub fn new(dialogue: &'a Encoded, replies: Vec<usize>) -> Self {
         Self { dialogue, keyed_by: replies.first().copied().unwrap_or(0), replies }
     }
@@ -96,6 +99,7 @@ pub struct Example<'a> {
 }
 
 impl<'a> Example<'a> {
+    /// The reply's tokens, with no start or end.
     pub fn words(&self) -> &'a [u32] {
         &self.dialogue.replies[self.reply]
     }
@@ -104,11 +108,13 @@ impl<'a> Example<'a> {
 /// A reply of n words has n + 1 rows. Its inputs are the start token and the words; its labels are
 /// the words and the end token.
 pub struct Batch<'a> {
+    /// Each context once, however many of its replies are here.
     pub contexts: Packed,
     /// The gold inputs.
     pub replies: Packed,
     /// For each reply, its index in `contexts`. The replies to one context are adjacent.
     pub context_of: Vec<usize>,
+    /// The pair of each reply.
     pub examples: Vec<Example<'a>>,
     /// The gold inputs and labels, on the device.
     pub gold: Ids,
@@ -120,6 +126,7 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// `seed` and `step`, the updates done so far, key its random draws.
     pub fn new(units: &[Unit<'a>], seed: u32, step: u64, device: &Device) -> Self {
         let contexts = Packed::contexts(units.iter().map(|unit| &unit.dialogue.context[..]));
         let (mut replies, mut labels) = (Packed::default(), Vec::new());

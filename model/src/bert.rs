@@ -18,6 +18,7 @@ use tokenizers::{Tokenizer, TruncationParams};
 /// About the tokens that one thread takes through the layers at once.
 const TOKENS_AT_ONCE: usize = 512;
 
+/// Why a model's files cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum BertError {
     #[error("config.json is not a BERT's: {0}")]
@@ -120,6 +121,7 @@ impl Weights<'_> {
     }
 }
 
+/// A pretrained BERT encoder on the CPU, for sentence similarity.
 pub struct Bert {
     config: Config,
     tokenizer: Tokenizer,

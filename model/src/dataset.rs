@@ -59,6 +59,7 @@ impl HeldOut {
     }
 }
 
+/// A corpus as tokens, in its three splits. Runs share one behind an [`Arc`].
 pub struct Dataset {
     pub vocabulary: Arc<Vocabulary>,
     pub train: Vec<Encoded>,

@@ -1,6 +1,7 @@
 use adapbridge_lab::experiment::{Difference, ExperimentError};
 use adapbridge_shaders::device::DeviceError;
 
+/// What can go wrong in this crate. Each message is fit to show to a user.
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
     #[error(transparent)]

@@ -1,7 +1,5 @@
-//! The Transformer, its samplers, the trainer and decoding.
-//!
-//! Nothing here touches files, a clock or the DOM, so the command line and the page's worker drive
-//! the same code.
+#![doc = include_str!("../README.md")]
+#![doc = concat!("\n```no_run\n", include_str!("../examples/own_sampler.rs"), "```")]
 
 pub mod batch;
 #[cfg(not(target_arch = "wasm32"))]
@@ -19,8 +17,9 @@ mod trainer;
 pub mod transformer;
 pub mod vocabulary;
 
-pub use adapbridge_shaders::{device, token};
-pub use burn::tensor::Device;
+pub use adapbridge_lab as lab;
+pub use adapbridge_shaders::{Masked, Scope, device, token};
+pub use burn::{self, tensor::Device};
 pub use error::ModelError;
 pub use model::{Evaluation, Model};
 pub use trainer::{Costs, Counters, LossScale, Ranks, Trainer};

@@ -27,12 +27,14 @@ const MEASURED_TOGETHER: usize = 16;
 /// Context rows that are encoded at once for decoding.
 const ENCODED_ROWS: usize = 8192;
 
+/// Weights, with the tokeniser and the decoding settings that go with them.
 pub struct Model {
     pub experiment: Experiment,
     pub vocabulary: Arc<Vocabulary>,
     pub transformer: Transformer,
 }
 
+/// A model's scores on one split, and its reply to each context.
 pub struct Evaluation {
     pub ppl: f64,
     pub text: TextScores,

@@ -24,6 +24,7 @@ const GROUP_ROWS: usize = 512;
 /// The cache starts with room for replies of this many tokens.
 const USUAL_LENGTH: usize = 16;
 
+/// How replies are searched for. A beam of 1 is greedy, or with noise samples.
 #[derive(Debug, Clone, Copy)]
 pub struct Search {
     pub beam: usize,
@@ -46,6 +47,7 @@ pub struct Query {
     pub longest: usize,
 }
 
+/// A finished reply.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Hypothesis {
     /// Without the start and end tokens.

@@ -77,9 +77,12 @@ impl Setup {
     pub fn to_pairs(&self) -> Pairs {
         let fields = Self::FIELDS.into_iter().map(|field| (field.into(), self.get(field)));
         let settings = self.settings().filter_map(|line| line.split_once('='));
-        fields
-            .chain(settings.map(|(key, value)| (key.trim().into(), value.trim().into())))
-            .collect()
+        let pair = |(key, value): (&str, &str)| {
+            // Read back as the field, it would lose its place after a line that sets `epochs`.
+            let key = if key.trim() == "steps" { "training.steps" } else { key.trim() };
+            (key.into(), value.trim().into())
+        };
+        fields.chain(settings.map(pair)).collect()
     }
 
     pub fn to_query(&self) -> String {

@@ -110,3 +110,11 @@ proptest! {
         prop_assert_eq!(Link::parse(&link.to_hash()), Ok(link));
     }
 }
+
+#[test]
+fn steps_among_the_further_settings_keep_their_place_in_a_shared_link() {
+    let setup = Setup { more: "epochs=2\nsteps=5".into(), ..Setup::default() };
+    let shared = Setup::from_query(&setup.to_query()).unwrap();
+    assert_eq!(shared.settings().collect::<Vec<_>>(), ["epochs=2", "training.steps=5"]);
+    assert!(shared.same_runs(&setup));
+}

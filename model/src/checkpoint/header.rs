@@ -20,6 +20,7 @@ pub(super) const KEY: &str = "adapbridge";
 /// The `safetensors` format's own limit on its table.
 const LONGEST_TABLE: u64 = 100_000_000;
 
+/// The experiment, and how far it has come.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     format: u64,
@@ -103,6 +104,7 @@ impl Header {
         Ok(header)
     }
 
+    /// Whether the data had this [fingerprint](crate::dataset::Dataset::fingerprint).
     pub fn was_trained_on(&self, fingerprint: u64) -> bool {
         u64::from_str_radix(&self.data, 16) == Ok(fingerprint)
     }

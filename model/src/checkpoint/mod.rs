@@ -95,6 +95,7 @@ pub struct Checkpoint<'a> {
 }
 
 impl<'a> Checkpoint<'a> {
+    /// Checks the header and the table of tensors. Their shapes are checked when they are loaded.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, ModelError> {
         let header = Header::read(bytes)?;
         let tensors = SafeTensors::deserialize(bytes).map_err(broken)?;

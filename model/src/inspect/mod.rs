@@ -23,6 +23,7 @@ use passes::Mixing;
 const LONGEST_TYPED: usize = 256;
 
 impl Trainer {
+    /// Answers a question about the model as it stands, and changes nothing.
     pub async fn answer(&mut self, question: &Question) -> Result<Answer, ModelError> {
         Ok(match question {
             Question::Reply { context } => Answer::Reply(self.model.reply(context).await?),

@@ -26,10 +26,12 @@ use crate::{ModelError, batch::Batch};
 
 /// A sampler's fields are its settings, and [`Default`] gives their default values.
 pub trait Sampler: Default + Serialize + DeserializeOwned + 'static {
+    /// What `--sampler` and experiments call it.
     const NAME: &'static str;
     /// One sentence for a menu.
     const ABOUT: &'static str;
 
+    /// Checks the settings, for example with [`require`](adapbridge_lab::experiment::require).
     fn validate(&self) -> Result<(), ExperimentError> {
         Ok(())
     }
@@ -51,7 +53,9 @@ pub trait Sampler: Default + Serialize + DeserializeOwned + 'static {
 
 /// What to train on. Every tensor has a value for each row of the batch's replies.
 pub struct Mix {
+    /// What the decoder reads.
     pub inputs: Ids,
+    /// What it should predict.
     pub labels: Ids,
     /// What each row's loss is multiplied by.
     pub weights: Tensor<1>,
@@ -59,12 +63,14 @@ pub struct Mix {
     pub trace: Option<Trace>,
 }
 
+/// What a sampler did at each row, from which a run's `accepted`, `changed` and `new` are counted.
 #[derive(Clone)]
 pub struct Trace {
     /// The model's candidate for each input, or [`NONE`](token::NONE) where it was not asked.
     pub predicted: Ids,
     /// 1 where the candidate became the input, and otherwise 0.
     pub accepted: Ids,
+    /// Each candidate's best cosine with the gold words, if the sampler measured it.
     pub similarity: Option<Tensor<1>>,
 }
 

@@ -14,6 +14,7 @@ use crate::{
     transformer::{Memory, Pass, Transformer},
 };
 
+/// What a sampler may ask of the model, any number of times in a step.
 pub struct Probe<'a> {
     model: &'a Transformer,
     batch: &'a Batch<'a>,
@@ -23,6 +24,7 @@ pub struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
+    /// `memory` is the encoding of the batch's contexts.
     pub fn new(
         model: &'a Transformer,
         batch: &'a Batch<'a>,

@@ -43,9 +43,11 @@ impl<S: Sampler> AnySampler for S {
 
 type Build = fn(&Table) -> Result<Box<dyn AnySampler>, ExperimentError>;
 
+/// Samplers by name, from which a trainer builds its experiment's.
 pub struct Registry(Vec<(SamplerInfo, Build)>);
 
 impl Registry {
+    /// Those that ship.
     pub fn standard() -> Self {
         Self(Vec::new())
             .with::<Teacher>()
@@ -57,12 +59,14 @@ impl Registry {
             .with::<Slips>()
     }
 
+    /// Adds `S`, under its [name](Sampler::NAME).
     pub fn with<S: Sampler>(mut self) -> Self {
         let defaults = SamplerChoice { name: S::NAME.into(), settings: default_settings::<S>() };
         self.0.push((SamplerInfo { about: S::ABOUT.into(), defaults }, build::<S>));
         self
     }
 
+    /// Each one's description and default settings, in the order that they were added.
     pub fn samplers(&self) -> Vec<SamplerInfo> {
         self.0.iter().map(|(info, _)| info.clone()).collect()
     }

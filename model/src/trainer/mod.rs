@@ -173,6 +173,7 @@ impl Trainer {
         self.plan.steps
     }
 
+    /// Whether it has made every update, or `patience` has stopped it.
     pub fn is_finished(&self) -> bool {
         self.step_count() >= self.steps() || self.standing.stopped_early
     }

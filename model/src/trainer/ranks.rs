@@ -12,6 +12,7 @@ const EVEN_WITHIN: u64 = 200;
 pub trait Ranks: Send + Sync {
     /// This one's number, from 0.
     fn rank(&self) -> usize;
+    /// How many there are, this one included.
     fn count(&self) -> usize;
     /// Replaces each value with its sum over the ranks.
     fn sum(&self, values: &mut [f32]);

@@ -21,6 +21,7 @@ impl Default for LossScale {
 }
 
 impl LossScale {
+    /// What the loss is multiplied by.
     pub fn factor(self) -> f64 {
         f64::from(1u32 << self.power.min(HIGHEST_POWER))
     }

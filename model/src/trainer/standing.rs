@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// Points at which a sampler's schedule is looked at.
 const LOOKS: u64 = 1 << 14;
 
+/// What a run's validations have shown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
     /// The step and perplexity of the best validation. It is followed from the first step, since

@@ -23,6 +23,7 @@ use crate::batch::Packed;
 pub use layers::Pass;
 use layers::{DecoderLayer, EncoderLayer};
 
+/// An encoder-decoder on packed rows, with its weights.
 pub struct Transformer {
     pub parameters: Parameters,
     /// `[vocabulary, width]`, shared by the encoder, the decoder and the output.
@@ -100,6 +101,7 @@ impl Transformer {
         )
     }
 
+    /// Runs the encoder, and projects its output for each of the decoder's layers.
     pub fn encode(&self, contexts: &Packed, mut pass: Pass) -> Memory {
         let tokens = token::ids(&contexts.tokens, self.device());
         let mut x = self.embed(tokens, &contexts.positions, &mut pass); // [context rows, width]

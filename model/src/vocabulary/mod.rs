@@ -26,6 +26,7 @@ const UNKNOWN_TEXT: &str = "⁇";
 /// Stands for the space before a piece, in character and BPE vocabularies.
 const SPACE_MARK: char = '▁';
 
+/// A word, character or BPE tokeniser, shared by contexts and replies.
 pub struct Vocabulary {
     tokenizer: Tokenizer,
     splitter: Splitter,
@@ -69,6 +70,7 @@ impl Vocabulary {
         })
     }
 
+    /// The text of `tokenizer.json`.
     pub fn to_json(&self) -> Result<String, ModelError> {
         Ok(self.tokenizer.to_string(false)?)
     }
@@ -102,6 +104,7 @@ impl Vocabulary {
         if id == UNKNOWN { UNKNOWN_TEXT } else { &self.pieces[id as usize] }
     }
 
+    /// Joins tokens into text.
     pub fn decode(&self, ids: &[u32]) -> String {
         self.spacing.join(ids.iter().map(|&id| self.piece(id)))
     }
