@@ -55,15 +55,14 @@ impl Buffer {
         }
     }
 
-    /// A copy with room for `more` values, which are not zeroed.
+    /// A copy with room for `more` values, whatever they are.
     pub fn extended(&self, more: usize) -> Self {
-        let more = Tensor::<1>::empty([more], &self.tensor().device());
         match self {
-            Self::Cpu(lock) => {
-                let both = vec![Self::share(lock), cpu::primitive(&more)];
-                Self::Cpu(RwLock::new(Flex::float_cat(both, 0)))
+            Self::Cpu(_) => {
+                Self::new([&self.read()[..], &vec![0.0; more]].concat(), &Device::flex())
             }
             Self::Gpu(tensor) => {
+                let more = Tensor::<1>::empty([more], &self.tensor().device());
                 let both = vec![CubeTensor::clone(tensor), gpu::primitive(&more)];
                 Self::Gpu(Box::new(Cube::float_cat(both, 0)))
             }

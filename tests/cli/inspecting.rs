@@ -23,4 +23,5 @@ fn inspect_shows_what_is_predicted_and_what_is_fed() {
     scratch.refuses("inspect nowhere", &["no run in nowhere"]);
     scratch.write("pairs.tsv", "other\tdata\n");
     scratch.refuses("inspect run --device cpu", &["data has changed"]);
+    assert!(fed("adapbridge alpha=1 beta=-1").ends_with("cat"), "a typed pair needs no corpus");
 }

@@ -104,6 +104,20 @@ pub struct Model {
     pub init: Init,
 }
 
+impl Model {
+    /// About the rows in a pass on the CPU, which keeps activations near its cache.
+    pub const CPU_ROWS: usize = 1536;
+
+    /// What a row on each side keeps for the backward pass, and what that pass then makes. A half is
+    /// added for passes above the mean, and for the gaps in the pool.
+    pub fn bytes_a_row(&self) -> u64 {
+        let (width, hidden) = (self.width, self.feed_forward);
+        let kept = self.encoder_layers * (8 * width + hidden)
+            + self.decoder_layers * (16 * width + hidden);
+        6 * (kept + 2 * (hidden + 4 * width)) as u64
+    }
+}
+
 /// Whether layer norm comes before each sublayer or after its residual sum.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

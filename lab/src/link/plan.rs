@@ -3,7 +3,7 @@
 use super::{OWN, Setup};
 use crate::{
     experiment::{
-        Experiment, ExperimentError, Named, Preset, Variant, parse_assignment, parse_value,
+        Experiment, ExperimentError, Model, Named, Preset, Variant, parse_assignment, parse_value,
     },
     protocol::{Position, RunFile, SamplerInfo},
 };
@@ -98,6 +98,6 @@ pub fn memory_needed(Experiment { model, data, training, .. }: &Experiment) -> u
     let (encoder, decoder) = (model.encoder_layers as u64, model.decoder_layers as u64);
     let weights = width * (data.vocabulary as u64 + (4 * encoder + 8 * decoder) * width)
         + 2 * (encoder + decoder) * width * hidden;
-    let rows = (2 * training.batch_tokens as u64).min(1536);
-    28 * weights + 4 * rows * (encoder + decoder) * (16 * width + 2 * hidden)
+    let rows = (2 * training.batch_tokens).min(Model::CPU_ROWS) as u64;
+    28 * weights + rows * model.bytes_a_row()
 }

@@ -85,12 +85,12 @@ impl Mix {
     pub fn replacing(batch: &Batch, predicted: Ids, take: &[bool]) -> Self {
         let accepted: Vec<u32> = take.iter().map(|&take| take.into()).collect();
         let accepted = token::ids(&accepted, &predicted.device());
-        let inputs =
-            batch.gold.clone().mask_where(accepted.clone().equal_elem(1), predicted.clone());
-        Self {
-            inputs,
-            trace: Some(Trace { predicted, accepted, similarity: None }),
-            ..Self::gold(batch)
-        }
+        Self::traced(batch, Trace { predicted, accepted, similarity: None })
+    }
+
+    /// [`Self::replacing`] for a choice that was made on the device.
+    pub fn traced(batch: &Batch, trace: Trace) -> Self {
+        let change = (trace.predicted.clone() - batch.gold.clone()) * trace.accepted.clone();
+        Self { inputs: batch.gold.clone() + change, trace: Some(trace), ..Self::gold(batch) }
     }
 }

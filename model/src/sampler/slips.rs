@@ -95,13 +95,9 @@ impl Sampler for Slips {
         let Masked { accepted: close, similarity, .. } =
             model.similarity_mask(&predicted, Scope::Aligned, self.beta as f32);
         let accepted = token::ids(&asked, &device) - close;
-        let slipped = accepted.clone().equal_elem(1);
-        let weights = self.label_weights(batch, model.frequencies);
-        Ok(Mix {
-            inputs: batch.gold.clone().mask_where(slipped, predicted.clone()),
-            labels: batch.labels.clone(),
-            weights: token::floats(weights, [batch.rows()], &device),
-            trace: Some(Trace { predicted, accepted, similarity: Some(similarity) }),
-        })
+        let weights =
+            token::floats(self.label_weights(batch, model.frequencies), [batch.rows()], &device);
+        let trace = Trace { predicted, accepted, similarity: Some(similarity) };
+        Ok(Mix { weights, ..Mix::traced(batch, trace) })
     }
 }

@@ -5,36 +5,32 @@ use adapbridge_shaders::device::{self, is_gpu};
 
 use crate::{batch::Unit, plan::cut_evenly, transformer::Transformer};
 
-/// Keeps activations near a CPU's cache, and small beside the weights.
-const CPU_ROWS: usize = 1536;
 /// Three quarters of a binding, as passes are only nearly equal.
 const GPU_FLOATS: usize = 24 << 20;
-/// A slab of logits, the parts of its gradient, and what a pool of pages wastes at least.
-const FIXED_BYTES: u64 = 384 << 20;
+/// The most that a slab of logits takes, and a page of the device's pool.
+const SLAB_BYTES: u64 = 64 << 20;
+const PAGE_BYTES: u64 = 128 << 20;
 /// A pass that needs less than this is not worth asking about.
 const SLIGHT_BYTES: u64 = 16 << 20;
 /// Shorter passes than this save no memory worth having.
 const FEWEST_ROWS: usize = 32;
 
-/// What a row on each side keeps for the backward pass, and what that pass then makes. A half is
-/// added for passes above the mean, and for the gaps in the pool.
-fn bytes_a_row(shape: &Shape) -> u64 {
-    let (width, hidden) = (shape.width, shape.feed_forward);
-    let kept =
-        shape.encoder_layers * (8 * width + hidden) + shape.decoder_layers * (16 * width + hidden);
-    6 * (kept + 2 * (hidden + 4 * width)) as u64
-}
-
 /// About the most rows that the encoder or the decoder takes in one pass.
 pub(super) async fn most_rows(experiment: &Experiment, model: &Transformer) -> usize {
     if !is_gpu(model.device()) {
-        return CPU_ROWS;
+        return Shape::CPU_ROWS;
     }
-    let (shape, each) = (&model.shape, bytes_a_row(&model.shape));
+    let (shape, each) = (&model.shape, model.shape.bytes_a_row());
     let bound = GPU_FLOATS / shape.feed_forward.max(3 * shape.width);
     // Contexts may be longer than their replies.
     let wanted = bound.min(2 * experiment.training.batch_tokens + experiment.data.max_length);
-    let fixed = FIXED_BYTES + model.parameters.unallocated_bytes();
+    let weights = 4 * model.parameters.weights().iter().map(|it| it.count() as u64).sum::<u64>();
+    let slab = SLAB_BYTES.min(4 * wanted as u64 * model.embedding.shape[0] as u64);
+    // Besides the slab, the parts of a gradient and the pages that are only partly used.
+    let fixed = model.parameters.unallocated_bytes()
+        + slab
+        + SLAB_BYTES
+        + 2 * PAGE_BYTES.min(weights.max(slab));
     if each * (wanted as u64) < SLIGHT_BYTES {
         return bound;
     }

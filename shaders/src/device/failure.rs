@@ -49,7 +49,12 @@ pub(super) fn watch(device: &wgpu::Device) {
         wgpu::DeviceLostReason::Destroyed => raise("it was shut down".into()),
         wgpu::DeviceLostReason::Unknown => raise(message),
     });
-    device.on_uncaptured_error(Arc::new(|error| raise(error.to_string())));
+    device.on_uncaptured_error(Arc::new(|error| match error {
+        wgpu::Error::OutOfMemory { .. } => {
+            raise("it is out of memory; free some, or take a smaller model or the CPU".into());
+        }
+        error => raise(error.to_string()),
+    }));
 
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {

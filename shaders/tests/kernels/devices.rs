@@ -8,7 +8,7 @@ use adapbridge_shaders::{
     device::{self, DeviceError},
     token,
 };
-use burn::tensor::Device;
+use burn::tensor::{Device, wgpu::WgpuBackend};
 use futures::{executor::block_on, future};
 
 use crate::rig::*;
@@ -100,7 +100,8 @@ fn a_lost_gpu_fails_every_read_and_leaves_the_cpu_working() {
     if !alone(&[]) {
         return;
     }
-    let (gpu, setup) = Device::wgpu_options().init_with_setup().unwrap();
+    let api = if cfg!(target_os = "linux") { WgpuBackend::Vulkan } else { WgpuBackend::Auto };
+    let (gpu, setup) = Device::wgpu_options().graphics_api(api).init_with_setup().unwrap();
     device::adopt(setup.clone());
     let run = |device: &Device| {
         let (_parameters, layer) = parameters(device, |layout| Linear::new(layout, "layer", 8, 8));
