@@ -1,6 +1,7 @@
 //! The ranks' link, on MPI. A rank that waits too long for the others ends the job.
 
 use std::{
+    env,
     mem::ManuallyDrop,
     process,
     sync::{
@@ -25,6 +26,9 @@ use crate::output;
 const RING_FLOATS: usize = 1 << 17;
 /// MPI counts a message's bytes in 32 bits.
 const MOST_BYTES: usize = 1 << 26;
+/// By default Open MPI 4 has the kernel copy between ranks of one machine. Shared memory is faster
+/// at our sizes, and works in containers that forbid that call.
+const COPYING: &str = "OMPI_MCA_btl_vader_single_copy_mechanism";
 const TICK: Duration = Duration::from_millis(100);
 const IDLE_POLL: Duration = Duration::from_millis(2);
 
@@ -64,7 +68,12 @@ fn watch(rank: usize, patience: Duration) {
 }
 
 impl World {
+    /// Call it before any other thread has started.
     pub fn join(patience: Duration) -> Result<Self> {
+        if env::var_os(COPYING).is_none() {
+            // SAFETY: there is no other thread.
+            unsafe { env::set_var(COPYING, "none") };
+        }
         let (universe, threading) =
             mpi::initialize_with_threading(Threading::Serialized).context("MPI did not start")?;
         ensure!(threading >= Threading::Serialized, "this MPI library takes no calls from threads");
