@@ -14,6 +14,8 @@ use crate::{
 /// Carries out rank 0's orders. Whatever fails on every rank alike is left for rank 0 to report.
 pub async fn follow(team: &Team, registry: &Registry) -> Result<()> {
     let build = train::build()?;
+    // A signal may come late, when rank 0 is already saving. Leaving then would end the whole job.
+    let watch = Watch::start();
     interrupt::install();
     let (mut jobs, mut device) = (Jobs::default(), Device::flex());
     loop {
@@ -23,7 +25,7 @@ pub async fn follow(team: &Team, registry: &Registry) -> Result<()> {
             }
             Order::Train(until) => {
                 if let Ok(trainer) = team.roll_call(receive(team, &mut jobs, registry, &device)) {
-                    let trained = take_steps(team, trainer, until).await;
+                    let trained = take_steps(team, trainer, until, &watch).await;
                     trained.with_context(|| {
                         format!("rank {} on {}", team.link.rank(), team.link.host())
                     })?;
@@ -48,9 +50,9 @@ fn receive(team: &Team, jobs: &mut Jobs, registry: &Registry, device: &Device) -
     Ok(Trainer::new(experiment, dataset, registry, Some(&state), device, || 0.0)?)
 }
 
-async fn take_steps(team: &Team, mut trainer: Trainer, until: u64) -> Result<()> {
+async fn take_steps(team: &Team, mut trainer: Trainer, until: u64, watch: &Watch) -> Result<()> {
     team.join(&mut trainer);
-    let (watch, mut stopping) = (Watch::start(), false);
+    let mut stopping = false;
     while !stopping && !train::has_reached(&trainer, until) {
         trainer.step().await?;
         stopping = team.any(watch.signalled());

@@ -91,6 +91,17 @@ fn the_earliest_folder_of_format_1_still_opens() {
     assert_eq!(scratch.text("unfinished/metrics.jsonl"), log);
 }
 
+#[test]
+fn a_stored_run_of_two_ranks_with_a_loss_scale_resumes() {
+    let scratch = Scratch::new();
+    bring(&scratch, "mixed-1", "run", &[]);
+    assert_eq!(scratch.json("evaluate run --device cpu")["ranks"], 2);
+    let result = scratch.json("train --out run --device cpu");
+    assert_eq!(["resumed_from_step", "ranks"].map(|key| number(&result[key])), [3249.0, 1.0]);
+    let state = fs::read(scratch.path("run/resume.safetensors")).unwrap();
+    assert!(String::from_utf8_lossy(&state).contains(r#"{\"power\":18,\"calm\":0}"#));
+}
+
 /// `tests/stored/README.md` says how the folder was made.
 #[test]
 fn a_stored_comparison_of_format_1_opens_decodes_and_resumes() {

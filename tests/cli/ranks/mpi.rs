@@ -1,5 +1,6 @@
 use std::{
     fs,
+    io::Write,
     process::{Child, Command},
 };
 
@@ -83,6 +84,23 @@ fn a_signalled_dead_or_hung_rank_ends_the_job_and_other_ranks_resume_it() {
     assert_eq!(number(&scratch.json("train --out run --device cpu")["resumed_from_step"]), saved);
     scratch.run(&train(&format!("{flags} --out alone"))).success();
     scratch.assert_alike("run/model.safetensors", "alone/model.safetensors");
+}
+
+#[test]
+fn a_signal_to_a_waiting_rank_ends_nothing_before_rank_0_has_saved() {
+    let scratch = Scratch::new();
+    // Rank 0 reads its corpus from a pipe, so it waits for us with the other rank idle.
+    assert!(Command::new("mkfifo").arg(scratch.path("slow.tsv")).status().unwrap().success());
+    let flags = train("--steps 5000 --out run").replace("--data pairs.tsv", "--data slow.tsv");
+    let job = scratch.mpirun("-n 2", &flags).spawn().unwrap();
+    let mut pipe = fs::File::create(scratch.path("slow.tsv")).unwrap();
+    signal_rank(&job, 1, "TERM");
+    scratch.write("copy.tsv", scratch.text("pairs.tsv"));
+    fs::rename(scratch.path("copy.tsv"), scratch.path("slow.tsv")).unwrap();
+    pipe.write_all(scratch.text("pairs.tsv").as_bytes()).unwrap();
+    drop(pipe);
+    let (status, message) = ends(job);
+    assert!(status == Some(130) && message.contains("interrupted and saved at step"), "{message}");
 }
 
 #[test]
