@@ -1,6 +1,7 @@
 //! Token ids, and their way to and from a device.
 
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
+use futures::TryFutureExt;
 
 use crate::device::{self, DeviceError};
 
@@ -26,11 +27,14 @@ pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Devi
 }
 
 pub async fn read_ids(ids: Ids) -> Result<Vec<u32>, DeviceError> {
-    let data = device::read(&ids.device(), ids.cast(DType::I32).into_data_async()).await?;
-    Ok(bytemuck::pod_collect_to_vec(data.as_bytes()))
+    device::read(&ids.device(), ids.cast(DType::I32).into_data_async().map_ok(copied)).await
 }
 
 pub async fn read_floats<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, DeviceError> {
-    let data = device::read(&tensor.device(), tensor.into_data_async()).await?;
-    Ok(bytemuck::pod_collect_to_vec(data.as_bytes()))
+    device::read(&tensor.device(), tensor.into_data_async().map_ok(copied)).await
+}
+
+/// Part of the read: Burn leaves the bytes on a GPU until they are looked at.
+fn copied<T: bytemuck::Pod>(data: TensorData) -> Vec<T> {
+    bytemuck::pod_collect_to_vec(data.as_bytes())
 }

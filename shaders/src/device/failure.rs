@@ -58,8 +58,8 @@ pub(super) fn watch(device: &wgpu::Device) {
 
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        let in_wgpu = panic.location().is_some_and(|place| place.file().contains("wgpu"));
-        if !(in_wgpu && REASON.get().is_some()) {
+        let file = panic.location().map_or("", |place| place.file());
+        if !((file.contains("wgpu") || file.contains("cubecl")) && REASON.get().is_some()) {
             report(panic);
         }
     }));
