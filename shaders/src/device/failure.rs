@@ -81,10 +81,14 @@ pub async fn read<T>(
     }
 }
 
-/// Submits the launches that are waiting. A failure is left for the next read to report.
+/// Submits the launches that are waiting.
 pub(crate) fn submit(client: &Client) {
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| client.flush()));
-    if let (Err(panic), None) = (outcome, happened()) {
+    guarded(|| client.flush());
+}
+
+/// Makes calls that panic on a lost GPU. A failure is left for the next read to report.
+pub(crate) fn guarded<T>(calls: impl FnOnce() -> T) {
+    if let (Err(panic), None) = (panic::catch_unwind(AssertUnwindSafe(calls)), happened()) {
         panic::resume_unwind(panic);
     }
 }

@@ -89,5 +89,9 @@ pub fn dispatch(
     pass.dispatch_workgroups(groups as u32, 1, 1);
     drop(pass);
     queue.write_buffer(params, 0, bytemuck::cast_slice(words));
-    queue.submit([encoder.finish()]);
+    failure::guarded(|| {
+        queue.submit([encoder.finish()]);
+        // wgpu tells of a device that was shut down only when it is polled.
+        device.poll(wgpu::PollType::Poll)
+    });
 }
