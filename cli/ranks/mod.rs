@@ -23,11 +23,11 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::output::{self, note};
 pub use follow::follow;
 
-/// What carries bytes between the ranks. Every call but [`Self::summon`] has a time limit.
+/// What carries bytes between the ranks. Every call has a time limit.
 trait Link: Ranks {
     /// Gives every rank the `bytes` of rank `from`.
     fn broadcast(&self, from: usize, bytes: &mut Vec<u8>);
-    /// The others sleep in this call until rank 0 makes it.
+    /// The others sleep in this call until rank 0 makes it, for as long as it shows signs of life.
     fn summon(&self);
     fn host(&self) -> String;
     /// Every rank leaves together.

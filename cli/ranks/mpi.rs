@@ -16,7 +16,7 @@ use adapbridge_model::Ranks;
 use anyhow::{Context, Result, ensure};
 use mpi::{
     Threading, collective::SystemOperation, environment::Universe,
-    point_to_point::send_receive_into, topology::SimpleCommunicator, traits::*,
+    point_to_point::send_receive_into_with_tags, topology::SimpleCommunicator, traits::*,
 };
 
 use super::Link;
@@ -32,6 +32,12 @@ const COPYING: &str = "OMPI_MCA_btl_vader_single_copy_mechanism";
 const TICK: Duration = Duration::from_millis(100);
 const IDLE_POLL: Duration = Duration::from_millis(2);
 
+/// The tags of messages: the ring's, and rank 0's calls to the idle ranks.
+const RING: i32 = 0;
+const CALL: i32 = 1;
+
+/// MPI takes one thread's calls at a time.
+static TURN: Mutex<()> = Mutex::new(());
 /// Rises as each wait begins and as it ends, so it is odd during one.
 static WAITS: AtomicU64 = AtomicU64::new(0);
 
@@ -43,6 +49,7 @@ pub struct World {
 }
 
 fn watched<T>(wait: impl FnOnce(SimpleCommunicator) -> T) -> T {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     WAITS.fetch_add(1, Relaxed);
     let result = wait(SimpleCommunicator::world());
     WAITS.fetch_add(1, Relaxed);
@@ -67,6 +74,15 @@ fn watch(rank: usize, patience: Duration) {
     process::exit(1);
 }
 
+/// Tells the other ranks to `come` for an order, or else only that rank 0 is alive.
+fn call(come: bool) {
+    watched(|world| {
+        if !mpi::environment::is_finalized() {
+            (1..world.size()).for_each(|to| world.process_at_rank(to).send_with_tag(&come, CALL));
+        }
+    });
+}
+
 impl World {
     /// Call it before any other thread has started.
     pub fn join(patience: Duration) -> Result<Self> {
@@ -79,6 +95,15 @@ impl World {
         ensure!(threading >= Threading::Serialized, "this MPI library takes no calls from threads");
         let (rank, count) = (universe.world().rank() as usize, universe.world().size() as usize);
         thread::spawn(move || watch(rank, patience));
+        if rank == 0 {
+            // It may take hours to score a run, which the others must be able to tell from a hang.
+            thread::spawn(move || {
+                loop {
+                    thread::sleep(patience / 4);
+                    call(false);
+                }
+            });
+        }
         Ok(Self { universe: ManuallyDrop::new(Mutex::new(Some(universe))), rank, count })
     }
 }
@@ -106,12 +131,8 @@ impl Ranks for World {
                 let pass = |into: &mut [f32]| {
                     watched(|world| {
                         let neighbour = |n: usize| world.process_at_rank((n % count) as i32);
-                        send_receive_into(
-                            &*out,
-                            &neighbour(rank + 1),
-                            into,
-                            &neighbour(rank + count - 1),
-                        );
+                        let (next, last) = (neighbour(rank + 1), neighbour(rank + count - 1));
+                        send_receive_into_with_tags(&*out, &next, RING, into, &last, RING);
                     });
                 };
                 if hop < count - 1 {
@@ -141,15 +162,17 @@ impl Link for World {
     }
 
     fn summon(&self) {
-        let meet = |world: SimpleCommunicator| {
-            let mut meeting = world.immediate_barrier();
-            while let Err(pending) = meeting.test() {
-                meeting = pending;
+        if self.rank == 0 {
+            return call(true);
+        }
+        let listen = |world: SimpleCommunicator| {
+            let lead = world.process_at_rank(0);
+            while lead.immediate_probe_with_tag(CALL).is_none() {
                 thread::sleep(IDLE_POLL);
             }
+            lead.receive_with_tag::<bool>(CALL).0
         };
-        // Rank 0 may take hours to score a run, while the others have nothing to keep them.
-        if self.rank == 0 { watched(meet) } else { meet(SimpleCommunicator::world()) }
+        while !watched(listen) {}
     }
 
     fn host(&self) -> String {

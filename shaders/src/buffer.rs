@@ -59,7 +59,10 @@ impl Buffer {
     pub fn extended(&self, more: usize) -> Self {
         match self {
             Self::Cpu(_) => {
-                Self::new([&self.read()[..], &vec![0.0; more]].concat(), &Device::flex())
+                let old = self.read();
+                let mut values = vec![0.0; old.len() + more];
+                values[..old.len()].copy_from_slice(&old);
+                Self::new(values, &Device::flex())
             }
             Self::Gpu(tensor) => {
                 let more = Tensor::<1>::empty([more], &self.tensor().device());

@@ -10,8 +10,6 @@ const GPU_FLOATS: usize = 24 << 20;
 /// The most that a slab of logits takes, and a page of the device's pool.
 const SLAB_BYTES: u64 = 64 << 20;
 const PAGE_BYTES: u64 = 128 << 20;
-/// A pass that needs less than this is not worth asking about.
-const SLIGHT_BYTES: u64 = 16 << 20;
 /// Shorter passes than this save no memory worth having.
 const FEWEST_ROWS: usize = 32;
 
@@ -31,9 +29,6 @@ pub(super) async fn most_rows(experiment: &Experiment, model: &Transformer) -> u
         + slab
         + SLAB_BYTES
         + 2 * PAGE_BYTES.min(weights.max(slab));
-    if each * (wanted as u64) < SLIGHT_BYTES {
-        return bound;
-    }
     let room = device::room(model.device(), fixed + each * wanted as u64).await;
     ((room.saturating_sub(fixed) / each) as usize).max(FEWEST_ROWS)
 }

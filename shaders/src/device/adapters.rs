@@ -113,12 +113,6 @@ pub async fn adapters() -> Vec<Adapter> {
     all
 }
 
-/// The one that the browser offers, unless Burn would panic on it.
-#[cfg(target_family = "wasm")]
-pub async fn adapters() -> Vec<Adapter> {
-    choose(DeviceChoice::Gpu).await.into_iter().collect()
-}
-
 const ABSENT: &str = "there is no GPU adapter";
 
 /// The adapter of that number, and otherwise the first.
@@ -142,6 +136,7 @@ pub async fn choose(choice: DeviceChoice) -> Result<Adapter, String> {
     }
 }
 
+/// The one that the browser offers, unless Burn would panic on it.
 #[cfg(target_family = "wasm")]
 pub async fn choose(_: DeviceChoice) -> Result<Adapter, String> {
     if !wgpu::util::is_browser_webgpu_supported().await {

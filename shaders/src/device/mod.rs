@@ -19,7 +19,9 @@ use futures::lock::Mutex;
 
 use crate::gpu::Gpu;
 pub use crate::gpu::work::limit_submissions;
-pub use adapters::{Adapter, Kind, adapters, choose};
+#[cfg(not(target_family = "wasm"))]
+pub use adapters::adapters;
+pub use adapters::{Adapter, Kind, choose};
 pub use check::{Agreement, check};
 pub use failure::read;
 pub use memory::room;

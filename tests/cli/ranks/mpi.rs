@@ -86,21 +86,41 @@ fn a_signalled_dead_or_hung_rank_ends_the_job_and_other_ranks_resume_it() {
     scratch.assert_alike("run/model.safetensors", "alone/model.safetensors");
 }
 
+/// A job whose rank 0 reads its corpus from a pipe, and so waits for us while the other is idle.
+fn held_up(scratch: &Scratch, flags: &str) -> (Child, impl FnOnce()) {
+    assert!(Command::new("mkfifo").arg(scratch.path("slow.tsv")).status().unwrap().success());
+    let flags = train(flags).replace("--data pairs.tsv", "--data slow.tsv");
+    let job = scratch.mpirun("-n 2", &flags).spawn().unwrap();
+    let mut pipe = fs::File::create(scratch.path("slow.tsv")).unwrap();
+    let go_on = move || {
+        scratch.write("copy.tsv", scratch.text("pairs.tsv"));
+        fs::rename(scratch.path("copy.tsv"), scratch.path("slow.tsv")).unwrap();
+        pipe.write_all(scratch.text("pairs.tsv").as_bytes()).unwrap();
+    };
+    (job, go_on)
+}
+
 #[test]
 fn a_signal_to_a_waiting_rank_ends_nothing_before_rank_0_has_saved() {
     let scratch = Scratch::new();
-    // Rank 0 reads its corpus from a pipe, so it waits for us with the other rank idle.
-    assert!(Command::new("mkfifo").arg(scratch.path("slow.tsv")).status().unwrap().success());
-    let flags = train("--steps 5000 --out run").replace("--data pairs.tsv", "--data slow.tsv");
-    let job = scratch.mpirun("-n 2", &flags).spawn().unwrap();
-    let mut pipe = fs::File::create(scratch.path("slow.tsv")).unwrap();
+    let (job, go_on) = held_up(&scratch, "--steps 5000");
     signal_rank(&job, 1, "TERM");
-    scratch.write("copy.tsv", scratch.text("pairs.tsv"));
-    fs::rename(scratch.path("copy.tsv"), scratch.path("slow.tsv")).unwrap();
-    pipe.write_all(scratch.text("pairs.tsv").as_bytes()).unwrap();
-    drop(pipe);
+    go_on();
     let (status, message) = ends(job);
     assert!(status == Some(130) && message.contains("interrupted and saved at step"), "{message}");
+}
+
+#[test]
+fn idle_ranks_wait_for_a_slow_rank_0_and_not_for_a_frozen_one() {
+    let (slow, frozen) = (Scratch::new(), Scratch::new());
+    let [(slow, go_on), (frozen, _pipe)] =
+        [&slow, &frozen].map(|scratch| held_up(scratch, "--steps 5 --rank-timeout 5"));
+    signal_rank(&frozen, 0, "STOP");
+    let (status, message) = ends(frozen);
+    assert!(status == Some(1) && message.contains("rank 1 has waited 5 s"), "{message}");
+    go_on();
+    let (status, message) = ends(slow);
+    assert_eq!(status, Some(0), "{message}");
 }
 
 #[test]
