@@ -108,6 +108,8 @@ impl Team {
     /// Ends this rank's part in a job that exits with `status`.
     pub fn leave(&self, status: u8) {
         if self.stepping.load(Relaxed) || (status != 0 && !self.leads()) {
+            // The launcher will signal every rank, which is no interruption to report.
+            output::keep_quiet();
             return self.link.abort(status);
         }
         if self.leads() {
