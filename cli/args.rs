@@ -2,9 +2,8 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use adapbridge_lab::{
-    experiment::{DeviceChoice, Preset, Tokenize, Value, Variant, parse_assignment},
-    shipped::Shipped,
+use adapbridge_lab::experiment::{
+    DeviceChoice, Preset, Tokenize, Value, Variant, parse_assignment, shipped::Shipped,
 };
 use adapbridge_model::sampler::Registry;
 use clap::{Args, Parser, Subcommand};

@@ -10,8 +10,7 @@ use std::{
 
 use adapbridge_lab::{
     corpus::{self, Dialogue, Part, Reading, Splits, limits},
-    experiment::{Data, Experiment},
-    shipped::Shipped,
+    experiment::{Data, Experiment, shipped::Shipped},
 };
 use adapbridge_model::{checkpoint::Header, dataset::Dataset, vocabulary::Vocabulary};
 use anyhow::{Context, Result};

@@ -1,6 +1,6 @@
 //! `adapbridge evaluate`.
 
-use adapbridge_lab::{outcome::Outcome, table};
+use adapbridge_lab::{metrics::outcome::Outcome, table};
 use adapbridge_model::dataset::{HeldOut, read_limit};
 use anyhow::{Result, ensure};
 

@@ -1,8 +1,8 @@
 //! The files that a comparison leaves for a paper.
 
 use adapbridge_lab::{
-    outcome::{Outcome, Sample},
-    rating::{self, Sheet},
+    metrics::outcome::{Outcome, Sample},
+    report::rating::{self, Sheet},
     table::{Comparison, Table, same_test_set},
 };
 

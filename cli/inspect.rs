@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use adapbridge_lab::{
     corpus::{self, Pair},
     experiment::{DeviceChoice, Variant},
-    question::{Coin, Inspection, PairChoice, Trial},
+    metrics::question::{Coin, Inspection, PairChoice, Trial},
     table::{MISSING, Table},
 };
 use adapbridge_model::{

@@ -7,7 +7,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use adapbridge_lab::{experiment::DeviceChoice, outcome::Outcome, table};
+use adapbridge_lab::{experiment::DeviceChoice, metrics::outcome::Outcome, table};
 use adapbridge_model::{Device, device};
 use anyhow::Result;
 

@@ -3,9 +3,8 @@
 
 use std::{fs, path::Path};
 
-use adapbridge_lab::{
-    experiment::{Experiment, Named, Preset, SamplerChoice, Value, Variant},
-    shipped::Shipped,
+use adapbridge_lab::experiment::{
+    Experiment, Named, Preset, SamplerChoice, Value, Variant, shipped::Shipped,
 };
 use adapbridge_model::sampler::Registry;
 use anyhow::{Context, Result, bail, ensure};

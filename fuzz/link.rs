@@ -1,7 +1,5 @@
-use adapbridge_model::{
-    lab::link::{Link, Setup, memory_needed},
-    sampler::Registry,
-};
+use adapbridge_app_shared::link::{Link, Setup, memory_needed};
+use adapbridge_model::sampler::Registry;
 
 /// As the page opens an address. The link that it then shares must stand for the same.
 pub fn open(input: &[u8]) {

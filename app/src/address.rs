@@ -1,6 +1,6 @@
 //! The address bar as state.
 
-use adapbridge_lab::link::{Link, Pairs, View};
+use adapbridge_app_shared::link::{Link, Pairs, View};
 use leptos::prelude::*;
 use wasm_bindgen::JsValue;
 

@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use adapbridge_files::{Files, blob};
-use adapbridge_lab::{
-    experiment::ExperimentError,
+use adapbridge_app_shared::{
     link::{Link, OWN, Setup},
     protocol::CORPUS,
 };
+use adapbridge_files::{Files, blob};
+use adapbridge_lab::experiment::ExperimentError;
 use leptos::prelude::*;
 
 use crate::browser::Picked;

@@ -1,6 +1,7 @@
 //! What can go wrong on the page, in words for a visitor, and the way on from each.
 
-use adapbridge_lab::{experiment::ExperimentError, link::LaterLink, protocol::Failure};
+use adapbridge_app_shared::{link::LaterLink, protocol::Failure};
+use adapbridge_lab::experiment::ExperimentError;
 use leptos::wasm_split::SplitLoaderError;
 use wasm_bindgen::JsValue;
 

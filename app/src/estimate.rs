@@ -2,13 +2,12 @@
 
 use std::cell::RefCell;
 
-use adapbridge_files::Files;
-use adapbridge_lab::{
-    experiment::DeviceChoice,
+use adapbridge_app_shared::{
     link::{Setup, memory_needed},
-    protocol::{CORPUS, DeviceReport, Request, Response, Which},
-    shipped::Shipped,
+    protocol::{CORPUS, Request, Response, Which},
 };
+use adapbridge_files::Files;
+use adapbridge_lab::experiment::{DeviceChoice, DeviceReport, shipped::Shipped};
 
 use crate::{
     browser,

@@ -2,11 +2,9 @@
 
 use std::{cell::RefCell, rc::Rc};
 
+use adapbridge_app_shared::protocol::{Request, Response, Which};
 use adapbridge_files::Files;
-use adapbridge_lab::{
-    protocol::{Request, Response, Which},
-    question::{Answer, Question},
-};
+use adapbridge_lab::metrics::question::{Answer, Question};
 use futures::{future::try_join, lock::Mutex};
 use leptos::{prelude::*, task::spawn_local};
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adapbridge_lab::recorded::{Race, Recordings};
+use adapbridge_app_shared::recorded::{Race, Recordings};
 use leptos::{prelude::*, task::spawn_local};
 
 use crate::{browser, error::PageError};

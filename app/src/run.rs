@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+pub use adapbridge_app_shared::protocol::Position;
+use adapbridge_app_shared::protocol::{FAILURE, OUTCOME, RUN, RunFile};
 use adapbridge_files::Files;
-pub use adapbridge_lab::protocol::Position;
 use adapbridge_lab::{
     event::{Event, Progress, Record, TracedSentence},
     experiment::{Experiment, file::METRICS},
-    outcome::Outcome,
-    protocol::{FAILURE, OUTCOME, RUN, RunFile},
+    metrics::outcome::Outcome,
 };
 
 use crate::{browser, error::PageError};

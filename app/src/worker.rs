@@ -5,8 +5,8 @@ use std::{
     rc::{Rc, Weak},
 };
 
+use adapbridge_app_shared::protocol::{Failure, PANICKED, RELEASE, Request, Response, STARTED};
 use adapbridge_files::{Files, Message, join};
-use adapbridge_lab::protocol::{Failure, PANICKED, RELEASE, Request, Response, STARTED};
 use futures::{channel::oneshot, future::try_join, lock::Mutex};
 use js_sys::Array;
 use wasm_bindgen::prelude::*;

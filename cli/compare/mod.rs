@@ -5,7 +5,7 @@ mod schedule;
 
 use std::collections::HashMap;
 
-use adapbridge_lab::{outcome::Outcome, table};
+use adapbridge_lab::{metrics::outcome::Outcome, table};
 use adapbridge_model::sampler::Registry;
 use anyhow::Result;
 

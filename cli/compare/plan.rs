@@ -4,7 +4,7 @@ use std::path::Path;
 
 use adapbridge_lab::{
     experiment::{Experiment, SamplerChoice, Variant},
-    rating,
+    report::rating,
 };
 use adapbridge_model::sampler::Registry;
 use anyhow::{Context, Result, bail, ensure};

@@ -8,7 +8,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use adapbridge_lab::{event::Record, tensorboard};
+use adapbridge_lab::{event::Record, report::tensorboard};
 use anyhow::{Context, Result};
 
 pub struct Board {

@@ -15,8 +15,8 @@ use std::{
 };
 
 pub use adapbridge_lab::experiment::file::*;
-use adapbridge_lab::{outcome::Outcome, report};
-use adapbridge_model::checkpoint::{Checkpoint, Standing};
+use adapbridge_lab::{metrics::outcome::Outcome, report};
+use adapbridge_model::checkpoint::{Checkpoint, ValidationHistory};
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -127,7 +127,7 @@ fn checkpoint_step(name: &str) -> Option<u64> {
 
 /// Removes the checkpoints that the saved `standing` does not keep, and what a kill left
 /// half-written. A file of any other name is not ours, and stays.
-pub fn tidy(path: &Path, standing: &Standing) -> Result<()> {
+pub fn tidy(path: &Path, standing: &ValidationHistory) -> Result<()> {
     let mut stale: Vec<_> = RUN_FILES.map(|name| path.join(format!("{name}{PARTIAL}"))).into();
     for name in entries(&path.join(CHECKPOINTS))? {
         let whole = name.strip_suffix(PARTIAL);

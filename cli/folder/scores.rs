@@ -3,7 +3,7 @@
 
 use std::{borrow::Cow, fs, path::Path};
 
-use adapbridge_lab::outcome::{Outcome, Sample, Summary};
+use adapbridge_lab::metrics::outcome::{Outcome, Sample, Summary};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use adapbridge_lab::{experiment::Experiment, shipped::Shipped};
+use adapbridge_lab::experiment::{Experiment, shipped::Shipped};
 use adapbridge_model::checkpoint::Header;
 use anyhow::{Context, Result, bail};
 

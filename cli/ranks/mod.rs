@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use adapbridge_lab::{experiment::DeviceChoice, protocol::DeviceReport};
+use adapbridge_lab::experiment::{DeviceChoice, DeviceReport};
 use adapbridge_model::{Device, Ranks, Trainer, device};
 use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};

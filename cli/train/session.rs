@@ -4,8 +4,8 @@ use std::{path::Path, sync::LazyLock, time::Instant};
 
 use adapbridge_lab::{
     experiment::{DeviceChoice, Experiment, Precision},
-    outcome::Outcome,
-    rating,
+    metrics::outcome::Outcome,
+    report::rating,
 };
 use adapbridge_model::{
     Costs, Device, Trainer,

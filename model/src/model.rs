@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use adapbridge_lab::{
     experiment::Experiment,
-    exposure::Exposure,
-    metrics::{self, TextScores},
-    outcome::Sample,
+    metrics::{self, TextScores, exposure::Exposure, outcome::Sample},
     random::{Key, Purpose},
 };
 use adapbridge_shaders::{Targets, cross_entropy, token};
@@ -40,6 +38,8 @@ pub struct Evaluation {
     pub text: TextScores,
     pub samples: Vec<Sample>,
     pub exposure: Exposure,
+    /// Replies that reached `max_length` before the model ended them.
+    pub replies_at_limit: usize,
 }
 
 impl Model {
@@ -58,6 +58,17 @@ impl Model {
         count: usize,
         first: usize,
     ) -> Result<Vec<Vec<String>>, ModelError> {
+        let text = |words: &Vec<u32>| self.vocabulary.decode(words);
+        let replies = self.generate_tokens(contexts, count, first).await?;
+        Ok(replies.iter().map(|replies| replies.iter().map(text).collect()).collect())
+    }
+
+    async fn generate_tokens(
+        &self,
+        contexts: &[Vec<u32>],
+        count: usize,
+        first: usize,
+    ) -> Result<Vec<Vec<Vec<u32>>>, ModelError> {
         let Experiment { decoding, seed, .. } = self.experiment;
         let (beam, draws) =
             if decoding.temperature > 0.0 { (1, count) } else { (decoding.beam.max(count), 1) };
@@ -85,14 +96,11 @@ impl Model {
             for (query, found) in
                 queries.iter().zip(search.run(&self.transformer, &memory, &queries).await?)
             {
-                let found = found
-                    .iter()
-                    .take(count)
-                    .map(|hypothesis| self.vocabulary.decode(&hypothesis.words));
+                let found = found.iter().take(count).map(|hypothesis| hypothesis.words.clone());
                 replies[asked[query.context]].extend(found);
             }
         }
-        replies.iter_mut().for_each(|replies| replies.resize(count, String::new()));
+        replies.iter_mut().for_each(|replies| replies.resize(count, Vec::new()));
         Ok(replies)
     }
 
@@ -150,7 +158,10 @@ impl Model {
         let ppl = self.perplexity(&split.encoded).await?;
         let contexts: Vec<_> =
             split.encoded.iter().map(|dialogue| dialogue.context.clone()).collect();
-        let replies = self.generate(&contexts, 1, 0).await?.concat();
+        let replies = self.generate_tokens(&contexts, 1, 0).await?.concat();
+        let limit = self.experiment.data.max_length;
+        let replies_at_limit = replies.iter().filter(|words| words.len() >= limit).count();
+        let replies: Vec<_> = replies.iter().map(|words| self.vocabulary.decode(words)).collect();
         let references: Vec<_> =
             split.text.iter().map(|dialogue| dialogue.replies.clone()).collect();
         let text = metrics::score(&replies, &references, self.experiment.decoding.tokenize);
@@ -161,6 +172,12 @@ impl Model {
                 reply,
             })
             .collect();
-        Ok(Evaluation { ppl, text, samples, exposure: self.exposure(split).await? })
+        Ok(Evaluation {
+            ppl,
+            text,
+            samples,
+            exposure: self.exposure(split).await?,
+            replies_at_limit,
+        })
     }
 }

@@ -6,11 +6,10 @@ use std::{
     process::Command,
 };
 
+use adapbridge_app_shared::{link::Setup, protocol::RunFile};
 use adapbridge_lab::{
     experiment::{Experiment, file},
-    link::Setup,
-    outcome::Outcome,
-    protocol::RunFile,
+    metrics::outcome::Outcome,
 };
 use adapbridge_model::sampler::Registry;
 use anyhow::{Context, Result, bail, ensure};

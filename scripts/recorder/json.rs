@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use adapbridge_lab::recorded::FORMAT;
+use adapbridge_app_shared::recorded::FORMAT;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;

@@ -10,7 +10,7 @@ mod study;
 
 use std::path::PathBuf;
 
-use adapbridge_lab::{
+use adapbridge_app_shared::{
     link::{Link, Setup},
     recorded::Measure,
 };

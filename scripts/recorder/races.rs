@@ -2,11 +2,13 @@
 
 use std::{fs, path::Path};
 
-use adapbridge_lab::{
-    experiment::{Variant, file},
-    grammar::{Grammar, sentence},
+use adapbridge_app_shared::{
     link::Setup,
     recorded::{Effect, Measure, OPENING, RACES, Race, Recordings},
+};
+use adapbridge_lab::{
+    corpus::grammar::{Grammar, sentence},
+    experiment::{Variant, file},
 };
 use anyhow::{Context, Result, ensure};
 

@@ -1,10 +1,7 @@
 //! A link's results as ranges over seeds, and the docs' tables of them.
 
-use adapbridge_lab::{
-    outcome::Outcome,
-    recorded::{Band, Effect, Measure, Race, Racer},
-    table::Table,
-};
+use adapbridge_app_shared::recorded::{Band, Effect, Measure, Race, Racer};
+use adapbridge_lab::{metrics::outcome::Outcome, table::Table};
 use anyhow::{Context, Result};
 
 use crate::{SEEDS, binary::Binary, docs, setup_of};

@@ -2,12 +2,11 @@
 
 use std::{fs, path::Path};
 
-use adapbridge_lab::{
-    experiment::file::run_name,
+use adapbridge_app_shared::{
     link::Setup,
-    rating,
     recorded::{CorpusReplies, Example, REPLIES, Replies, System},
 };
+use adapbridge_lab::{experiment::file::run_name, report::rating};
 use anyhow::Result;
 use rayon::prelude::*;
 

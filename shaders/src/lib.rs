@@ -43,4 +43,4 @@ pub use embed::{Embedding, embed};
 pub use loss::{Targets, backpropagate, cross_entropy};
 pub use mask::{Masked, References, Scope, Sentence, plain_similarity_mask, similarity_mask};
 pub use norm::{Norm, layer_norm};
-pub use parameters::{Layout, Parameters, Plane, Weight};
+pub use parameters::{Layout, Parameters, Quantity, Weight};

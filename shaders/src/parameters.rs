@@ -19,7 +19,7 @@ const ALIGNMENT: usize = 64;
 
 /// One of the values that are kept for every weight.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Plane {
+pub enum Quantity {
     Value,
     Gradient,
     /// Adam's mean of gradients.
@@ -28,11 +28,11 @@ pub enum Plane {
     SecondMoment,
 }
 
-/// As many weights as one GPU binding holds. A plane takes memory only once it is used, so a model
+/// As many weights as one GPU binding holds. A quantity takes memory only once it is used, so a model
 /// that only decodes has no gradients or moments.
 pub(crate) struct Chunk {
     len: OnceLock<usize>,
-    planes: [OnceLock<Buffer>; 4],
+    quantities: [OnceLock<Buffer>; 4],
     half: AtomicBool,
     device: Device,
 }
@@ -42,8 +42,9 @@ impl Chunk {
         *self.len.get().expect("weights are used only after their layout is finished")
     }
 
-    pub fn plane(&self, plane: Plane) -> &Buffer {
-        self.planes[plane as usize].get_or_init(|| Buffer::new(vec![0.0; self.len()], &self.device))
+    pub fn quantity(&self, quantity: Quantity) -> &Buffer {
+        self.quantities[quantity as usize]
+            .get_or_init(|| Buffer::new(vec![0.0; self.len()], &self.device))
     }
 }
 
@@ -61,10 +62,10 @@ impl Weight {
         self.shape.iter().product()
     }
 
-    /// This weight's part of `plane`, for plain tensor code.
-    pub fn tensor<const D: usize>(&self, plane: Plane) -> Tensor<D> {
+    /// This weight's part of `quantity`, for plain tensor code.
+    pub fn tensor<const D: usize>(&self, quantity: Quantity) -> Tensor<D> {
         let shape: [usize; D] = self.shape[..].try_into().expect("the weight has D dimensions");
-        self.chunk.plane(plane).part(self.range(), shape)
+        self.chunk.quantity(quantity).part(self.range(), shape)
     }
 
     pub(crate) fn range(&self) -> Range<usize> {
@@ -72,8 +73,8 @@ impl Weight {
     }
 
     /// The buffer of the whole chunk, in which this weight is [`Self::range`].
-    pub(crate) fn buffer(&self, plane: Plane) -> &Buffer {
-        self.chunk.plane(plane)
+    pub(crate) fn buffer(&self, quantity: Quantity) -> &Buffer {
+        self.chunk.quantity(quantity)
     }
 
     pub(crate) fn multiplies_in_half(&self) -> bool {
@@ -81,7 +82,7 @@ impl Weight {
     }
 
     pub(crate) fn host(&self) -> Host<f32> {
-        self.buffer(Plane::Value).read().narrow(self.range())
+        self.buffer(Quantity::Value).read().narrow(self.range())
     }
 }
 
@@ -109,8 +110,8 @@ impl Layout {
         if self.parameters.chunks.is_empty() || self.used + needed > self.capacity {
             self.close_chunk();
             let device = self.parameters.device.clone();
-            let (len, planes, half) = Default::default();
-            let chunk = Chunk { len, planes, half, device };
+            let (len, quantities, half) = Default::default();
+            let chunk = Chunk { len, quantities, half, device };
             self.parameters.chunks.push(Arc::new(chunk));
         }
         group.map(|(name, shape)| {
@@ -123,7 +124,7 @@ impl Layout {
         })
     }
 
-    /// Every plane starts as zeros, unless it is [loaded](Parameters::load) first.
+    /// Every quantity starts as zeros, unless it is [loaded](Parameters::load) first.
     pub fn finish(mut self) -> Parameters {
         self.close_chunk();
         self.parameters
@@ -152,9 +153,10 @@ impl Parameters {
         &self.device
     }
 
-    /// The bytes of the planes that training needs and that have taken no memory yet.
+    /// The bytes of the quantities that training needs and that have taken no memory yet.
     pub fn unallocated_bytes(&self) -> u64 {
-        let unused = |chunk: &Chunk| chunk.planes.iter().filter(|it| it.get().is_none()).count();
+        let unused =
+            |chunk: &Chunk| chunk.quantities.iter().filter(|it| it.get().is_none()).count();
         self.chunks.iter().map(|chunk| 4 * (unused(chunk) * chunk.len()) as u64).sum()
     }
 
@@ -170,7 +172,7 @@ impl Parameters {
         mut change: impl FnMut(&mut [f32]),
     ) -> Result<(), DeviceError> {
         for chunk in &self.chunks {
-            match chunk.plane(Plane::Gradient) {
+            match chunk.quantity(Quantity::Gradient) {
                 buffer @ Buffer::Cpu(_) => buffer.write(&mut change),
                 buffer => {
                     let mut values = read_floats(buffer.tensor()).await?;
@@ -182,29 +184,30 @@ impl Parameters {
         Ok(())
     }
 
-    /// Gives a plane that has not been used yet its first values, a weight at a time.
-    pub fn load(&self, plane: Plane, mut fill: impl FnMut(&Weight, &mut [f32])) {
+    /// Gives a quantity that has not been used yet its first values, a weight at a time.
+    pub fn load(&self, quantity: Quantity, mut fill: impl FnMut(&Weight, &mut [f32])) {
         for chunk in &self.chunks {
             let mut values = vec![0.0; chunk.len()];
             for weight in self.weights_in(chunk) {
                 fill(weight, &mut values[weight.range()]);
             }
-            let fresh = chunk.planes[plane as usize].set(Buffer::new(values, &self.device)).is_ok();
-            assert!(fresh, "{plane:?} was loaded after it was first used");
+            let fresh =
+                chunk.quantities[quantity as usize].set(Buffer::new(values, &self.device)).is_ok();
+            assert!(fresh, "{quantity:?} was loaded after it was first used");
         }
     }
 
-    /// Shows each weight's part of `plane` to `visit`, in order.
+    /// Shows each weight's part of `quantity` to `visit`, in order.
     pub async fn read(
         &self,
-        plane: Plane,
+        quantity: Quantity,
         mut visit: impl FnMut(&Weight, &[f32]),
     ) -> Result<(), DeviceError> {
         for chunk in &self.chunks {
             let mut visit_all = |values: &[f32]| {
                 self.weights_in(chunk).for_each(|weight| visit(weight, &values[weight.range()]));
             };
-            match chunk.plane(plane) {
+            match chunk.quantity(quantity) {
                 buffer @ Buffer::Cpu(_) => visit_all(&buffer.read()),
                 buffer => visit_all(&read_floats(buffer.tensor()).await?),
             }

@@ -1,6 +1,6 @@
 //! What `compare` leaves for a paper.
 
-use adapbridge_lab::rating::RatingFile;
+use adapbridge_lab::report::rating::RatingFile;
 
 use crate::rig::*;
 

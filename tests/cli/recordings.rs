@@ -2,13 +2,14 @@
 
 use std::{fs, path::Path};
 
+use adapbridge_app_shared::{
+    link::{Link, Setup, View},
+    recorded::{Measure, OPENING, RACES, REPLIES, Race, Recordings, Replies},
+};
 use adapbridge_lab::{
     experiment::{Experiment, file},
-    link::{Link, Setup, View},
-    outcome::Summary,
-    question::Inspection,
-    rating::{self, RatingFile},
-    recorded::{Measure, OPENING, RACES, REPLIES, Race, Recordings, Replies},
+    metrics::{outcome::Summary, question::Inspection},
+    report::rating::{self, RatingFile},
 };
 use adapbridge_model::{checkpoint::Header, sampler::Registry};
 

@@ -5,8 +5,8 @@
 
 use std::{cell::RefCell, collections::VecDeque};
 
+use adapbridge_app_shared::protocol::{FAILURE, Request, Response, Which};
 use adapbridge_files::{Files, blob};
-use adapbridge_lab::protocol::{FAILURE, Request, Response, Which};
 use futures::{channel::oneshot, future::try_join_all};
 use leptos::{prelude::*, task::spawn_local};
 

@@ -1,8 +1,8 @@
 //! Files and tables of the comparison. The clerk makes them, to keep the page's thread free.
 
+use adapbridge_app_shared::protocol::{EXPORT, Export, Request, Response, ShownTable};
 use adapbridge_lab::{
     experiment::file::{METRICS, REPORT},
-    protocol::{EXPORT, Export, Request, Response, ShownTable},
     report::Exercise,
 };
 use leptos::prelude::*;

@@ -1,10 +1,10 @@
 //! Storing the comparison on screen, and bringing others there: stored ones, and run folders.
 
-use adapbridge_files::Files;
-use adapbridge_lab::{
+use adapbridge_app_shared::{
     link::{Link, OWN, Setup},
     protocol::{CORPUS, Request, Which},
 };
+use adapbridge_files::Files;
 use js_sys::{Date, Math};
 use leptos::{prelude::*, task::spawn_local};
 

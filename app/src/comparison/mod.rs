@@ -5,12 +5,12 @@ mod exports;
 mod keeping;
 mod status;
 
-use adapbridge_files::Files;
-use adapbridge_lab::{
-    experiment::DeviceChoice,
+use adapbridge_app_shared::{
     link::{Setup, View},
-    protocol::{DeviceReport, Which},
+    protocol::Which,
 };
+use adapbridge_files::Files;
+use adapbridge_lab::experiment::{DeviceChoice, DeviceReport};
 use futures::{channel::oneshot, future::RemoteHandle};
 use leptos::prelude::*;
 

@@ -1,6 +1,6 @@
 //! The buttons that drive the comparison, and errors with their ways on.
 
-use adapbridge_lab::protocol::Export;
+use adapbridge_app_shared::protocol::Export;
 use leptos::{prelude::*, task::spawn_local};
 
 use super::Part;

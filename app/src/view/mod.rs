@@ -11,7 +11,8 @@ mod learn;
 mod rate;
 mod share;
 
-use adapbridge_lab::{chart, link::View};
+use adapbridge_app_shared::link::View;
+use adapbridge_lab::report::chart;
 use leptos::{ev, prelude::*};
 
 use self::lazy::lazy;

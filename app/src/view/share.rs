@@ -1,6 +1,6 @@
 //! Making a link to what is on screen: for an exercise, or to embed one figure.
 
-use adapbridge_lab::link::{LONGEST_CORPUS, Link, OWN, View};
+use adapbridge_app_shared::link::{LONGEST_CORPUS, Link, OWN, View};
 use leptos::prelude::*;
 
 use super::controls::Action;

@@ -2,11 +2,11 @@
 
 use std::{io::Read, sync::Arc};
 
+use adapbridge_app_shared::protocol::{CORPUS, Which};
 use adapbridge_files::Files;
 use adapbridge_lab::{
     corpus::{self, Reading},
     experiment::{Data, Experiment, file::TOKENIZER},
-    protocol::{CORPUS, Which},
 };
 use adapbridge_model::{checkpoint::Header, dataset::Dataset, vocabulary::Vocabulary};
 

@@ -1,14 +1,17 @@
 //! Tables, the report, the rating file and zips.
 
+use adapbridge_app_shared::{
+    archive,
+    protocol::{CORPUS, EXPORT, Export, FAILURE, OUTCOME, RUN, RunFile, ShownTable},
+};
 use adapbridge_files::{Files, blob};
 use adapbridge_lab::{
-    archive,
-    experiment::file::run_name,
-    outcome::Outcome,
-    protocol::{CORPUS, EXPORT, Export, FAILURE, OUTCOME, RUN, RunFile, ShownTable},
-    rating::{self, Sheet},
-    report,
-    shipped::Shipped,
+    experiment::{file::run_name, shipped::Shipped},
+    metrics::outcome::Outcome,
+    report::{
+        self,
+        rating::{self, Sheet},
+    },
     table::{self, Table},
 };
 

@@ -1,15 +1,17 @@
 //! Making a comparison's files, from a setup or from run folders.
 
+use adapbridge_app_shared::{
+    archive,
+    link::{Setup, memory_needed},
+    protocol::{CORPUS, Failure, Position, RUN, Response, RunFile},
+};
 use adapbridge_files::{Files, blob};
 use adapbridge_lab::{
-    archive,
+    corpus::grammar,
     experiment::{
         Experiment,
         file::{EXPERIMENT, METRICS, MODEL, SHARED, STATE, SUPERSEDED, TOKENIZER, run_name},
     },
-    grammar,
-    link::{Setup, memory_needed},
-    protocol::{CORPUS, Failure, Position, RUN, Response, RunFile},
 };
 use adapbridge_model::{checkpoint::Header, sampler::Registry};
 use web_sys::Blob;

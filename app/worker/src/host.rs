@@ -1,10 +1,8 @@
 //! What a worker holds, and what each request does with it.
 
+use adapbridge_app_shared::protocol::{Failure, Request, Response, RunFile, SamplerSummary, Which};
 use adapbridge_files::Files;
-use adapbridge_lab::{
-    experiment::DeviceChoice,
-    protocol::{Failure, Request, Response, RunFile, SamplerInfo, SamplerSummary, Which},
-};
+use adapbridge_lab::experiment::{DeviceChoice, SamplerInfo};
 use adapbridge_model::{Device, device, sampler::Registry};
 
 use crate::{Error, Result, corpus::Corpus, exports, folders, refused, session::Session, timing};

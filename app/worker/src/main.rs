@@ -8,8 +8,8 @@ mod host;
 mod session;
 mod timing;
 
+use adapbridge_app_shared::protocol::{Failure, PANICKED, RELEASE, STARTED};
 use adapbridge_files::{Files, Message};
-use adapbridge_lab::protocol::{Failure, PANICKED, RELEASE, STARTED};
 use adapbridge_model::ModelError;
 use futures::{StreamExt, channel::mpsc};
 use wasm_bindgen::prelude::*;

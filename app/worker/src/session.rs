@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use adapbridge_app_shared::protocol::{OUTCOME, Position, RUN, Response, RunFile};
 use adapbridge_files::{Files, blob};
 use adapbridge_lab::{
     event::{History, Record},
     experiment::file::{EXPERIMENT, METRICS, MODEL, REPORT, STATE, TOKENIZER},
-    protocol::{OUTCOME, Position, RUN, Response, RunFile},
     report,
 };
 use adapbridge_model::{

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
+use adapbridge_app_shared::protocol::{Failure, Trial, after_trial};
 use adapbridge_lab::{
     event::Event,
-    experiment::{DeviceChoice, Experiment},
-    protocol::{DeviceReport, Failure, Trial},
+    experiment::{DeviceChoice, DeviceReport, Experiment},
 };
 use adapbridge_model::{Device, ModelError, Trainer, dataset::Dataset, device, sampler::Registry};
 use web_time::Instant;
@@ -93,7 +93,7 @@ pub async fn choose(
     (plain.clock.start, plain.clock.stop) = (1.0, 1.0);
     let (on_cpu, _) = trial(&plain, dataset, &device::open(DeviceChoice::Cpu).await?.0).await?;
     Ok(match trial(&plain, dataset, &device).await {
-        Ok((on_gpu, _)) => report.after_trial(&on_gpu, &on_cpu),
+        Ok((on_gpu, _)) => after_trial(report, &on_gpu, &on_cpu),
         Err(error) => DeviceReport::cpu(format!("the GPU failed a trial ({error})")),
     })
 }

@@ -29,7 +29,7 @@ class Trainer:
         return source, inputs, real, labels
 
     def rate(self, step: int, steps: int) -> float:
-        """As `Training::rate` in lab/src/schedule.rs."""
+        """As `Training::rate` in lab/src/experiment/schedule.rs."""
         risen = (step + 1) / max(self.settings["warmup"], 1)
         falls = {"linear": 1 - step / steps, "inverse-sqrt": min(risen**-0.5, 1), "constant": 1}
         return float(self.settings["learning_rate"] * min(risen, 1) * falls[self.settings["decay"]])

@@ -10,7 +10,7 @@ use super::{
     tabular,
     text::Text,
 };
-use crate::{experiment::Data, grammar};
+use crate::{corpus::grammar, experiment::Data};
 
 /// Gives the bytes of a file, or of a shipped corpus, by its name.
 type Open<'a, 'b> = &'b mut dyn FnMut(&str) -> io::Result<Box<dyn Read + 'a>>;

@@ -3,6 +3,7 @@
 mod aligned;
 mod error;
 mod format;
+pub mod grammar;
 mod json;
 pub mod limits;
 mod lines;
@@ -31,7 +32,7 @@ pub use reading::{DropReason, Dropped, Header, Part, Reading};
 pub use split::split;
 pub use splits::{Dialogue, Replies, Splits};
 pub use stored::load_stored;
-pub use text::decode;
+pub use text::{decode, harmless};
 pub use write::{write_pairs, write_split};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

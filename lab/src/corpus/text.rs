@@ -13,7 +13,6 @@ use super::{
     CorpusError, Source, format,
     limits::{ANY_INFLATION, MOST_INFLATION, check_file_size},
 };
-use crate::table::harmless;
 
 const BLOCK: u64 = 1 << 18;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
@@ -137,4 +136,17 @@ pub(super) fn excerpt(text: &str) -> String {
         Some((end, _)) => harmless(&text[..end]) + "…",
         None => harmless(text),
     }
+}
+
+/// Text that cannot move a terminal's cursor, recolour it or reverse its direction.
+pub fn harmless(text: &str) -> String {
+    let replace = |character: char| match character {
+        _ if character.is_whitespace() => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => {
+            char::REPLACEMENT_CHARACTER
+        }
+        _ if character.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => character,
+    };
+    text.chars().map(replace).collect()
 }

@@ -38,3 +38,18 @@ impl FromStr for DeviceChoice {
         named.or_else(numbered).ok_or("expected auto, cpu, gpu, or gpu:N from `adapbridge devices`")
     }
 }
+
+/// The device that was taken, and why.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DeviceReport {
+    pub gpu: bool,
+    /// `cpu`, or `gpu` and the adapter's name.
+    pub name: String,
+    pub reason: String,
+}
+
+impl DeviceReport {
+    pub fn cpu(reason: String) -> Self {
+        Self { gpu: false, name: "cpu".into(), reason }
+    }
+}

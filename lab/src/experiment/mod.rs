@@ -6,12 +6,15 @@ mod error;
 pub mod file;
 mod identity;
 mod preset;
+pub mod random;
+pub mod schedule;
+pub mod shipped;
 mod validate;
 mod variant;
 
 use serde::{Deserialize, Serialize};
 
-pub use device::DeviceChoice;
+pub use device::{DeviceChoice, DeviceReport};
 pub use edit::{parse_assignment, parse_value};
 pub use error::ExperimentError;
 pub use identity::Difference;
@@ -243,6 +246,14 @@ pub struct Clock {
     pub start: f64,
     /// Every sampler is teacher forcing from this fraction of the run on.
     pub stop: f64,
+}
+
+/// A registered sampler.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SamplerInfo {
+    pub about: String,
+    /// Its name and default settings.
+    pub defaults: SamplerChoice,
 }
 
 /// A sampler's name and its own settings, which only that sampler understands.

@@ -1,7 +1,7 @@
 //! Model sizes, and the settings that an experiment starts from.
 
 use super::*;
-use crate::shipped::Shipped;
+use crate::experiment::shipped::Shipped;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Preset {

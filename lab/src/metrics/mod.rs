@@ -1,8 +1,12 @@
 //! Scores of generated text, and how far to trust a difference between them.
 
 mod bleu;
+pub mod event;
+pub mod exposure;
 mod interval;
 mod ngrams;
+pub mod outcome;
+pub mod question;
 mod significance;
 mod tally;
 mod tokens;

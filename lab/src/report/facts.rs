@@ -1,7 +1,7 @@
 //! What made the runs.
 
 use crate::{
-    outcome::Outcome,
+    metrics::outcome::Outcome,
     table::{MISSING, Table, distinct, plain},
 };
 

@@ -1,8 +1,8 @@
 //! The report's charts. Seeds are merged, so its size does not grow with their number.
 
 use crate::{
-    chart::{self, LineChart, Measure, PositionMeasure, Positions, Run},
-    outcome::Outcome,
+    metrics::outcome::Outcome,
+    report::chart::{self, LineChart, Measure, PositionMeasure, Positions, Run},
 };
 
 pub(super) fn curves(outcomes: &[Outcome]) -> String {

@@ -1,15 +1,16 @@
 //! `report.html`: one file that needs no script and no network.
 
+pub mod chart;
 mod facts;
 mod figures;
+pub mod rating;
+pub mod table;
+pub mod tensorboard;
 
 use html_escape::{encode_double_quoted_attribute, encode_text};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    outcome::Outcome,
-    table::{self, Comparison},
-};
+use crate::{metrics::outcome::Outcome, table::Comparison};
 
 const STYLE: &str = include_str!("style.css");
 const REPLIES: usize = 20;

@@ -1,10 +1,10 @@
 use adapbridge_lab::{
-    chart::{
+    event::{Event, Levels, Progress, Record},
+    metrics::exposure::{AtPosition, GrammarScores},
+    report::chart::{
         self, Axis, Band, LineChart, Marker, Measure, PositionMeasure, Positions, Run, Scale,
         Series,
     },
-    event::{Event, Levels, Progress, Record},
-    exposure::{AtPosition, GrammarScores},
 };
 use proptest::prelude::*;
 

@@ -1,6 +1,5 @@
-use adapbridge_lab::{
-    experiment::{Experiment, ExperimentError, Preset, Value, parse_assignment},
-    shipped::Shipped,
+use adapbridge_lab::experiment::{
+    Experiment, ExperimentError, Preset, Value, parse_assignment, shipped::Shipped,
 };
 use proptest::prelude::*;
 

@@ -3,8 +3,10 @@
 use adapbridge_lab::{
     event::{Event, Progress, Rates, Record},
     experiment::Experiment,
-    metrics::TextScores,
-    outcome::{Outcome, Sample, Summary},
+    metrics::{
+        TextScores,
+        outcome::{Outcome, Sample, Summary},
+    },
 };
 use proptest::test_runner::{Config, RngSeed};
 

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use adapbridge_lab::{
-    grammar::{self, Context, END, Grammar, NOISE, PHRASES, SLOTS, sentence, words},
+    corpus::grammar::{self, Context, END, Grammar, NOISE, PHRASES, SLOTS, sentence, words},
     random::Key,
 };
 use proptest::{prelude::*, test_runner::RngSeed};

@@ -1,6 +1,6 @@
 use adapbridge_lab::{
-    outcome::Outcome,
-    rating::{Agreement, Merged, Panel, Rater, RatingError, RatingFile, Score, Sheet},
+    metrics::outcome::Outcome,
+    report::rating::{Agreement, Merged, Panel, Rater, RatingError, RatingFile, Score, Sheet},
 };
 use proptest::prelude::*;
 

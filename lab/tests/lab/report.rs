@@ -1,6 +1,6 @@
 use adapbridge_lab::{
     event::{Event, Levels, Progress, Record},
-    exposure::AtPosition,
+    metrics::exposure::AtPosition,
     report::{self, Exercise},
 };
 

@@ -1,8 +1,6 @@
 use adapbridge_lab::{
     experiment::Tokenize,
-    exposure::GrammarScores,
-    metrics::PValues,
-    outcome::Outcome,
+    metrics::{PValues, exposure::GrammarScores, outcome::Outcome},
     table::{self, Comparison, Scoring, Table},
 };
 use proptest::prelude::*;

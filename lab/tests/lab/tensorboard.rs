@@ -2,7 +2,7 @@
 
 use adapbridge_lab::{
     event::{Event, Record},
-    tensorboard,
+    report::tensorboard,
 };
 
 #[test]

@@ -4,14 +4,14 @@ use std::io::Read;
 
 use adapbridge_lab::{
     experiment::Experiment,
-    outcome::{Provenance, Summary},
+    metrics::outcome::{Provenance, Summary},
 };
-use adapbridge_shaders::Plane;
+use adapbridge_shaders::Quantity;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::broken;
-use crate::{Counters, Evaluation, ModelError, trainer::Standing};
+use crate::{Counters, Evaluation, ModelError, trainer::ValidationHistory};
 
 /// The version of every checkpoint.
 const FORMAT: u64 = 1;
@@ -32,7 +32,7 @@ pub struct Header {
     /// The length of `metrics.jsonl` at this step. Only the resume state has it, and the moments.
     pub metrics_bytes: Option<u64>,
     #[serde(default)]
-    pub standing: Standing,
+    pub standing: ValidationHistory,
     #[serde(default)]
     pub makers: Makers,
     /// The steps whose weights these are the mean of. Empty stands for the counters' step.
@@ -72,7 +72,7 @@ impl Header {
             data: format!("{fingerprint:016x}"),
             counters,
             metrics_bytes: None,
-            standing: Standing::default(),
+            standing: ValidationHistory::default(),
             makers: Makers::default(),
             weights_of: Vec::new(),
         }
@@ -133,6 +133,8 @@ impl Header {
             text: evaluation.text,
             rates: counters.rates(),
             exposure: evaluation.exposure.clone(),
+            data: Default::default(),
+            replies_at_limit: evaluation.replies_at_limit,
             provenance: Provenance {
                 version: makers.versions.join("+"),
                 build: makers.builds.join("+"),
@@ -143,14 +145,15 @@ impl Header {
                     [step] => format!("step {step}"),
                     steps => format!("the mean of steps {}", steps.join(", ")),
                 },
+                ..Provenance::default()
             },
         }
     }
 
-    pub(super) fn planes(&self) -> &'static [Plane] {
+    pub(super) fn quantities(&self) -> &'static [Quantity] {
         match self.metrics_bytes {
-            Some(_) => &[Plane::Value, Plane::FirstMoment, Plane::SecondMoment],
-            None => &[Plane::Value],
+            Some(_) => &[Quantity::Value, Quantity::FirstMoment, Quantity::SecondMoment],
+            None => &[Quantity::Value],
         }
     }
 }

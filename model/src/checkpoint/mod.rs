@@ -4,7 +4,7 @@ mod header;
 
 use std::{collections::BTreeMap, io::Write, sync::Arc};
 
-use adapbridge_shaders::{Plane, Weight};
+use adapbridge_shaders::{Quantity, Weight};
 use burn::tensor::Device;
 use safetensors::{
     Dtype, SafeTensors,
@@ -14,7 +14,7 @@ use safetensors::{
 use crate::{Model, ModelError, transformer::Transformer, vocabulary::Vocabulary};
 pub use header::{Header, Makers};
 
-pub use crate::trainer::Standing;
+pub use crate::trainer::ValidationHistory;
 
 /// Earlier checkpoints by step, as the bytes of their files. A resume state carries those that
 /// `select` may still choose, so that it alone decides how the run ends.
@@ -24,10 +24,10 @@ fn shelf_name(step: u64) -> String {
     format!("shelf.{step}")
 }
 
-fn tensor_name(weight: &Weight, plane: Plane) -> String {
-    match plane {
-        Plane::FirstMoment => format!("adam.first.{}", weight.name),
-        Plane::SecondMoment => format!("adam.second.{}", weight.name),
+fn tensor_name(weight: &Weight, quantity: Quantity) -> String {
+    match quantity {
+        Quantity::FirstMoment => format!("adam.first.{}", weight.name),
+        Quantity::SecondMoment => format!("adam.second.{}", weight.name),
         _ => weight.name.to_string(),
     }
 }
@@ -45,12 +45,12 @@ pub(crate) async fn write(
 ) -> Result<(), ModelError> {
     let mut tensors = Vec::new();
     let mut end = 0;
-    for &plane in header.planes() {
+    for &quantity in header.quantities() {
         for weight in model.parameters.weights() {
             let data_offsets = (end, end + 4 * weight.count());
             end = data_offsets.1;
             tensors.push((
-                tensor_name(weight, plane),
+                tensor_name(weight, quantity),
                 TensorInfo { dtype: Dtype::F32, shape: weight.shape.to_vec(), data_offsets },
             ));
         }
@@ -70,14 +70,14 @@ pub(crate) async fn write(
     out.write_all(&table)?;
 
     let (mut written, mut finite) = (Ok(()), true);
-    for &plane in header.planes() {
+    for &quantity in header.quantities() {
         let write = |_: &Weight, values: &[f32]| {
             finite &= values.iter().fold(true, |all, value| all & value.is_finite());
             if written.is_ok() {
                 written = out.write_all(bytemuck::cast_slice(values));
             }
         };
-        model.parameters.read(plane, write).await?;
+        model.parameters.read(quantity, write).await?;
     }
     if !finite {
         return Err(ModelError::Diverged { step: header.counters.step });
@@ -117,17 +117,17 @@ impl<'a> Checkpoint<'a> {
         let first = all.first().ok_or_else(|| broken("there are no weights to average"))?;
         let experiment = first.header.experiment.clone();
         let transformer = Transformer::new(&experiment.model, vocabulary.size(), device);
-        load(all, &transformer, &[Plane::Value])?;
+        load(all, &transformer, &[Quantity::Value])?;
         Ok(Model { experiment, vocabulary, transformer })
     }
 
     /// Fills a new Transformer, with Adam's moments if this is a resume state.
     pub(crate) fn load(&self, model: &Transformer) -> Result<(), ModelError> {
-        load(std::slice::from_ref(self), model, self.header.planes())
+        load(std::slice::from_ref(self), model, self.header.quantities())
     }
 
     pub(crate) fn load_weights(&self, model: &Transformer) -> Result<(), ModelError> {
-        load(std::slice::from_ref(self), model, &[Plane::Value])
+        load(std::slice::from_ref(self), model, &[Quantity::Value])
     }
 
     /// The earlier checkpoint of `step`, if this resume state carries it.
@@ -135,8 +135,8 @@ impl<'a> Checkpoint<'a> {
         self.tensors.tensor(&shelf_name(step)).ok().map(|tensor| tensor.data())
     }
 
-    fn values(&self, weight: &Weight, plane: Plane) -> Result<&'a [[u8; 4]], ModelError> {
-        let name = tensor_name(weight, plane);
+    fn values(&self, weight: &Weight, quantity: Quantity) -> Result<&'a [[u8; 4]], ModelError> {
+        let name = tensor_name(weight, quantity);
         let tensor = (self.tensors.tensor(&name).ok())
             .filter(|tensor| tensor.dtype() == Dtype::F32 && *tensor.shape() == *weight.shape);
         let missing = || broken(format!("it has no f32 `{name}` of shape {:?}", weight.shape));
@@ -144,17 +144,21 @@ impl<'a> Checkpoint<'a> {
     }
 }
 
-/// Fills `planes` with the mean of `all`. Every shape is checked before anything is allocated.
-fn load(all: &[Checkpoint], model: &Transformer, planes: &[Plane]) -> Result<(), ModelError> {
-    let sources = |weight: &Weight, plane| -> Result<Vec<_>, _> {
-        all.iter().map(|checkpoint| checkpoint.values(weight, plane)).collect()
+/// Fills `quantities` with the mean of `all`. Every shape is checked before anything is allocated.
+fn load(
+    all: &[Checkpoint],
+    model: &Transformer,
+    quantities: &[Quantity],
+) -> Result<(), ModelError> {
+    let sources = |weight: &Weight, quantity| -> Result<Vec<_>, _> {
+        all.iter().map(|checkpoint| checkpoint.values(weight, quantity)).collect()
     };
-    for &plane in planes {
-        model.parameters.weights().iter().try_for_each(|it| sources(it, plane).map(drop))?;
+    for &quantity in quantities {
+        model.parameters.weights().iter().try_for_each(|it| sources(it, quantity).map(drop))?;
     }
-    for &plane in planes {
-        model.parameters.load(plane, |weight, values| {
-            match &sources(weight, plane).expect("they were checked above")[..] {
+    for &quantity in quantities {
+        model.parameters.load(quantity, |weight, values| {
+            match &sources(weight, quantity).expect("they were checked above")[..] {
                 [only] => bytemuck::cast_slice_mut(values).copy_from_slice(only),
                 several => values.iter_mut().enumerate().for_each(|(at, value)| {
                     let terms = several.iter().map(|it| f64::from(f32::from_le_bytes(it[at])));

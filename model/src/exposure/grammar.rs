@@ -1,8 +1,8 @@
 //! Marking a model against a grammar's truth.
 
 use adapbridge_lab::{
-    exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED},
-    grammar::{self, Context, Grammar},
+    corpus::grammar::{self, Context, Grammar},
+    metrics::exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED},
     random::{Key, Purpose},
 };
 use adapbridge_shaders::token::{END, UNKNOWN};

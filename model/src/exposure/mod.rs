@@ -4,7 +4,7 @@ mod grammar;
 mod means;
 mod prefixes;
 
-use adapbridge_lab::exposure::{AtPosition, Exposure, GrammarScores};
+use adapbridge_lab::metrics::exposure::{AtPosition, Exposure, GrammarScores};
 use adapbridge_shaders::token::END;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
-    Choice, Ending, Pick, Plane, choose,
+    Choice, Ending, Pick, Quantity, choose,
     token::{self, START},
 };
 use burn::tensor::Tensor;
@@ -39,7 +39,7 @@ impl Model {
         // would have a GPU compile more shaders than all of training does.
         let width = self.transformer.shape.width;
         let table =
-            token::read_floats(self.transformer.embedding.tensor::<2>(Plane::Value)).await?;
+            token::read_floats(self.transformer.embedding.tensor::<2>(Quantity::Value)).await?;
         let feature = |index| table.iter().skip(index).step_by(width).copied().collect();
         let features: Vec<Vec<f32>> = (0..width).map(feature).collect();
 

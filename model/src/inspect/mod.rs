@@ -5,7 +5,7 @@ mod similarity;
 
 use adapbridge_lab::{
     experiment::{ExperimentError, parse_assignment, require},
-    question::{Answer, Inspection, PairChoice, Question, Trial},
+    metrics::question::{Answer, Inspection, PairChoice, Question, Trial},
     random::Purpose,
     schedule::Time,
 };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use adapbridge_lab::{
     event::Levels,
     experiment::SamplerChoice,
-    question::{self, Coin, Forecast, Inspection, Word},
+    metrics::question::{self, Coin, Forecast, Inspection, Word},
     random::{Key, Purpose},
     schedule::Time,
 };

@@ -2,7 +2,7 @@
 
 use adapbridge_lab::random::Purpose;
 use adapbridge_shaders::{
-    Choice, Ending, Masked, Pick, Plane, Scope, choose, similarity_mask,
+    Choice, Ending, Masked, Pick, Quantity, Scope, choose, similarity_mask,
     token::{self, Ids, NONE},
 };
 use burn::tensor::{Tensor, activation::log_softmax};
@@ -79,7 +79,7 @@ impl<'a> Probe<'a> {
 
     /// `[vocabulary, width]`. Do not keep it past the step.
     pub fn embedding(&self) -> Tensor<2> {
-        self.model.embedding.tensor(Plane::Value)
+        self.model.embedding.tensor(Quantity::Value)
     }
 
     /// Searches from the start token. A query's context is an index into the batch's contexts.

@@ -2,8 +2,7 @@
 
 use adapbridge_lab::{
     event::Levels,
-    experiment::{ExperimentError, SamplerChoice, Table},
-    protocol::SamplerInfo,
+    experiment::{ExperimentError, SamplerChoice, SamplerInfo, Table},
     schedule::Time,
 };
 use futures::{FutureExt, future::LocalBoxFuture};

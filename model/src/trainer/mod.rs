@@ -28,7 +28,7 @@ use crate::{
 pub use pace::Costs;
 pub use ranks::Ranks;
 pub use scale::LossScale;
-pub use standing::Standing;
+pub use standing::ValidationHistory;
 pub use tally::Counters;
 use tally::Tally;
 
@@ -39,7 +39,7 @@ pub struct Trainer {
     pub(crate) sampler: Box<dyn AnySampler>,
     pub(crate) plan: Plan,
     tally: Tally,
-    standing: Standing,
+    standing: ValidationHistory,
     makers: Makers,
     shelf: Shelf,
     /// A finished run's model, where `select` takes other weights than the last.
@@ -118,7 +118,7 @@ impl Trainer {
             },
             dataset,
             tally: Tally::new(Counters::default()),
-            standing: Standing::default(),
+            standing: ValidationHistory::default(),
             makers: Makers::default(),
             shelf: Shelf::new(),
             selected: None,
@@ -127,7 +127,7 @@ impl Trainer {
             ranks: None,
             now,
         };
-        trainer.standing = Standing::default().counting_after(trainer.counts_after());
+        trainer.standing = ValidationHistory::default().counting_after(trainer.counts_after());
         Ok(trainer)
     }
 

@@ -2,9 +2,12 @@
 
 use std::io::Write;
 
-use adapbridge_lab::{event::Event, event::Record, outcome::Outcome};
+use adapbridge_lab::{
+    event::{Event, Record},
+    metrics::outcome::Outcome,
+};
 
-use super::{Standing, Trainer};
+use super::{Trainer, ValidationHistory};
 use crate::{
     ModelError,
     checkpoint::{self, Checkpoint, Header, Shelf},
@@ -18,7 +21,7 @@ impl Trainer {
         }
     }
 
-    pub fn standing(&self) -> &Standing {
+    pub fn standing(&self) -> &ValidationHistory {
         &self.standing
     }
 

@@ -10,7 +10,7 @@ const LOOKS: u64 = 1 << 14;
 
 /// What a run's validations have shown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Standing {
+pub struct ValidationHistory {
     /// The step and perplexity of the best validation. It is followed from the first step, since
     /// teacher forcing may go on from the same start, and is forgotten when the sampler comes on.
     lowest: Option<(u64, f64)>,
@@ -23,7 +23,7 @@ pub struct Standing {
     pub stopped_early: bool,
 }
 
-impl Standing {
+impl ValidationHistory {
     pub(super) fn counting_after(self, counts_after: u64) -> Self {
         Self { counts_after, ..self }
     }

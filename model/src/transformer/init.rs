@@ -4,7 +4,7 @@ use adapbridge_lab::{
     experiment::Init,
     random::{Key, Purpose},
 };
-use adapbridge_shaders::{Plane, token};
+use adapbridge_shaders::{Quantity, token};
 use burn::tensor::{Device, Tensor};
 
 use super::Transformer;
@@ -15,7 +15,7 @@ const PAPER_RANGE: f32 = 0.1;
 impl Transformer {
     /// Gains start at 1 and biases at 0. A matrix's values depend on the seed and its name alone.
     pub fn initialise(&self, seed: u32) {
-        self.parameters.load(Plane::Value, |weight, values| {
+        self.parameters.load(Quantity::Value, |weight, values| {
             let range = match (&weight.shape[..], self.shape.init) {
                 ([_], _) => return values.fill(f32::from(weight.name.ends_with(".gain"))),
                 (_, Init::Uniform) => PAPER_RANGE,

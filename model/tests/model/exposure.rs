@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use adapbridge_lab::{
+    corpus::grammar::{self, Context, Grammar},
     experiment::{Experiment, parse_assignment},
-    exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED},
-    grammar::{self, Context, Grammar},
+    metrics::exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED},
     random::{Key, Purpose},
 };
 use adapbridge_model::{

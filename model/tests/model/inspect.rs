@@ -1,8 +1,8 @@
 //! Questions to a model.
 
-use adapbridge_lab::question::{Answer, Coin, Inspection, PairChoice, Question, Trial};
+use adapbridge_lab::metrics::question::{Answer, Coin, Inspection, PairChoice, Question, Trial};
 use adapbridge_model::{Device, token};
-use adapbridge_shaders::Plane;
+use adapbridge_shaders::Quantity;
 
 use crate::rig::{Run, block_on, dialogue, encoded, experiment, gpu, log_probabilities};
 
@@ -31,7 +31,7 @@ fn ids(run: &Run, text: &str) -> Vec<u32> {
 /// From the embedding itself, in f64.
 fn cosines(run: &Run) -> impl Fn(u32, u32) -> f64 + use<> {
     let model = &run.trainer.model().transformer;
-    let table = block_on(token::read_floats(model.embedding.tensor::<2>(Plane::Value))).unwrap();
+    let table = block_on(token::read_floats(model.embedding.tensor::<2>(Quantity::Value))).unwrap();
     let rows: Vec<Vec<f32>> = table.chunks(model.shape.width).map(Vec::from).collect();
     move |a, b| {
         let dot = |a: u32, b: u32| -> f64 {

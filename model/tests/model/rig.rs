@@ -119,7 +119,7 @@ impl Run {
     pub fn weight_bits(&self) -> Vec<u32> {
         let (mut bits, parameters) = (Vec::new(), &self.trainer.model().transformer.parameters);
         let keep = |_: &_, values: &[f32]| bits.extend(values.iter().map(|value| value.to_bits()));
-        block_on(parameters.read(adapbridge_shaders::Plane::Value, keep)).unwrap();
+        block_on(parameters.read(adapbridge_shaders::Quantity::Value, keep)).unwrap();
         bits
     }
 

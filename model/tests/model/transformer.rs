@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use adapbridge_lab::random::{Key, Purpose};
 use adapbridge_model::{Device, dataset::Encoded, token, transformer::Transformer};
-use adapbridge_shaders::{Plane, Targets, backpropagate};
+use adapbridge_shaders::{Quantity, Targets, backpropagate};
 
 use crate::rig::*;
 
@@ -27,13 +27,11 @@ fn loss(model: &Transformer) -> f64 {
     block_on(token::read_floats(losses)).unwrap().into_iter().map(f64::from).sum()
 }
 
-fn plane(model: &Transformer, plane: Plane) -> HashMap<String, Vec<f32>> {
+fn quantity(model: &Transformer, quantity: Quantity) -> HashMap<String, Vec<f32>> {
     let mut all = HashMap::new();
-    block_on(
-        model.parameters.read(plane, |weight, values| {
-            drop(all.insert(weight.name.to_string(), values.to_vec()))
-        }),
-    )
+    block_on(model.parameters.read(quantity, |weight, values| {
+        drop(all.insert(weight.name.to_string(), values.to_vec()))
+    }))
     .unwrap();
     all
 }
@@ -48,8 +46,8 @@ fn every_weights_gradient_agrees_with_finite_differences() {
             &Device::flex(),
         );
         loss(&model);
-        let values = plane(&model, Plane::Value);
-        for (name, gradient) in plane(&model, Plane::Gradient) {
+        let values = quantity(&model, Quantity::Value);
+        for (name, gradient) in quantity(&model, Quantity::Gradient) {
             // A random direction of length about 1, in this weight alone.
             let scale = (3.0 / gradient.len() as f32).sqrt();
             let direction = |index: usize| {
@@ -57,7 +55,7 @@ fn every_weights_gradient_agrees_with_finite_differences() {
             };
             let moved = |by: f32| {
                 let moved = Transformer::new(&model.shape, VOCABULARY, &Device::flex());
-                moved.parameters.load(Plane::Value, |weight, out| {
+                moved.parameters.load(Quantity::Value, |weight, out| {
                     let by = if *weight.name == name { by } else { 0.0 };
                     for (index, (out, value)) in
                         out.iter_mut().zip(&values[&*weight.name]).enumerate()

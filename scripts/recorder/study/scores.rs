@@ -7,8 +7,7 @@ use std::{
 
 use adapbridge_lab::{
     experiment::{Variant, file::run_name},
-    metrics::PValues,
-    outcome::Summary,
+    metrics::{PValues, outcome::Summary},
 };
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};

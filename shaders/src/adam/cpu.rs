@@ -3,7 +3,7 @@ use rayon::prelude::*;
 
 use super::{INFINITE_NORM, NORM_EPSILON, Update};
 use crate::{
-    Parameters, Plane,
+    Parameters, Quantity,
     cpu::{math::dot, widest},
     token::{self, Ids},
 };
@@ -20,10 +20,12 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
             false => 1.0,
         };
     for chunk in &parameters.chunks {
-        let planes = [Plane::Value, Plane::Gradient, Plane::FirstMoment, Plane::SecondMoment];
-        let mut planes = planes.map(|plane| chunk.plane(plane).lock_to_write());
-        let pieces =
-            planes.each_mut().map(|plane| plane.storage_mut::<f32>().par_chunks_mut(PIECE));
+        let quantities =
+            [Quantity::Value, Quantity::Gradient, Quantity::FirstMoment, Quantity::SecondMoment];
+        let mut quantities = quantities.map(|quantity| chunk.quantity(quantity).lock_to_write());
+        let pieces = quantities
+            .each_mut()
+            .map(|quantity| quantity.storage_mut::<f32>().par_chunks_mut(PIECE));
         let [values, gradients, firsts, seconds] = pieces;
         (values, gradients, firsts, seconds).into_par_iter().for_each(
             |(values, gradients, firsts, seconds)| match skips {
@@ -40,7 +42,7 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
 fn gradient_norm(parameters: &Parameters) -> f32 {
     let mut squares: Vec<f32> = Vec::new();
     for chunk in &parameters.chunks {
-        let gradient = chunk.plane(Plane::Gradient).read();
+        let gradient = chunk.quantity(Quantity::Gradient).read();
         squares.par_extend(
             gradient.par_chunks(PIECE).map(|piece| widest!(simd => dot(simd, piece, piece))),
         );

@@ -1,6 +1,6 @@
 use super::{INFINITE_NORM, NORM_EPSILON, Update};
 use crate::{
-    Parameters, Plane,
+    Parameters, Quantity,
     gpu::{Gpu, Groups, Params, THREADS, shader},
     token::Ids,
 };
@@ -11,7 +11,7 @@ const PER_THREAD: usize = 16;
 const MOST_GROUPS: usize = 1024;
 
 pub fn apply(parameters: &Parameters, update: Update) -> Ids {
-    let gpu = Gpu::of(&parameters.chunks[0].plane(Plane::Value).tensor());
+    let gpu = Gpu::of(&parameters.chunks[0].quantity(Quantity::Value).tensor());
     let groups = |floats: usize| (floats / 4).div_ceil(THREADS * PER_THREAD).min(MOST_GROUPS);
     let sums: usize = parameters.chunks.iter().map(|chunk| groups(chunk.len())).sum();
     let (squares, skipped) = (gpu.empty(sums), gpu.empty(1));
@@ -22,7 +22,7 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
         gpu.launch(
             shader!("squares.wgsl"),
             Groups::moving(groups, floats / groups),
-            &[&chunk.plane(Plane::Gradient).handle(), &squares],
+            &[&chunk.quantity(Quantity::Gradient).handle(), &squares],
             Params::default().sizes([floats / 4, groups, first_sum]).floats([INFINITE_NORM]),
         );
         first_sum += groups;
@@ -30,8 +30,10 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
     let Update { beta1, beta2, step, epsilon, clip, unscale } = update;
     for chunk in &parameters.chunks {
         let (floats, groups) = (chunk.len(), groups(chunk.len()));
-        let planes = [Plane::Value, Plane::Gradient, Plane::FirstMoment, Plane::SecondMoment];
-        let [values, gradient, firsts, seconds] = planes.map(|plane| chunk.plane(plane).handle());
+        let quantities =
+            [Quantity::Value, Quantity::Gradient, Quantity::FirstMoment, Quantity::SecondMoment];
+        let [values, gradient, firsts, seconds] =
+            quantities.map(|quantity| chunk.quantity(quantity).handle());
         gpu.launch(
             shader!("update.wgsl"),
             Groups::moving(groups, 8 * floats / groups + sums),

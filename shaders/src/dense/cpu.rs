@@ -3,7 +3,7 @@ use rayon::current_num_threads;
 
 use super::{Finish, Linear, Relu};
 use crate::{
-    Dropout, Plane,
+    Dropout, Quantity,
     cpu::{self, Matrix, math::add_scaled, widest},
 };
 
@@ -53,7 +53,7 @@ pub fn backward(x: &Tensor<2>, layer: &Linear, upstream: &Tensor<2>, relu: Relu)
     // Where the two products are as much work, half of the threads take each.
     let threads = current_num_threads().div_ceil(if relu.before { 1 } else { 2 });
 
-    let (out, ()) = layer.weight.buffer(Plane::Gradient).write(|gradient| {
+    let (out, ()) = layer.weight.buffer(Quantity::Gradient).write(|gradient| {
         let [weight_gradient, bias_gradient] = gradient
             .get_disjoint_mut([layer.weight.range(), layer.bias.range()])
             .expect("a layer's weights share a chunk");

@@ -106,7 +106,7 @@ impl Bench {
         let layers = [("a", WIDTH, WIDTH), ("b", WIDTH, NARROW), ("c", NARROW, WIDTH)]
             .map(|(name, inputs, outputs)| Linear::new(&mut layout, name, inputs, outputs));
         let parameters = layout.finish();
-        parameters.load(Plane::Value, |weight, values| {
+        parameters.load(Quantity::Value, |weight, values| {
             values.copy_from_slice(&noise(&weight.name, weight.count()));
             // These keep every sum far from a ReLU's corner, where rounding would decide a gradient.
             let sizes = [("a.bias", 8.0), ("b.bias", 200.0)];
@@ -129,8 +129,8 @@ impl Bench {
     /// One kernel's outputs, and then each weight's gradient and value.
     async fn run(&self, kernel: &str) -> Results {
         let mut results = self.outputs(kernel).await?;
-        for plane in [Plane::Gradient, Plane::Value] {
-            self.parameters.read(plane, |_, values| results.push(values.to_vec())).await?;
+        for quantity in [Quantity::Gradient, Quantity::Value] {
+            self.parameters.read(quantity, |_, values| results.push(values.to_vec())).await?;
         }
         Ok(results)
     }

@@ -10,7 +10,7 @@ mod nvidia;
 
 use std::{env, path::Path};
 
-use adapbridge_lab::{experiment::DeviceChoice, protocol::DeviceReport};
+use adapbridge_lab::experiment::{DeviceChoice, DeviceReport};
 use burn::{
     backend::DispatchDevice,
     tensor::{Device, ExecutionError, wgpu::WgpuSetup},

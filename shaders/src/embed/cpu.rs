@@ -2,7 +2,7 @@ use burn::tensor::Tensor;
 
 use super::Embedding;
 use crate::{
-    Dropout, Plane,
+    Dropout, Quantity,
     cpu::{self, Matrix, math::add_scaled, widest},
 };
 
@@ -29,7 +29,7 @@ pub fn backward(embedding: &Embedding, upstream: &Tensor<2>) {
     let (tokens, upstream) = (cpu::integers(&embedding.tokens), cpu::floats(upstream));
     let dropout = embedding.dropout.as_ref().map(Dropout::host);
     let mut kept = vec![0.0; width];
-    embedding.table.buffer(Plane::Gradient).write(|gradient| {
+    embedding.table.buffer(Quantity::Gradient).write(|gradient| {
         let table = &mut gradient[embedding.table.range()];
         widest!(_ => for (row, upstream) in upstream.chunks_exact(width).enumerate() {
             kept.copy_from_slice(upstream);

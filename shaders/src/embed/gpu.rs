@@ -2,7 +2,7 @@ use burn::{cubecl::server::Handle, tensor::Tensor};
 
 use super::Embedding;
 use crate::{
-    Dropout, Plane,
+    Dropout, Quantity,
     gpu::{Gpu, Groups, Params, THREADS, shader},
 };
 
@@ -17,7 +17,7 @@ fn arguments(embedding: &Embedding, gpu: &Gpu) -> (Handle, Params) {
 pub fn forward(embedding: &Embedding) -> Tensor<2> {
     let (gpu, [rows, width]) = (Gpu::of(&embedding.sinusoids), embedding.shape());
     let (keys, params) = arguments(embedding, &gpu);
-    let table = embedding.table.buffer(Plane::Value).handle();
+    let table = embedding.table.buffer(Quantity::Value).handle();
     let (tokens, positions) = (gpu.ids(&embedding.tokens), gpu.ids(&embedding.positions));
     let out = gpu.empty(rows * width);
     gpu.launch(
@@ -32,7 +32,7 @@ pub fn forward(embedding: &Embedding) -> Tensor<2> {
 pub fn backward(embedding: &Embedding, upstream: &Tensor<2>) {
     let gpu = Gpu::of(upstream);
     let (keys, params) = arguments(embedding, &gpu);
-    let table = embedding.table.buffer(Plane::Gradient).handle();
+    let table = embedding.table.buffer(Quantity::Gradient).handle();
     // Each word looks at every token and every match, and the words share the rows between them.
     let ([rows, width], words) = (embedding.shape(), embedding.table.shape[0]);
     let floats = rows + (rows.div_ceil(32 * THREADS) * THREADS + rows.div_ceil(words)) * width;

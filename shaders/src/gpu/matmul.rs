@@ -5,7 +5,7 @@ use std::ops::Range;
 use burn::{cubecl::server::Handle, tensor::Tensor};
 
 use super::{Gpu, Groups, Params, THREADS, shader};
-use crate::{Dropout, Plane, Weight, parameters::BINDING_FLOATS};
+use crate::{Dropout, Quantity, Weight, parameters::BINDING_FLOATS};
 
 /// A weight gradient has few tiles and a long sum, so the sum is cut until about this many
 /// workgroups share it.
@@ -38,7 +38,7 @@ impl Operand {
     }
 
     pub fn weight(weight: &Weight) -> Self {
-        let handle = weight.buffer(Plane::Value).handle();
+        let handle = weight.buffer(Quantity::Value).handle();
         let whole = Self::new(handle, [weight.shape[0], weight.shape[1]]);
         Self { offset: weight.offset, half: weight.multiplies_in_half(), ..whole }
     }
@@ -169,7 +169,7 @@ impl Gpu {
             Sum { offset: weight.offset, bias_offset: bias.map(|bias| bias.offset), adds: true };
         self.sum_parts(
             self.parts(&left, right, part),
-            &weight.buffer(Plane::Gradient).handle(),
+            &weight.buffer(Quantity::Gradient).handle(),
             sum,
         );
     }

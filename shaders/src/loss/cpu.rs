@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 
 use super::Targets;
 use crate::{
-    Plane, Weight,
+    Quantity, Weight,
     cpu::{
         self, Matrix,
         math::{exponentiate, padded, sum},
@@ -67,7 +67,7 @@ pub fn loss(
                 )
             };
             let block = cpu::product_rows(vocabulary, threads, SLAB_ROWS);
-            gradient.extend(table.buffer(Plane::Gradient).write(|all| {
+            gradient.extend(table.buffer(Quantity::Gradient).write(|all| {
                 rayon::join(of_hidden, || {
                     cpu::add_product(&mut all[table.range()], by_row.transposed(), hidden, block)
                 })

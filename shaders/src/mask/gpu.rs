@@ -1,11 +1,11 @@
 use super::{Inputs, Masked};
 use crate::{
-    Plane,
+    Quantity,
     gpu::{Gpu, Groups, Params, shader},
 };
 
 pub fn mask(inputs: &Inputs) -> Masked {
-    let (table, rows) = (inputs.table.buffer(Plane::Value), inputs.ranges.len());
+    let (table, rows) = (inputs.table.buffer(Quantity::Value), inputs.ranges.len());
     let gpu = Gpu::of(&table.tensor());
     let (gold, predicted) = (gpu.ids(inputs.gold), gpu.ids(inputs.predicted));
     let references = gpu.upload(&[inputs.ranges.as_flattened(), inputs.words].concat());

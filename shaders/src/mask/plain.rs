@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::{Inputs, Masked};
 use crate::{
-    Plane,
+    Quantity,
     token::{self, FIRST_WORD, Ids, NONE},
 };
 
@@ -14,7 +14,7 @@ const SLAB_FLOATS: usize = 16 << 20;
 const SAME_WORD: f32 = 2.0;
 
 pub fn mask(inputs: &Inputs) -> Masked {
-    let table = inputs.table.tensor::<2>(Plane::Value);
+    let table = inputs.table.tensor::<2>(Quantity::Value);
     let distinct = |&[first, end]: &[u32; 2]| {
         let mut words = inputs.words[first as usize..end as usize].to_vec();
         words.retain(|&word| word >= FIRST_WORD);

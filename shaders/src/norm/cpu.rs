@@ -2,7 +2,7 @@ use burn::tensor::Tensor;
 
 use super::{EPSILON, Norm};
 use crate::{
-    Plane,
+    Quantity,
     cpu::{
         self, Matrix,
         math::{add_scaled, dot, sum},
@@ -72,7 +72,7 @@ pub fn backward(
             }
         });
     });
-    norm.gain.buffer(Plane::Gradient).write(|gradient| {
+    norm.gain.buffer(Quantity::Gradient).write(|gradient| {
         for (weight, sums) in [(&norm.gain, gains), (&norm.bias, biases)] {
             sums.chunks(width).for_each(|sum| add_scaled(&mut gradient[weight.range()], sum, 1.0));
         }

@@ -2,7 +2,7 @@ use burn::tensor::Tensor;
 
 use super::{EPSILON, Norm};
 use crate::{
-    Plane,
+    Quantity,
     gpu::{Gpu, Groups, Params, shader},
 };
 
@@ -22,7 +22,7 @@ pub fn forward(x: &Tensor<2>, norm: &Norm) -> (Tensor<2>, Tensor<2>) {
     gpu.launch(
         shader!("params.wgsl", "forward.wgsl"),
         Groups::moving(rows.div_ceil(ROWS), 6 * ROWS * width),
-        &[&gpu.floats(x), &norm.gain.buffer(Plane::Value).handle(), &moments, &out],
+        &[&gpu.floats(x), &norm.gain.buffer(Quantity::Value).handle(), &moments, &out],
         params(x.dims(), norm),
     );
     (gpu.tensor(out, [rows, width]), gpu.tensor(moments, [rows, 2]))
@@ -35,7 +35,8 @@ pub fn backward(
     upstream: &Tensor<2>,
 ) -> Tensor<2> {
     let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
-    let [weights, gradient] = [Plane::Value, Plane::Gradient].map(|p| norm.gain.buffer(p).handle());
+    let [weights, gradient] =
+        [Quantity::Value, Quantity::Gradient].map(|p| norm.gain.buffer(p).handle());
     let out = gpu.empty(rows * width);
     // The columns' groups read less than the rows' do in all, so their work is spread over these.
     let groups = (width / 4).div_ceil(COLUMN_QUADS) + rows.div_ceil(ROWS);

@@ -1,11 +1,11 @@
-use adapbridge_shaders::{Adam, Layout, Linear, Parameters, Plane, adam, dense};
+use adapbridge_shaders::{Adam, Layout, Linear, Parameters, Quantity, adam, dense};
 use burn::tensor::{Device, Tensor};
 
 use crate::rig::*;
 
-fn flat(parameters: &Parameters, plane: Plane) -> Vec<f32> {
+fn flat(parameters: &Parameters, quantity: Quantity) -> Vec<f32> {
     let mut all = Vec::new();
-    futures::executor::block_on(parameters.read(plane, |_, values| all.extend(values))).unwrap();
+    futures::executor::block_on(parameters.read(quantity, |_, values| all.extend(values))).unwrap();
     all
 }
 
@@ -19,17 +19,18 @@ fn adam_with_clipping_matches_its_formula_across_chunks() {
         let layers =
             [Linear::new(&mut layout, "up", 8, 2000), Linear::new(&mut layout, "down", 2000, 4)];
         let parameters = layout.finish();
-        parameters.load(Plane::Value, |weight, values| {
+        parameters.load(Quantity::Value, |weight, values| {
             values.copy_from_slice(&noise(&weight.name, values.len()))
         });
-        let flat = |plane| Tensor::<1>::from_floats(&flat(&parameters, plane)[..], &Device::flex());
+        let flat =
+            |quantity| Tensor::<1>::from_floats(&flat(&parameters, quantity)[..], &Device::flex());
 
-        let mut expected = flat(Plane::Value);
+        let mut expected = flat(Quantity::Value);
         let (mut first, mut second) = (expected.zeros_like(), expected.zeros_like());
         for update in 1..=3 {
             let x = matrix("x", [5, 8], &device).mul_scalar(update).autodiff().require_grad();
             dense(&x, &layers, None, None).backward();
-            let gradient = flat(Plane::Gradient);
+            let gradient = flat(Quantity::Gradient);
             let norm = f64::from(values(gradient.clone().square().sum().sqrt())[0]);
             assert!(norm > clip);
             let gradient = gradient * if clip > 0.0 { clip / norm } else { 1.0 };
@@ -44,13 +45,13 @@ fn adam_with_clipping_matches_its_formula_across_chunks() {
                 &parameters,
                 &Adam { update: update as u64, rate, beta1, beta2, epsilon, clip, loss_scale: 1.0 },
             );
-            assert_close("weights", &values(flat(Plane::Value)), &values(expected.clone()));
+            assert_close("weights", &values(flat(Quantity::Value)), &values(expected.clone()));
             assert_close(
                 "first moments",
-                &values(flat(Plane::FirstMoment)),
+                &values(flat(Quantity::FirstMoment)),
                 &values(first.clone()),
             );
-            assert!(values(flat(Plane::Gradient)).iter().all(|&value| value == 0.0));
+            assert!(values(flat(Quantity::Gradient)).iter().all(|&value| value == 0.0));
         }
     }
 }
@@ -65,19 +66,19 @@ fn a_non_finite_gradient_changes_no_weight_or_moment() {
                 let layer = Linear::new(&mut layout, "first", 8, 2000);
                 Linear::new(&mut layout, "second", 2000, 4);
                 let parameters = layout.finish();
-                let kept = [Plane::Value, Plane::FirstMoment, Plane::SecondMoment];
-                for plane in kept.into_iter().chain([Plane::Gradient]) {
-                    parameters.load(plane, |weight, values| {
-                        let noise = noise(&format!("{plane:?} {}", weight.name), values.len());
+                let kept = [Quantity::Value, Quantity::FirstMoment, Quantity::SecondMoment];
+                for quantity in kept.into_iter().chain([Quantity::Gradient]) {
+                    parameters.load(quantity, |weight, values| {
+                        let noise = noise(&format!("{quantity:?} {}", weight.name), values.len());
                         values.iter_mut().zip(noise).for_each(|(value, it)| *value = it.abs());
                         // One value in one chunk, which must hold the other back too.
                         let faulty = &parameters.weights()[index % 4];
-                        if plane == Plane::Gradient && weight.name == faulty.name {
+                        if quantity == Quantity::Gradient && weight.name == faulty.name {
                             values[1237 * index % values.len()] = fault;
                         }
                     });
                 }
-                let before = kept.map(|plane| flat(&parameters, plane));
+                let before = kept.map(|quantity| flat(&parameters, quantity));
                 let settings = Adam {
                     update: 9,
                     rate: 0.01,
@@ -89,13 +90,13 @@ fn a_non_finite_gradient_changes_no_weight_or_moment() {
                 };
 
                 assert_eq!(integers(adam(&parameters, &settings)), [1], "{fault} on {device:?}");
-                assert!(kept.map(|plane| flat(&parameters, plane)) == before);
-                assert!(flat(&parameters, Plane::Gradient).iter().all(|&value| value == 0.0));
+                assert!(kept.map(|quantity| flat(&parameters, quantity)) == before);
+                assert!(flat(&parameters, Quantity::Gradient).iter().all(|&value| value == 0.0));
 
                 let x = matrix("x", [5, 8], &device).autodiff().require_grad();
                 dense(&x, &[layer], None, None).backward();
                 assert_eq!(integers(adam(&parameters, &settings)), [0]);
-                let after = flat(&parameters, Plane::Value);
+                let after = flat(&parameters, Quantity::Value);
                 assert!(after != before[0] && after.iter().all(|value| value.is_finite()));
             }
         }

@@ -1,6 +1,6 @@
 use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
-    Layout, Plane, References, Scope, Sentence, plain_similarity_mask, similarity_mask,
+    Layout, Quantity, References, Scope, Sentence, plain_similarity_mask, similarity_mask,
     token::{self, END, FIRST_WORD, NONE, START, UNKNOWN},
 };
 use burn::tensor::{Device, Tensor};
@@ -100,7 +100,7 @@ fn check(width: usize, replies: &[Vec<u32>], guesses: &[u32], threshold: f32) ->
             let mut layout = Layout::new(&device);
             let [_, table] =
                 layout.add([("filler".into(), vec![3]), ("table".into(), vec![VOCABULARY, width])]);
-            layout.finish().load(Plane::Value, |_, values| {
+            layout.finish().load(Quantity::Value, |_, values| {
                 values.copy_from_slice(&embedding(width)[..values.len()])
             });
             let (gold, predicted) = (token::ids(&gold, &device), token::ids(&predicted, &device));

@@ -1,6 +1,6 @@
 //! Products in f16, against the CPU's in f32.
 
-use adapbridge_shaders::{Linear, Plane, Targets, backpropagate, dense, token};
+use adapbridge_shaders::{Linear, Quantity, Targets, backpropagate, dense, token};
 use burn::tensor::Device;
 use proptest::prelude::*;
 
@@ -21,8 +21,8 @@ fn learn(device: &Device, [rows, inputs, width, words]: [usize; 4]) -> Vec<Vec<f
     let targets = Targets { labels: token::ids(&labels, device), weights, smoothing: 0.1 };
     let (losses, gradients) = backpropagate(hidden * 0.1, &table, &targets, 64.0);
     let matrices =
-        [&layer.weight, &table].map(|weight| values(weight.tensor::<2>(Plane::Gradient)));
-    let bias = values(layer.bias.tensor::<1>(Plane::Gradient));
+        [&layer.weight, &table].map(|weight| values(weight.tensor::<2>(Quantity::Gradient)));
+    let bias = values(layer.bias.tensor::<1>(Quantity::Gradient));
     [values(losses), values(x.grad(&gradients).unwrap()), bias]
         .into_iter()
         .chain(matrices)

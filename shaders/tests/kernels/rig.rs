@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use adapbridge_lab::{experiment::DeviceChoice, random::Key};
-use adapbridge_shaders::{Dropout, Layout, Parameters, Plane, Weight, device, token};
+use adapbridge_shaders::{Dropout, Layout, Parameters, Quantity, Weight, device, token};
 use burn::tensor::{Device, Tensor};
 use futures::executor::block_on;
 use proptest::test_runner::{Config, RngSeed};
@@ -61,7 +61,7 @@ pub fn parameters<W>(device: &Device, lay_out: impl FnOnce(&mut Layout) -> W) ->
     layout.add([("filler".into(), vec![5])]);
     let weights = lay_out(&mut layout);
     let parameters = layout.finish();
-    parameters.load(Plane::Value, |weight, values| {
+    parameters.load(Quantity::Value, |weight, values| {
         values.copy_from_slice(&noise(&weight.name, values.len()))
     });
     (parameters, weights)
@@ -101,8 +101,8 @@ impl Twins {
         }
         for weight in parameters.weights() {
             let ours = match weight.shape.len() {
-                1 => values(weight.tensor::<1>(Plane::Gradient)),
-                _ => values(weight.tensor::<2>(Plane::Gradient)),
+                1 => values(weight.tensor::<1>(Quantity::Gradient)),
+                _ => values(weight.tensor::<2>(Quantity::Gradient)),
             };
             let expected = self.get(weight).grad(&gradients).map_or(vec![0.0; ours.len()], values);
             assert_close(&weight.name, &ours, &expected);

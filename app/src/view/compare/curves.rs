@@ -1,6 +1,6 @@
 //! Every run's curves, overlaid. Seeds show as their mean, over a band from the least to the most.
 
-use adapbridge_lab::chart::{self, LineChart, Measure, PositionMeasure, Positions};
+use adapbridge_lab::report::chart::{self, LineChart, Measure, PositionMeasure, Positions};
 use leptos::prelude::*;
 
 use crate::{browser, comparison::Comparison, run::Run, view::controls::Action};

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use adapbridge_lab::{link::OWN, protocol::DeviceReport};
+use adapbridge_app_shared::link::OWN;
+use adapbridge_lab::experiment::DeviceReport;
 use futures::future::RemoteHandle;
 use leptos::prelude::*;
 

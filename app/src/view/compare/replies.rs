@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use adapbridge_lab::{
-    question::{Answer, Question},
-    shipped::Shipped,
+    experiment::shipped::Shipped,
+    metrics::question::{Answer, Question},
 };
 use leptos::prelude::*;
 

@@ -1,9 +1,11 @@
 //! Scores and downloads. `lab` escapes all text in the markup that it makes.
 
-use adapbridge_lab::{
-    event::Event,
+use adapbridge_app_shared::{
     link::View,
     protocol::{Export, ShownTable},
+};
+use adapbridge_lab::{
+    event::Event,
     table::{MISSING, Table},
 };
 use leptos::prelude::*;

@@ -1,7 +1,7 @@
 //! Choosing samplers, variants of one, and further settings.
 
+use adapbridge_app_shared::protocol::{Request, Response, SamplerSummary};
 use adapbridge_files::Files;
-use adapbridge_lab::protocol::{Request, Response, SamplerSummary};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::setup::Field;

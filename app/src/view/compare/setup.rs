@@ -1,10 +1,7 @@
 //! The form's fields.
 
-use adapbridge_lab::{
-    experiment::Preset,
-    link::{DEVICES, OWN},
-    shipped::Shipped,
-};
+use adapbridge_app_shared::link::{DEVICES, OWN};
+use adapbridge_lab::experiment::{Preset, shipped::Shipped};
 use leptos::prelude::*;
 
 use super::{corpus::OwnCorpus, forecast::Forecast, samplers::Samplers};

@@ -1,6 +1,6 @@
 //! Short lists of shares, as bars.
 
-use adapbridge_lab::question::Forecast;
+use adapbridge_lab::metrics::question::Forecast;
 use leptos::prelude::*;
 
 use super::percent;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use adapbridge_lab::question::{Inspection, Word};
+use adapbridge_lab::metrics::question::{Inspection, Word};
 use leptos::prelude::*;
 
 /// A longer reply shows this many words around the chosen one.

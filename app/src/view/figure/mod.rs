@@ -7,9 +7,9 @@ pub mod passes;
 pub mod tape;
 
 use adapbridge_lab::{
-    chart::LineChart,
     event::Event,
-    question::{Answer, Inspection},
+    metrics::question::{Answer, Inspection},
+    report::chart::LineChart,
 };
 use leptos::prelude::*;
 

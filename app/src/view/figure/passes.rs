@@ -1,6 +1,6 @@
 //! One pair's way through a training step (the paper's Figures 1 and 3).
 
-use adapbridge_lab::question::{Coin, Inspection, Word};
+use adapbridge_lab::metrics::question::{Coin, Inspection, Word};
 use leptos::prelude::*;
 
 use super::{

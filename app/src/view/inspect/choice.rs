@@ -1,9 +1,7 @@
 //! Which model, which pair and which sampler to inspect.
 
-use adapbridge_lab::{
-    question::{Inspection, PairChoice, Question, Trial},
-    recorded::Recordings,
-};
+use adapbridge_app_shared::recorded::Recordings;
+use adapbridge_lab::metrics::question::{Inspection, PairChoice, Question, Trial};
 use leptos::prelude::*;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 mod choice;
 
-use adapbridge_lab::question::{Answer, Inspection, Question};
+use adapbridge_lab::metrics::question::{Answer, Inspection, Question};
 use leptos::prelude::*;
 
 use super::{

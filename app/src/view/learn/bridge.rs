@@ -1,9 +1,9 @@
 //! Step 6: AdapBridge, as in the paper's Figures 1 to 3.
 
+use adapbridge_app_shared::recorded::Recordings;
 use adapbridge_lab::{
-    chart::{Axis, LineChart, Marker, Series},
-    question::Trial,
-    recorded::Recordings,
+    metrics::question::Trial,
+    report::chart::{Axis, LineChart, Marker, Series},
     schedule::{accept_threshold, mix_probability},
 };
 use leptos::prelude::*;

@@ -1,10 +1,12 @@
 //! Step 2: the model reads its own words, and the visitor swaps one.
 
+use adapbridge_app_shared::recorded::Recordings;
 use adapbridge_lab::{
-    exposure::SWAPPED,
-    grammar::{Context, sentence, vocabulary},
-    question::{Answer, Question},
-    recorded::Recordings,
+    corpus::grammar::{Context, sentence, vocabulary},
+    metrics::{
+        exposure::SWAPPED,
+        question::{Answer, Question},
+    },
 };
 use leptos::prelude::*;
 

@@ -12,7 +12,7 @@ mod splice;
 mod teacher;
 mod verdicts;
 
-use adapbridge_lab::{link::View, recorded::Recordings};
+use adapbridge_app_shared::{link::View, recorded::Recordings};
 use leptos::{html, prelude::*};
 
 use super::{Part, controls::Alert, lazy::lazy};

@@ -1,9 +1,7 @@
 //! Step 6's second half: AdapBridge on {AB, BA}, where "anywhere in the reference" goes wrong.
 
-use adapbridge_lab::{
-    question::{PairChoice, Question},
-    recorded::Recordings,
-};
+use adapbridge_app_shared::recorded::Recordings;
+use adapbridge_lab::metrics::question::{PairChoice, Question};
 use leptos::prelude::*;
 
 use super::source::Source;

@@ -1,8 +1,8 @@
 //! The grammar's context and reply that the lesson follows from step to step.
 
 use adapbridge_lab::{
-    grammar::{Context, Grammar, sentence},
-    question::{PairChoice, Question, Trial},
+    corpus::grammar::{Context, Grammar, sentence},
+    metrics::question::{PairChoice, Question, Trial},
 };
 use leptos::prelude::*;
 

@@ -1,9 +1,9 @@
 //! Step 3: the error by position, on gold prefixes and on the model's own.
 
+use adapbridge_app_shared::recorded::{Measure, Race, Recordings};
 use adapbridge_lab::{
-    chart::{self, LineChart, PositionMeasure, Positions},
-    exposure::AtPosition,
-    recorded::{Measure, Race, Recordings},
+    metrics::exposure::AtPosition,
+    report::chart::{self, LineChart, PositionMeasure, Positions},
 };
 use leptos::prelude::*;
 

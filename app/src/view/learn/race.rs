@@ -1,9 +1,7 @@
 //! Step 7: the race, drawn over the band of the recorded seeds.
 
-use adapbridge_lab::{
-    chart::{Axis, Band, LineChart, Scale, Series},
-    recorded::{Measure, Race, Recordings},
-};
+use adapbridge_app_shared::recorded::{Measure, Race, Recordings};
+use adapbridge_lab::report::chart::{Axis, Band, LineChart, Scale, Series};
 use leptos::prelude::*;
 
 use super::{Step, source::Source, verdicts};

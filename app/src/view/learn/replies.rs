@@ -1,6 +1,6 @@
 //! Step 4: one context, many replies (the paper's Table 1), and where generic replies come from.
 
-use adapbridge_lab::{
+use adapbridge_app_shared::{
     link::View,
     overlap::{Replies, questions},
     recorded::{self, CorpusReplies, REPLIES, Recordings},

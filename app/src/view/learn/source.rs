@@ -1,6 +1,6 @@
 //! Where a figure's models come from: a recording, or the same race trained again live.
 
-use adapbridge_lab::recorded::{Race, Recordings};
+use adapbridge_app_shared::recorded::{Race, Recordings};
 use leptos::prelude::*;
 
 use crate::{

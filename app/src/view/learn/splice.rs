@@ -1,9 +1,9 @@
 //! Step 5: scheduled sampling and the oracles, and how they splice two valid replies.
 
+use adapbridge_app_shared::recorded::Recordings;
 use adapbridge_lab::{
-    grammar::{Context, sentence},
-    question::{Inspection, Trial, Word},
-    recorded::Recordings,
+    corpus::grammar::{Context, sentence},
+    metrics::question::{Inspection, Trial, Word},
 };
 use leptos::prelude::*;
 

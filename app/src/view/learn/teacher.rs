@@ -1,9 +1,7 @@
 //! Step 1: teacher forcing. It opens on a recorded answer, so it needs no worker until it changes.
 
-use adapbridge_lab::{
-    question::{Inspection, START},
-    recorded::{OPENING, Recordings},
-};
+use adapbridge_app_shared::recorded::{OPENING, Recordings};
+use adapbridge_lab::metrics::question::{Inspection, START};
 use leptos::prelude::*;
 
 use super::{

@@ -1,6 +1,6 @@
 //! What the race on screen showed, in sentences and a table. Nothing here knows who should win.
 
-use adapbridge_lab::{
+use adapbridge_app_shared::{
     link::View,
     recorded::{Held, Measure, Race, Racer, Verdict},
 };

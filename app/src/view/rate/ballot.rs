@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adapbridge_lab::rating::Score;
+use adapbridge_lab::report::rating::Score;
 use leptos::{ev, html, prelude::*};
 
 use super::desk::{Desk, Open};

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, sync::Arc};
 
-use adapbridge_lab::rating::{Merged, Panel, Rater, RatingError, RatingFile, Score, Sheet};
+use adapbridge_lab::report::rating::{Merged, Panel, Rater, RatingError, RatingFile, Score, Sheet};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::shelf;

@@ -2,7 +2,7 @@
 
 use std::{future::ready, sync::Arc};
 
-use adapbridge_lab::rating::Rater;
+use adapbridge_lab::report::rating::Rater;
 use leptos::prelude::*;
 
 use super::{

@@ -3,7 +3,7 @@
 //! Under `adapbridge/rating/FORMAT/`, `sheet/ID` is a rating file, `progress/ID` a [`Panel`], and
 //! `last` the id of the sheet to open first.
 
-use adapbridge_lab::rating::{FORMAT, Panel, RatingError, RatingFile, Sheet};
+use adapbridge_lab::report::rating::{FORMAT, Panel, RatingError, RatingFile, Sheet};
 use js_sys::Object;
 use wasm_bindgen::JsCast;
 

@@ -3,7 +3,7 @@
 use std::{future::ready, sync::Arc};
 
 use adapbridge_lab::{
-    rating::{Score, Standing, Verdict},
+    report::rating::{Score, Standing, Verdict},
     table::Table,
 };
 use leptos::prelude::*;

@@ -1,0 +1,173 @@
+//! Messages between the page and a worker.
+//!
+//! The page asks and the worker answers, one request at a time. Each message is JSON, with files
+//! beside it that the page keeps and never reads whole. A comparison's files are `corpus/NAME`,
+//! and for the N-th run `N/NAME`: its run folder, [`RUN`], and at its end [`OUTCOME`] or [`FAILURE`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::link::Setup;
+use adapbridge_lab::{
+    event::Record,
+    experiment::{DeviceChoice, DeviceReport, Experiment},
+    metrics::question::{Answer, Question},
+    report::Exercise,
+};
+
+/// What a worker says first. The page works only with a worker of its own release.
+pub const RELEASE: &str = concat!("adapbridge release ", env!("CARGO_PKG_VERSION"));
+/// The numbers of a worker's two messages that answer no request. Both are plain text.
+pub const STARTED: u32 = 0;
+pub const PANICKED: u32 = u32::MAX;
+
+pub const CORPUS: &str = "corpus";
+/// A [`RunFile`].
+pub const RUN: &str = "run.json";
+pub const OUTCOME: &str = "outcome.json";
+/// Why the run diverged.
+pub const FAILURE: &str = "failure.txt";
+/// The one file that answers [`Request::Export`].
+pub const EXPORT: &str = "export";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunFile {
+    /// The sampler's name, or a variant's.
+    pub name: String,
+    pub experiment: Experiment,
+    /// Of the checkpoint beside it.
+    pub position: Position,
+}
+
+/// `steps` is 0 while a length in epochs has not met its corpus.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Position {
+    pub step: u64,
+    pub steps: u64,
+}
+
+/// One run of one comparison. Within a page, each set of files has a `job` of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Which {
+    pub job: u32,
+    pub run: usize,
+}
+
+/// `memory` is the most bytes that one run may take.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    Samplers,
+    /// Makes a comparison's files, but for its corpus. `own` names the visitor's.
+    Plan {
+        setup: Setup,
+        own: Vec<String>,
+        memory: u64,
+    },
+    /// Makes a comparison's files from run folders, loose or zipped.
+    Unpack {
+        memory: u64,
+    },
+    /// Reads a run's corpus.
+    Read(Which),
+    Choose(Which, DeviceChoice),
+    /// Estimates a whole run's seconds from a few steps.
+    Time {
+        which: Which,
+        gpu: bool,
+    },
+    /// Builds a run's trainer, from its checkpoint if it has one.
+    Open {
+        which: Which,
+        gpu: bool,
+    },
+    /// Trains for a moment, or with `once` for one update.
+    Advance {
+        which: Which,
+        once: bool,
+    },
+    /// Answered with the run's folder.
+    Save(Which),
+    /// Scores a run that has made its last update, and saves it.
+    Finish(Which),
+    Ask(Which, Question),
+    Close(Which),
+    /// Of the finished runs.
+    Tables,
+    Export(Export),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Export {
+    Report(Exercise),
+    Rating,
+    /// One run's folder, or every run's.
+    Zip(Option<usize>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Response {
+    Done,
+    Samplers(Vec<SamplerSummary>),
+    /// The corpora that the runs read and that did not come with them.
+    Needs(Vec<String>),
+    /// The reader's report, and a context to try.
+    Corpus {
+        report: String,
+        example: String,
+    },
+    Device(DeviceReport),
+    Seconds(f64),
+    At {
+        position: Position,
+        records: Vec<Record>,
+        finished: bool,
+    },
+    Answer(Answer),
+    Tables(Vec<ShownTable>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Failure {
+    /// A bad setting, file or question.
+    Refused(String),
+    Diverged(String),
+    Device(String),
+    TooLarge(String),
+    /// The request is of another release.
+    NotUnderstood,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ShownTable {
+    pub title: String,
+    pub html: String,
+    pub csv: String,
+}
+
+/// Takes `report`'s GPU if the same few steps took it less time than the CPU, and gave the same
+/// losses.
+pub fn after_trial(report: DeviceReport, gpu: &Trial, cpu: &Trial) -> DeviceReport {
+    // Rounding leaves a hundredth of this. NaN agrees with nothing.
+    let agree = |(gpu, cpu): (&f64, &f64)| (gpu - cpu).abs() <= 2e-3 * cpu.abs();
+    if !gpu.losses.iter().zip(&cpu.losses).all(agree) {
+        return DeviceReport::cpu("in a trial, the GPU's losses disagreed with the CPU's".into());
+    }
+    let [on_gpu, on_cpu] = [gpu, cpu].map(|trial| 1000.0 * trial.seconds);
+    let reason = format!("a step took {on_gpu:.0} ms on the GPU and {on_cpu:.0} ms on the CPU");
+    if on_gpu < on_cpu { DeviceReport { reason, ..report } } else { DeviceReport::cpu(reason) }
+}
+
+/// A run's first steps on one device.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Trial {
+    pub losses: Vec<f64>,
+    /// Of one step, once the device is warm.
+    pub seconds: f64,
+}
+
+/// A registered sampler, as the form shows it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SamplerSummary {
+    pub name: String,
+    pub about: String,
+    pub defaults: String,
+}

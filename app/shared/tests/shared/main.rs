@@ -1,0 +1,9 @@
+//! The crate's tests, in one binary so that they link once.
+
+mod archive;
+#[allow(dead_code)]
+#[path = "../../../../lab/tests/lab/fixtures.rs"]
+mod fixtures;
+mod link;
+mod overlap;
+mod recorded;

@@ -1,0 +1,93 @@
+//! The data that ships: corpora in `public/corpora/`, each as `NAME.tsv`, and the two grammars.
+
+use super::TokenizerKind;
+
+/// Label smoothing would itself cause most of the error that a task with a known truth measures.
+const UNSMOOTHED: &[&str] = &["label_smoothing=0.0", "dropout=0.0"];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Shipped {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// A context to try first.
+    pub example: &'static str,
+    pub preset: &'static str,
+    pub tokenizer: TokenizerKind,
+    pub steps: u64,
+    /// Further defaults, as `key=value`.
+    pub settings: &'static [&'static str],
+}
+
+impl Shipped {
+    /// The first is the default.
+    pub const ALL: [Self; 7] = [
+        Self {
+            name: "booking",
+            about: "A dialogue act, not an utterance, and the many ways that people worded it.",
+            example: "hotel request area",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Word,
+            steps: 1000,
+            settings: &[],
+        },
+        Self {
+            name: "chat",
+            about: "Adjacent turns of students' chat.",
+            example: "how are you?",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Word,
+            steps: 1500,
+            settings: &[],
+        },
+        Self {
+            name: "booking-zh",
+            about: "A dialogue act, not an utterance, and its many wordings in Chinese.",
+            example: "酒店 告知 地址 电话",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Word,
+            steps: 1000,
+            settings: &[],
+        },
+        Self {
+            name: "translate",
+            about: "Short English sentences in Spanish: one input, about one right answer.",
+            example: "where is my book?",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Bpe,
+            steps: 2500,
+            settings: &[],
+        },
+        Self {
+            name: "grammar",
+            about: "Invitations with four right replies each, from a grammar whose truth is known.",
+            example: "shall we go to the cinema?",
+            preset: "micro",
+            tokenizer: TokenizerKind::Word,
+            steps: 2400,
+            settings: UNSMOOTHED,
+        },
+        Self {
+            name: "grammar-single",
+            about: "The same grammar with one right reply to each invitation, as in translation.",
+            example: "shall we go to the cinema?",
+            preset: "micro",
+            tokenizer: TokenizerKind::Word,
+            steps: 2400,
+            settings: UNSMOOTHED,
+        },
+        Self {
+            name: "either-order",
+            about: "Two words in either order, where a word of the reference can be the wrong one.",
+            example: "name two drinks",
+            preset: "micro",
+            tokenizer: TokenizerKind::Word,
+            steps: 600,
+            settings: UNSMOOTHED,
+        },
+    ];
+
+    /// The shipped corpus that a data source names, if it names one.
+    pub fn find(source: &[String]) -> Option<Self> {
+        Self::ALL.into_iter().find(|shipped| source == [shipped.name])
+    }
+}

@@ -1,0 +1,94 @@
+//! What a finished run measured.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    event::{Rates, Record},
+    experiment::Experiment,
+    metrics::{TextScores, exposure::Exposure},
+};
+
+/// The keys that `--json` prints. Scores are on the test split.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub device: String,
+    pub ranks: u32,
+    pub steps: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resumed_from_step: Option<u64>,
+    /// Real target tokens, over the time of training steps alone.
+    pub target_tokens_per_second: f64,
+    pub ppl: f64,
+    #[serde(flatten)]
+    pub text: TextScores,
+    #[serde(flatten)]
+    pub rates: Rates,
+    #[serde(flatten)]
+    pub exposure: Exposure,
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    #[serde(default)]
+    pub data: DataFacts,
+    /// Test replies that reached `max_length` before the model ended them.
+    #[serde(default)]
+    pub replies_at_limit: usize,
+}
+
+/// What a reader must know about the data to trust a run's scores.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DataFacts {
+    /// Pairs that the run trained on.
+    pub training_pairs: usize,
+    /// Training pairs that were left out because a side is longer than `max_length`.
+    pub dropped_pairs: usize,
+    /// Test contexts that this run, or a run that it was forked from, also trained on. It is `None`
+    /// where that cannot be known, because the training data is gone.
+    pub test_contexts_in_training: Option<usize>,
+    /// The percentage of the test set's tokens that the tokeniser does not know.
+    pub unknown_tokens: f64,
+}
+
+/// What made a run's weights.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub version: String,
+    /// A hash of the program. A run that several builds trained has theirs joined by `+`.
+    pub build: String,
+    pub data_hash: String,
+    /// The devices that trained it, joined likewise.
+    #[serde(default)]
+    pub trained_on: String,
+    /// Which of the run's weights these are, such as `step 750`.
+    #[serde(default)]
+    pub weights: String,
+    /// Hashes of the weights, the tokeniser and the test set. They are empty in a result that
+    /// release 0.2.0 stored.
+    #[serde(default)]
+    pub weights_hash: String,
+    #[serde(default)]
+    pub tokenizer_hash: String,
+    #[serde(default)]
+    pub test_hash: String,
+}
+
+/// A test context, its references and the model's reply. Under `lowercase` all are lower-cased.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub context: String,
+    pub references: Vec<String>,
+    pub reply: String,
+}
+
+/// Everything that tables and reports show of one run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The sampler's name, or a variant's. Runs of one name are its seeds.
+    pub name: String,
+    pub experiment: Experiment,
+    pub summary: Summary,
+    /// Progress and validation records, in order.
+    pub records: Vec<Record>,
+    /// One for each distinct test context, in the same order for every run on the same data.
+    pub samples: Vec<Sample>,
+}
