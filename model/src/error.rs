@@ -21,6 +21,8 @@ pub enum ModelError {
         "a beam of {beam} over {length} tokens does not fit on the GPU; lower `beam`, or use the CPU"
     )]
     BeamTooWide { beam: usize, length: usize },
+    #[error("the gold reply has {tokens} tokens; type one of 1 to {most} tokens")]
+    ReplyLength { tokens: usize, most: usize },
     #[error("the tokeniser failed: {0}")]
     Tokenizer(#[from] tokenizers::Error),
     #[error("not a whole AdapBridge checkpoint: {0}")]

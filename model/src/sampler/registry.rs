@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{ModelError, batch::Batch};
 
-/// A [`Sampler`] of any type.
+/// A [`Sampler`] behind a pointer, so that a trainer can hold one of any type.
 pub trait AnySampler {
     fn levels(&self, time: Time) -> Levels;
 
@@ -43,10 +43,11 @@ impl<S: Sampler> AnySampler for S {
 type Build = fn(&Table) -> Result<Box<dyn AnySampler>, ExperimentError>;
 
 /// Samplers by name, from which a trainer builds its experiment's.
+#[derive(Clone)]
 pub struct Registry(Vec<(SamplerInfo, Build)>);
 
 impl Registry {
-    /// Those that ship.
+    /// The samplers that ship with AdapBridge.
     pub fn standard() -> Self {
         Self(Vec::new())
             .with::<Teacher>()
@@ -65,7 +66,7 @@ impl Registry {
         self
     }
 
-    /// Each one's description and default settings, in the order that they were added.
+    /// Each sampler's description and default settings, in the order that they were added.
     pub fn samplers(&self) -> Vec<SamplerInfo> {
         self.0.iter().map(|(info, _)| info.clone()).collect()
     }
@@ -105,7 +106,7 @@ fn default_settings<S: Sampler>() -> Table {
 
 fn build<S: Sampler>(given: &Table) -> Result<Box<dyn AnySampler>, ExperimentError> {
     let (mut settings, mut sampler) = (default_settings::<S>(), S::default());
-    // One at a time, so that an error names its setting.
+    // Settings are applied one at a time, so that an error can name the one at fault.
     for (key, value) in given {
         if settings.insert(key.clone(), value.clone()).is_none() {
             let known = default_settings::<S>().keys().cloned().collect::<Vec<_>>().join(", ");

@@ -38,6 +38,8 @@ pub struct Trainer {
     pub(crate) dataset: Arc<Dataset>,
     pub(crate) sampler: Box<dyn AnySampler>,
     pub(crate) plan: Plan,
+    /// The samplers that [`Self::inspect`] can try in place of the run's own.
+    pub(crate) registry: Registry,
     tally: Tally,
     standing: ValidationHistory,
     makers: Makers,
@@ -45,7 +47,7 @@ pub struct Trainer {
     /// A finished run's model, where `select` takes other weights than the last.
     selected: Option<Model>,
     /// As in [`Header`](crate::checkpoint::Header), for [`Self::model`].
-    weights_of: Vec<u64>,
+    pub(crate) weights_of: Vec<u64>,
     most_rows: Option<usize>,
     ranks: Option<Arc<dyn Ranks>>,
     /// The driver's clock, in seconds.
@@ -111,6 +113,7 @@ impl Trainer {
         let mut trainer = Self {
             sampler: registry.build(&experiment.sampler)?,
             plan: Plan::new(&dataset.train, experiment),
+            registry: registry.clone(),
             model: Model {
                 experiment: experiment.clone(),
                 vocabulary: dataset.vocabulary.clone(),

@@ -99,6 +99,21 @@ impl Vocabulary {
         failure.map_or(Ok(ids), |error| Err(error.into()))
     }
 
+    /// The distinct words and marks of `text` that are encoded with the unknown token.
+    pub fn unknown_pieces(&self, text: &str) -> Vec<String> {
+        let mut unknown: Vec<String> = Vec::new();
+        for chunk in normalise(text.into(), self.lowercase).split_whitespace() {
+            self.splitter.for_each_piece(chunk, |piece| {
+                let tokens = self.tokenizer.get_model().tokenize(piece).unwrap_or_default();
+                let piece = piece.trim_start_matches(SPACE_MARK).to_owned();
+                if tokens.iter().any(|token| token.id == UNKNOWN) && !unknown.contains(&piece) {
+                    unknown.push(piece);
+                }
+            });
+        }
+        unknown
+    }
+
     /// One token as the vocabulary writes it.
     pub fn piece(&self, id: u32) -> &str {
         if id == UNKNOWN { UNKNOWN_TEXT } else { &self.pieces[id as usize] }
