@@ -5,8 +5,8 @@ use std::{path::PathBuf, sync::Arc};
 use adapbridge_lab::{
     corpus::{self, Pair},
     experiment::{DeviceChoice, Variant},
-    metrics::question::{Coin, Inspection, PairChoice, Trial},
-    table::{MISSING, Table},
+    metrics::question::{PairChoice, SamplerOverride},
+    report,
 };
 use adapbridge_model::{
     Trainer, checkpoint::Header, dataset::Dataset, sampler::Registry, vocabulary::Vocabulary,
@@ -69,15 +69,15 @@ pub async fn run(arguments: Inspect, registry: &Registry) -> Result<()> {
         Some((context, reply)) => PairChoice::Typed { context, reply },
         None => PairChoice::Upcoming(arguments.pair as usize - 1),
     };
-    let trial = arguments.sampler.map(|Variant { sampler, settings, .. }| Trial {
-        sampler,
+    let sampler = arguments.sampler.map(|Variant { sampler, settings, .. }| SamplerOverride {
+        name: sampler,
         settings: settings.iter().map(|(key, value)| format!("{key}={value}")).collect(),
         draw: 0,
     });
-    let inspection = trainer.inspect(&pair, trial.as_ref()).await?;
+    let inspection = trainer.inspect(&pair, sampler.as_ref()).await?;
     match arguments.json {
         true => output::print_json(&inspection),
-        false => output::print(table(&inspection)),
+        false => output::print(report::inspection::table(&inspection)),
     }
 }
 
@@ -86,37 +86,5 @@ fn length(header: &Header, name: &str) -> Option<u64> {
     match header.experiment.training.steps {
         0 => (name == MODEL && !header.standing.stopped_early).then_some(header.counters.step),
         steps => Some(steps),
-    }
-}
-
-fn table(inspection: &Inspection) -> Table {
-    let Inspection { step, context, levels, words, on_gold, on_fed, .. } = inspection;
-    let row = |position: usize| {
-        let word = words.get(position);
-        let cells = [
-            Some(inspection.label(position).into()),
-            word.map(|word| word.predicted.clone()),
-            word.map(|word| format!("{:.3}", word.best)),
-            word.map(|word| word.fed().into()),
-            Some(format!("{:.3}", on_gold[position].label)),
-            Some(format!("{:.3}", on_fed[position].label)),
-        ];
-        cells.map(|cell| cell.unwrap_or(MISSING.into())).into()
-    };
-    let coin = match (inspection.coin, levels.beta) {
-        (Coin::Sentence(draw), Some(beta)) => format!(
-            "The sentence is mixed if its draw, {draw:.3}, is under α = {:.3}; β = {beta:.3}.",
-            levels.alpha
-        ),
-        (Coin::EachWord, _) => {
-            format!("Each word is replaced with probability {:.3}.", levels.alpha)
-        }
-        _ => "Teacher forcing: nothing is replaced.".into(),
-    };
-    let header = ["gold", "predicted", "best cosine", "fed", "P(gold), pass 1", "P(gold), pass 2"];
-    Table {
-        header: header.map(String::from).into(),
-        rows: (0..on_gold.len()).map(row).collect(),
-        notes: vec![format!("After {step} steps, in reply to: {context}"), coin],
     }
 }

@@ -112,9 +112,10 @@ async fn recorded(name: &str) -> Result<(Which, Files), PageError> {
     Ok((Which { job, run: 0 }, files))
 }
 
-/// The answer to a question that keeps changing. The old one stays until the new one comes.
+/// The answer to a question that keeps changing. An old answer stays until the new one comes, and
+/// goes if the new question fails.
 #[derive(Clone, Copy)]
-pub struct Latest {
+pub struct LatestAnswer {
     pub answer: RwSignal<Option<Answer>>,
     pub error: RwSignal<Option<PageError>>,
     pub busy: RwSignal<bool>,
@@ -122,8 +123,8 @@ pub struct Latest {
 
 /// Asks whenever `source` changes. One question is under way at a time and only the newest waits,
 /// or fast typing would queue up work ahead of training.
-pub fn latest(source: impl Fn() -> Option<(Model, Question)> + 'static) -> Latest {
-    let latest = Latest {
+pub fn latest(source: impl Fn() -> Option<(Model, Question)> + 'static) -> LatestAnswer {
+    let latest = LatestAnswer {
         answer: RwSignal::new(None),
         error: RwSignal::new(None),
         busy: RwSignal::new(false),
@@ -140,12 +141,17 @@ pub fn latest(source: impl Fn() -> Option<(Model, Question)> + 'static) -> Lates
             while let Some((model, question)) = next.try_update_value(Option::take).flatten() {
                 let answer = model.ask(question).await;
                 latest.error.try_set(answer.as_ref().err().cloned());
-                if let Ok(answer) = answer {
-                    latest.answer.try_set(Some(answer));
-                }
+                latest.answer.try_set(answer.ok());
             }
             latest.busy.try_set(false);
         });
     });
     latest
+}
+
+/// The names of the samplers that the worker has.
+pub async fn sampler_names() -> Result<Vec<String>, PageError> {
+    let worker = worker::clerk().await?;
+    let all = call!(worker, Request::Samplers, &Files::default(), Response::Samplers(all) => all)?;
+    Ok(all.into_iter().map(|sampler| sampler.name).collect())
 }

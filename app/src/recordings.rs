@@ -43,7 +43,7 @@ pub fn fetch() -> Fetched<Recordings> {
 }
 
 /// The query that trains a recorded race again, under one seed.
-pub fn again(race: &Race, seed: u32) -> String {
+pub fn query_for_seed(race: &Race, seed: u32) -> String {
     format!("{}&seed={seed}&seeds=1", race.query)
 }
 

@@ -18,13 +18,15 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 const KEPT: &str = "runs/record";
+/// The number of seeds in a race or a range.
+const SEEDS: u32 = 10;
 
 pub struct Binary(PathBuf);
 
 /// One seed of a comparison.
 pub struct Compared {
     pub folder: PathBuf,
-    /// Without their samples.
+    /// Each run's outcome, without its sample replies.
     pub outcomes: Vec<Outcome>,
 }
 
@@ -39,7 +41,8 @@ impl Binary {
         Self(path)
     }
 
-    /// What a command prints under `--json`. It gets one thread, as several run at once.
+    /// Runs a command and parses what it prints under `--json`. It gets one thread, because
+    /// several run at once.
     pub fn json(&self, arguments: &[&str]) -> Result<Value> {
         let mut command = Command::new(&self.0);
         command.args(arguments).args(["--device", "cpu", "--json"]).env("RAYON_NUM_THREADS", "1");
@@ -49,15 +52,15 @@ impl Binary {
         Ok(serde_json::from_slice(&output.stdout)?)
     }
 
-    /// `count` seeds, from the setup's own on.
-    pub fn seeds(&self, setup: &Setup, count: u32) -> Result<Vec<Compared>> {
+    /// Runs the comparison under each of [`SEEDS`] seeds, from the setup's own on.
+    pub fn seeds(&self, setup: &Setup) -> Result<Vec<Compared>> {
         let first: u32 = setup.seed.parse().context("the seed is no whole number")?;
         let reseeded =
             |later| Setup { seed: first.wrapping_add(later).to_string(), ..setup.clone() };
-        (0..count).into_par_iter().map(|later| self.compare(&reseeded(later))).collect()
+        (0..SEEDS).into_par_iter().map(|later| self.compare(&reseeded(later))).collect()
     }
 
-    /// The setup's first seed.
+    /// Runs the comparison under the setup's first seed.
     pub fn compare(&self, setup: &Setup) -> Result<Compared> {
         let setup = Setup { seeds: "1".into(), device: Default::default(), ..setup.clone() };
         let planned = setup.plan(&Registry::standard().samplers(), &[])?;

@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::RECORDED;
+/// The folder that the page's recordings are written to.
+pub const RECORDED: &str = "public/recorded";
 
 /// Writes an object with its format's version, and with four significant digits in each number.
 pub fn write(name: &str, contents: &impl Serialize) -> Result<()> {

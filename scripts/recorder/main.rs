@@ -10,18 +10,11 @@ mod study;
 
 use std::path::PathBuf;
 
-use adapbridge_app_shared::{
-    link::{Link, Setup},
-    recorded::Measure,
-};
+use adapbridge_app_shared::recorded::Measure;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use binary::Binary;
-
-const RECORDED: &str = "public/recorded";
-/// The seeds of a race or a range, counted from its link's own.
-const SEEDS: u32 = 10;
 
 /// Makes the lesson's recordings and the docs' tables over seeds. With no command it makes all.
 ///
@@ -39,6 +32,8 @@ struct Arguments {
 enum Part {
     /// race.json, the models and opening.json
     Races,
+    /// opening.json alone, from the recorded model
+    Opening,
     /// replies.json and rating.json
     Replies,
     /// The tables of docs/results.md and docs/teaching.md
@@ -56,6 +51,7 @@ fn main() -> Result<()> {
     for part in parts {
         match part {
             Part::Races => races::record(&binary)?,
+            Part::Opening => races::record_opening(&binary)?,
             Part::Replies => replies::record(&binary)?,
             Part::Docs => ranges::fill_docs(&binary)?,
             Part::Ranges { link } => print!("{}", ranges::table(&binary, &link, &Measure::ALL)?),
@@ -63,13 +59,4 @@ fn main() -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The comparison of a link, with or without the page's address before its `#`.
-fn setup_of(link: &str) -> Result<Setup> {
-    let link = Link::parse(link.split_once('#').map_or(link, |(_, hash)| hash))?;
-    anyhow::ensure!(!link.experiment.is_empty(), "this link names no experiment");
-    let (setup, error) = Setup::from_pairs(&link.experiment);
-    anyhow::ensure!(link.corpus.is_none() && setup.shipped().is_some(), "choose a shipped corpus");
-    error.map_or(Ok(setup), |error| Err(error.into()))
 }

@@ -12,7 +12,10 @@ use adapbridge_lab::{
 };
 use anyhow::{Context, Result, ensure};
 
-use crate::{RECORDED, SEEDS, binary::Binary, json};
+use crate::{
+    binary::Binary,
+    json::{self, RECORDED},
+};
 
 struct Entry {
     name: &'static str,
@@ -50,7 +53,11 @@ const ENTRIES: [Entry; 3] = [
 pub fn record(binary: &Binary) -> Result<()> {
     let races = ENTRIES.iter().map(|entry| race(binary, entry)).collect::<Result<_>>()?;
     json::write(RACES, &Recordings { races })?;
+    record_opening(binary)
+}
 
+/// Records the inspection that the lesson's first step shows before any model is loaded.
+pub fn record_opening(binary: &Binary) -> Result<()> {
     let context = Grammar::DIALOGUE.contexts().next().context("the grammar has no context")?;
     let (model, reply) = (format!("{RECORDED}/grammar-teacher"), context.replies[0].plain());
     let pair = ["inspect", &model, "--context", context.text, "--reply", &sentence(&reply)];
@@ -59,7 +66,7 @@ pub fn record(binary: &Binary) -> Result<()> {
 
 fn race(binary: &Binary, entry: &Entry) -> Result<Race> {
     let setup = Setup::from_query(entry.query)?;
-    let seeds = binary.seeds(&setup, SEEDS)?;
+    let seeds = binary.seeds(&setup)?;
     let (measure, ahead, behind) = entry.effect;
     let effect = Effect { measure, ahead: ahead.into(), behind: behind.into() };
     let mut race = Race {
@@ -68,8 +75,8 @@ fn race(binary: &Binary, entry: &Entry) -> Result<Race> {
         query: setup.to_query(),
         ..Race::of(&seeds.iter().flat_map(|seed| &seed.outcomes).collect::<Vec<_>>())
     };
-    let held = race.held(&effect);
-    ensure!(held.is_reliable(), "in `{}`, {effect:?} is not reliable: {held:?}", race.name);
+    let wins = race.wins(&effect);
+    ensure!(wins.is_reliable(), "in `{}`, {effect:?} is not reliable: {wins:?}", race.name);
     race.effect = Some(effect);
 
     for sampler in &setup.samplers {

@@ -1,10 +1,13 @@
 //! A link's results as ranges over seeds, and the docs' tables of them.
 
-use adapbridge_app_shared::recorded::{Band, Effect, Measure, Race, Racer};
+use adapbridge_app_shared::{
+    link::{Link, Setup},
+    recorded::{Band, Effect, Measure, Race, Racer},
+};
 use adapbridge_lab::{metrics::outcome::Outcome, table::Table};
 use anyhow::{Context, Result};
 
-use crate::{SEEDS, binary::Binary, docs, setup_of};
+use crate::{binary::Binary, docs};
 
 const DOCS: [&str; 2] = ["docs/results.md", "docs/teaching.md"];
 /// Begins a comment that lists measures. The table after it is of the last link before it.
@@ -24,7 +27,7 @@ pub fn fill_docs(binary: &Binary) -> Result<()> {
 /// A row for each sampler: the range of each measure that the data has, and in how many seeds it
 /// beat the first row.
 pub fn table(binary: &Binary, link: &str, measures: &[Measure]) -> Result<String> {
-    let seeds = binary.seeds(&setup_of(link)?, SEEDS)?;
+    let seeds = binary.seeds(&setup_of(link)?)?;
     let outcomes: Vec<&Outcome> = seeds.iter().flat_map(|seed| &seed.outcomes).collect();
     let race = Race::of(&outcomes);
     let measures = || measures.iter().copied().filter(|measure| race.measures.contains(measure));
@@ -33,7 +36,7 @@ pub fn table(binary: &Binary, link: &str, measures: &[Measure]) -> Result<String
         let cell = |measure: Measure| {
             let Band { low, high, .. } = race.band(name, measure)?;
             let effect = Effect { measure, ahead: name.clone(), behind: baseline.clone() };
-            let wins = (name != baseline).then(|| format!(" ({})", race.held(&effect).seeds));
+            let wins = (name != baseline).then(|| format!(" ({})", race.wins(&effect).seeds));
             let low = measure.show(low).replace('%', "");
             Some(format!("{low}–{}{}", measure.show(high), wins.unwrap_or_default()))
         };
@@ -49,4 +52,13 @@ pub fn table(binary: &Binary, link: &str, measures: &[Measure]) -> Result<String
         notes: Vec::new(),
     };
     Ok(table.to_markdown())
+}
+
+/// The comparison of a link, with or without the page's address before its `#`.
+fn setup_of(link: &str) -> Result<Setup> {
+    let link = Link::parse(link.split_once('#').map_or(link, |(_, hash)| hash))?;
+    anyhow::ensure!(!link.experiment.is_empty(), "this link names no experiment");
+    let (setup, error) = Setup::from_pairs(&link.experiment);
+    anyhow::ensure!(link.corpus.is_none() && setup.shipped().is_some(), "choose a shipped corpus");
+    error.map_or(Ok(setup), |error| Err(error.into()))
 }

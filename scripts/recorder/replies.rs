@@ -11,15 +11,14 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::{
-    RECORDED,
     binary::{Binary, read},
-    json,
+    json::{self, RECORDED},
 };
 
 const CORPORA: [&str; 3] = ["chat", "booking", "translate"];
 const RATED: &str = "chat";
 const EXAMPLES: usize = 8;
-/// References to an example, at most.
+/// The most references that an example lists.
 const REFERENCES: usize = 3;
 
 pub fn record(binary: &Binary) -> Result<()> {

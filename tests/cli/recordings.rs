@@ -43,7 +43,7 @@ fn every_race_has_teacher_forcing_adapbridge_and_a_reliable_effect() {
         let names = planned(&Setup::from_query(&race.query).unwrap()).into_iter().map(|run| run.0);
         assert!(names.eq(race.racers.iter().map(|racer| racer.name.clone())), "{}", race.name);
         assert!(race.racer("teacher").and(race.racer("adapbridge")).is_some(), "{}", race.name);
-        assert!(race.held(race.effect.as_ref().unwrap()).is_reliable(), "{}", race.name);
+        assert!(race.wins(race.effect.as_ref().unwrap()).is_reliable(), "{}", race.name);
     }
 }
 

@@ -6,9 +6,15 @@ from playwright.sync_api import expect
 
 
 class Row(NamedTuple):
-    cosines: list[float]
-    best: float
-    passes: bool
+    """A cosine is None where the two words were not compared."""
+
+    cosines: list[float | None]
+    best: float | None
+    verdict: str
+
+    @property
+    def passes(self):
+        return self.verdict in ("yes", "same word")
 
 
 def settled(page):
@@ -29,9 +35,13 @@ def tape(page):
     return [list(row) for row in zip(*page.locator(".tape label").evaluate_all(read), strict=True)]
 
 
+def number(text):
+    return float(text) if text else None
+
+
 def matrix(page):
     read = "rows => rows.map(row => [...row.querySelectorAll('td')].map(td => td.textContent))"
     return [
-        Row([float(text) for text in cosines], float(best), passes == "yes")
-        for *cosines, best, passes in page.locator(".matrix tbody tr").evaluate_all(read)
+        Row([number(text) for text in cosines], number(best), verdict)
+        for *cosines, best, verdict in page.locator(".matrix tbody tr").evaluate_all(read)
     ]

@@ -52,6 +52,59 @@ def test_another_sampler_can_be_tried_and_a_bad_setting_is_named(visit):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+def tried(visit, sampler, keys=""):
+    page = visit(f"#/inspect?model=grammar-teacher&inspect.sampler={sampler}{keys}")
+    settled(page)
+    expect(page.get_by_role("combobox", name="Sampler")).to_have_value(sampler)
+    return page
+
+
+def test_random_words_are_not_the_models_and_noise_has_no_matrix(visit):
+    page = tried(visit, "noise")
+    gold, _, fed = tape(page)
+    changed = sum(one != other for one, other in zip(gold, fed, strict=True))
+    expect(page.locator(".coin")).to_contain_text("(random: ")
+    expect(page.locator(".decision")).to_contain_text("uniformly random word")
+    assert page.locator(".tape .random").count() >= 2 * changed > 0
+    expect(page.locator(".tape .said, #matrix")).to_have_count(0)
+    assert_accessible(page)
+
+
+def test_slips_shows_only_the_cosines_that_it_tested(visit):
+    page = tried(visit, "slips", "&inspect.settings=share=0.6+fade=1")
+    expect(page.locator(".rule")).to_contain_text("Only candidates that are not close are fed")
+    rows = matrix(page)
+    assert {bool(row.verdict) for row in rows} == {True, False}
+    for at, (row, gold, candidate, fed) in enumerate(zip(rows, *tape(page), strict=True)):
+        compared = [column for column, cosine in enumerate(row.cosines) if cosine is not None]
+        assert compared == ([at] if row.verdict else [])
+        assert fed == (candidate if row.verdict == "no" else gold)
+    assert_accessible(page)
+
+
+@pytest.mark.parametrize(
+    ("sampler", "reason"), [("word-oracle", "sampled"), ("sentence-oracle", "beam search")]
+)
+def test_an_oracles_pick_is_explained_and_marked_among_the_bars(visit, sampler, reason):
+    page = tried(visit, sampler, "&inspect.settings=schedule=constant+p=0+noise=3")
+    expect(page.locator(".decision")).to_contain_text(reason)
+    expect(page.locator(".decision")).to_contain_text("need not be the likeliest")
+    candidate = page.locator(".tape label:has(:checked) .cell").nth(1).inner_text()
+    marked = page.get_by_role("group", name="Pass 1").locator(".name", has_text="candidate")
+    expect(marked).to_have_text(f"{candidate} candidate")
+    expect(page.locator("#matrix")).to_have_count(0)
+
+
+def test_an_unknown_word_is_named_and_an_empty_reply_leaves_no_figures(visit):
+    page = tried(visit, "adapbridge", "&context=okapi&reply=the+zebra+looks+great")
+    expect(page.locator(".remark")).to_contain_text("lacks “okapi”, “zebra”")
+    assert [row.cosines[1] for row in matrix(page)] == [None] * 4
+    page.get_by_label("Gold reply").fill("")
+    page.get_by_label("Gold reply").press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("the gold reply has 0 tokens")
+    expect(page.locator(".tape, .matrix, .bars")).to_have_count(0)
+
+
 def test_a_live_run_goes_on_one_step_at_a_time(visit):
     page = visit("#/inspect")
     button(page, "Start a live run, paused").click()

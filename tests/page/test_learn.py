@@ -79,6 +79,26 @@ def test_a_wrong_word_derails_the_reply_and_its_own_word_does_not(visit):
     assert cells(page.locator(".swap")) == own
 
 
+def test_a_word_in_its_own_place_does_not_derail_a_reply_that_was_already_wrong(visit):
+    page = step(visit, 2, "&model=adapbridge")
+    page.get_by_label("Context").select_option(label="fancy a thriller on friday?")
+    remark = page.locator(".remark")
+    expect(remark).to_contain_text("Even with no swap, this model's reply goes wrong")
+    first_wrong = int(re.findall(r"\d+", remark.inner_text())[0])
+    [own] = tape(page)
+    for place in (first_wrong - 1, first_wrong, first_wrong + 1):
+        page.locator(".tape input").nth(place - 1).check()
+        words = page.get_by_role("radiogroup", name=f"Put in place of word {place}")
+        settled(page)
+        name = re.compile(f"^{re.escape(own[place - 1])}( ,|$)")
+        words.get_by_role("radio", name=name).first.check()
+        verdict = "No mistake of yours" if place < first_wrong else "Already wrong"
+        expect(page.locator(".swap")).to_contain_text(verdict)
+        assert cells(page.locator(".swap")) == own
+    expect(words.locator(".wrong")).to_have_count(0)
+    expect(page.locator(".tally")).to_contain_text("Pick an earlier word")
+
+
 def test_the_error_by_position_is_the_recorded_one(visit):
     page = step(visit, 3)
     for racer in ("teacher", "noise"):
@@ -133,6 +153,20 @@ def test_the_mask_feeds_exactly_the_predictions_over_the_threshold(visit):
     assert passed[0] > passed[1] > passed[2]
 
 
+@pytest.mark.parametrize("scope", ["reference", "prefix", "aligned"])
+def test_at_a_threshold_of_one_only_the_same_word_in_scope_passes(visit, scope):
+    page = step(visit, 6, f"&learn.alpha=1&learn.beta=1&learn.scope={scope}")
+    expect(page.locator(".rule")).to_contain_text("close if it is the same word")
+    gold, candidates, _ = tape(page)
+    for at, (row, candidate) in enumerate(zip(matrix(page), candidates, strict=True)):
+        scopes = {"reference": range(len(gold)), "prefix": range(at + 1), "aligned": [at]}
+        compared = [column for column, cosine in enumerate(row.cosines) if cosine is not None]
+        assert compared == list(scopes[scope])
+        same = any(gold[column] == candidate for column in compared)
+        assert row.verdict == ("same word" if same else "no")
+    expect(page.locator(".matrix .best:empty")).to_have_count(0)
+
+
 def test_the_sliders_follow_the_papers_equations_and_stand_in_the_link(visit):
     page = step(visit, 6, "&learn.beta=0.1")
     for name, value in {"n epoch": "30", "k gentle": "2", "w start": "26", "γ": "0.5"}.items():
@@ -183,6 +217,19 @@ def assert_verdicts_fit_the_table(page):
     return scores
 
 
+def test_the_race_says_why_its_chart_and_its_table_differ(visit):
+    page = step(visit, 7, "&learn.measure=regret")
+    expect(page.locator(".plot")).to_contain_text("validation")
+    expect(page.locator(".verdicts thead")).to_contain_text("test")
+    at = RACES[0]["measures"].index("regret")
+    runs = [racer["runs"][0] for racer in RACES[0]["racers"]]
+    ends = [(run["curves"][at][-1], run["scores"][at]) for run in runs]
+    chart, table = max(ends, key=lambda end: abs(end[0] - end[1]))
+    expect(page.locator(".validation")).to_contain_text(
+        f"{chart:.3f} in the chart, and {table:.3f}"
+    )
+
+
 def test_the_race_runs_live_and_every_step_then_shows_that_run(visit):
     page = step(visit, 7)
     recorded = assert_verdicts_fit_the_table(page)
@@ -191,7 +238,17 @@ def test_the_race_runs_live_and_every_step_then_shows_that_run(visit):
 
     button(page, "Start the race").click()
     expect(page.locator(".verdicts")).to_contain_text("The verdicts come when")
-    finish(page, seconds=600)
+    expect(page.locator(".other-setup")).to_have_count(0)
+    page.get_by_label("Seed").fill("77")
+    page.get_by_label("Seed").press("Enter")
+    expect(page.locator(".other-setup")).to_contain_text("another setup, with seed 11. Seed 77")
+    expect(page.get_by_role("status")).to_contain_text("Another setup is training")
+    expect(page.locator(".verdicts table")).to_be_visible(timeout=600_000)
+    expect(page.locator(".other-setup")).to_be_visible()
+    page.get_by_label("Seed").fill("11")
+    page.get_by_label("Seed").press("Enter")
+    finish(page)
+    expect(page.locator(".other-setup")).to_have_count(0)
     expect(page.locator(".badge")).to_have_text("Live")
     live = assert_verdicts_fit_the_table(page)
     assert live != recorded

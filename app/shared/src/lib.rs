@@ -6,3 +6,4 @@ pub mod link;
 pub mod overlap;
 pub mod protocol;
 pub mod recorded;
+pub mod swap;

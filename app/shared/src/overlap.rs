@@ -9,12 +9,12 @@ use adapbridge_lab::metrics::is_cjk;
 pub struct Replies(pub Vec<Vec<String>>);
 
 impl Replies {
-    /// One reply a line. Empty lines are none.
+    /// Reads one reply from each line, and skips empty lines.
     pub fn new(text: &str) -> Self {
         Self(text.lines().map(split).filter(|words| !words.is_empty()).collect())
     }
 
-    /// How many of the replies hold this word. Punctuation is no word.
+    /// How many of the replies hold this word. Punctuation does not count as a word.
     pub fn sharing(&self, word: &str) -> usize {
         let holders = self.0.iter().filter(|reply| reply.iter().any(|other| other == word));
         if is_word(word) { holders.count() } else { 0 }
@@ -54,7 +54,7 @@ impl Replies {
 }
 
 /// The questions of a shipped corpus that drew the most different replies, each with the first few.
-/// `opening` comes before them.
+/// The question `opening` is listed first.
 pub fn questions(corpus: &str, opening: &str) -> Vec<(String, Vec<String>)> {
     const QUESTIONS: usize = 24;
     const REPLIES: usize = 6;

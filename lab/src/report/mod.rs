@@ -3,6 +3,7 @@
 pub mod chart;
 mod facts;
 mod figures;
+pub mod inspection;
 pub mod rating;
 pub mod table;
 pub mod tensorboard;

@@ -1,47 +1,48 @@
-//! Answers about one pair or one prefix. None changes the run.
+//! Answers to read-only requests about a model: one pair's training step, a reply, or a token's
+//! neighbours.
 
 mod passes;
 mod similarity;
 
 use adapbridge_lab::{
-    experiment::{ExperimentError, parse_assignment, require},
-    metrics::question::{Answer, Inspection, PairChoice, Question, Trial},
+    experiment::{ExperimentError, parse_assignment},
+    metrics::question::{Answer, Inspection, PairChoice, Question, SamplerOverride},
     random::Purpose,
     schedule::Time,
 };
+use adapbridge_shaders::token::UNKNOWN;
 
 use crate::{
     Model, ModelError, Trainer,
-    batch::{Batch, Unit},
+    batch::{Batch, Example, Unit},
     dataset::Encoded,
-    sampler::Registry,
     transformer::Pass,
 };
-use passes::Mixing;
 
-/// The most tokens of a typed reply. Its matrix has the square of this many cells.
+/// The most tokens that a typed reply may have. Its matrix has the square of this many cells.
 const LONGEST_TYPED: usize = 256;
 
 impl Trainer {
-    /// Answers a question about the model as it stands, and changes nothing.
+    /// Answers a question about [`Self::model`], and leaves the run as it was.
     pub async fn answer(&mut self, question: &Question) -> Result<Answer, ModelError> {
         Ok(match question {
-            Question::Reply { context } => Answer::Reply(self.model.reply(context).await?),
+            Question::Reply { context } => Answer::Reply(self.model().reply(context).await?),
             Question::Continue { context, prefixes } => {
-                Answer::Continued(self.model.rests(context, prefixes).await?)
+                Answer::Continued(self.model().continuations(context, prefixes).await?)
             }
-            Question::Nearest { token } => Answer::Nearest(self.model.nearest(token).await?),
-            Question::Inspect { pair, trial } => {
-                Answer::Inspection(Box::new(self.inspect(pair, trial.as_ref()).await?))
+            Question::Nearest { token } => Answer::Nearest(self.model().nearest(token).await?),
+            Question::Inspect { pair, sampler } => {
+                Answer::Inspection(Box::new(self.inspect(pair, sampler.as_ref()).await?))
             }
         })
     }
 
-    /// Takes a pair through the next update, or through a finished run's last.
+    /// Takes a pair through the next update, or through a finished run's last, under `sampler` or
+    /// else the run's own.
     pub async fn inspect(
         &mut self,
         pair: &PairChoice,
-        trial: Option<&Trial>,
+        sampler: Option<&SamplerOverride>,
     ) -> Result<Inspection, ModelError> {
         let (dataset, steps) = (self.dataset.clone(), self.steps());
         let step = self.step_count().min(steps - 1);
@@ -57,13 +58,13 @@ impl Trainer {
                 (Unit::new(dialogue, vec![reply]), 0, Some(place))
             }
             PairChoice::Typed { context, reply } => {
-                typed = self.model.typed_pair(context, reply)?;
+                typed = self.model().typed_pair(context, reply)?;
                 (Unit::new(&typed, vec![0]), 0, None)
             }
         };
 
-        let Model { experiment, transformer, .. } = &self.model;
-        let draws = trial.map_or(step, |trial| trial.draw.into());
+        let model @ Model { experiment, transformer, .. } = self.model();
+        let draws = sampler.map_or(step, |sampler| sampler.draw.into());
         let batch = Batch::new(&[unit], experiment.seed, draws, transformer.device());
         let pass = match pair {
             PairChoice::Upcoming(_) => {
@@ -73,27 +74,39 @@ impl Trainer {
         };
         let memory = transformer.encode(&batch.contexts, pass);
 
-        let (tried, choice);
-        let mixing = match trial {
-            Some(trial) => {
-                let registry = Registry::standard();
-                let mut chosen = registry.defaults(&trial.sampler)?;
-                let settings = trial.settings.iter().map(|setting| parse_assignment(setting));
-                chosen.settings.extend(settings.collect::<Result<Vec<_>, ExperimentError>>()?);
-                (tried, choice) = (registry.build(&chosen)?, chosen);
+        let built;
+        let mixing = match sampler {
+            Some(SamplerOverride { name, settings, .. }) => {
+                let mut choice = self.registry.defaults(name)?;
+                let settings = settings.iter().map(|setting| parse_assignment(setting));
+                choice.settings.extend(settings.collect::<Result<Vec<_>, ExperimentError>>()?);
+                built = self.registry.build(&choice)?;
                 let done = step as f64 / steps as f64;
-                let time = Some(Time { done, epoch: experiment.clock.span * done });
-                Mixing { sampler: &*tried, choice: &choice, time }
+                Some((&*built, Time { done, epoch: experiment.clock.span * done }))
             }
-            None => Mixing {
-                sampler: &*self.sampler,
-                choice: &experiment.sampler,
-                time: experiment.clock.time(step, steps),
-            },
+            None => experiment.clock.time(step, steps).map(|time| (&*self.sampler, time)),
         };
-        let inspection =
-            self.model.inspect(&batch, reply, &memory, mixing, &dataset.frequencies).await?;
-        Ok(Inspection { step: self.step_count(), place, ..inspection })
+        let mut inspection =
+            model.inspect(&batch, reply, &memory, mixing, &dataset.frequencies).await?;
+        inspection.notes.extend(model.notes_on_pair(pair, &batch.examples[reply])?);
+
+        let window = experiment.clock.window(steps);
+        if mixing.is_none() && self.levels(window.start).alpha > 0.0 {
+            inspection.notes.push(format!(
+                "The run's sampler is on only in updates {} to {}, as `start` and `stop` set.",
+                window.start + 1,
+                window.end
+            ));
+        }
+        let selected = if self.is_finished() { &self.weights_of[..] } else { &[] };
+        if let [first, .., last] = selected {
+            inspection.notes.push(format!(
+                "These weights are the mean of {} checkpoints, from step {first} to step {last}.",
+                selected.len()
+            ));
+        }
+        let step = selected.last().copied().unwrap_or(self.step_count());
+        Ok(Inspection { step, place, ..inspection })
     }
 }
 
@@ -101,11 +114,39 @@ impl Model {
     fn typed_pair(&self, context: &str, reply: &str) -> Result<Encoded, ModelError> {
         let context = self.read(&[context])?.0.concat();
         let replies = self.vocabulary.encode(&[reply])?;
-        require("the reply's tokens", replies[0].len(), 1..=LONGEST_TYPED)?;
-        Ok(Encoded { context, replies, first_example: 0 })
+        match replies[0].len() {
+            1..=LONGEST_TYPED => Ok(Encoded { context, replies, first_example: 0 }),
+            tokens => Err(ModelError::ReplyLength { tokens, most: LONGEST_TYPED }),
+        }
     }
 
-    async fn rests(
+    /// Says how the tokens that the model reads differ from the pair's text.
+    fn notes_on_pair(
+        &self,
+        pair: &PairChoice,
+        example: &Example,
+    ) -> Result<Vec<String>, ModelError> {
+        let (mut notes, mut lacking) = (Vec::new(), "a word of this pair".to_owned());
+        if let PairChoice::Typed { context, reply } = pair {
+            if self.read(&[context])?.1 > 0 {
+                let kept = example.dialogue.context.len();
+                notes.push(format!("The context is too long, so it is cut to {kept} tokens."));
+            }
+            let unknown = self.vocabulary.unknown_pieces(&format!("{context} {reply}"));
+            lacking = format!("“{}”", unknown.join("”, “"));
+        }
+        if example.dialogue.context.contains(&UNKNOWN) || example.words().contains(&UNKNOWN) {
+            notes.push(format!(
+                "The vocabulary lacks {lacking}, so the model reads the unknown token {} instead. \
+                 No candidate is compared with that token.",
+                self.vocabulary.piece(UNKNOWN)
+            ));
+        }
+        Ok(notes)
+    }
+
+    /// The tokens that greedy decoding adds to each of `prefixes`.
+    async fn continuations(
         &self,
         context: &str,
         prefixes: &[String],
@@ -115,13 +156,14 @@ impl Model {
         let prefixes: Vec<_> = prefixes.iter().map(|words| (&context[..], &words[..])).collect();
         let replies = self.continue_prefixes(&prefixes, None, self.experiment.data.max_length);
         let rest = |(reply, (_, prefix)): (Vec<u32>, &(_, &[u32]))| {
-            reply.into_iter().skip(prefix.len()).map(|id| self.written(id)).collect()
+            reply.into_iter().skip(prefix.len()).map(|id| self.token_text(id)).collect()
         };
         Ok(replies.await?.into_iter().zip(&prefixes).map(rest).collect())
     }
 }
 
-/// The group that holds pair `number`, the pair's index in it, and its index among how many in all.
+/// Finds pair `number` among groups of pairs. Returns its group, its index in that group, and its
+/// index among all the pairs with their count.
 fn nth<T>(groups: &[T], number: usize, size: impl Fn(&T) -> usize) -> (&T, usize, (usize, usize)) {
     let count: usize = groups.iter().map(&size).sum();
     let mut pairs = groups.iter().flat_map(|group| (0..size(group)).map(move |at| (group, at)));

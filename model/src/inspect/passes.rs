@@ -1,132 +1,207 @@
-//! One pair's two passes, as a training step makes them, with no update.
+//! The two passes of a training step on one reply, with no update.
 
 use std::ops::Range;
 
 use adapbridge_lab::{
     event::Levels,
-    experiment::SamplerChoice,
-    metrics::question::{self, Coin, Forecast, Inspection, Word},
-    random::{Key, Purpose},
+    metrics::question::{self, Coin, Inspection, NextToken, Origin, Word},
+    random::Key,
     schedule::Time,
 };
 use adapbridge_shaders::{
-    Choice, Ending, Pick, Scope, Targets, choose, cross_entropy,
+    Choice, Ending, Pick, Targets, choose, cross_entropy,
     token::{self, END, Ids, NONE},
 };
+use burn::tensor::Tensor;
 
 use crate::{
     Model, ModelError,
     batch::Batch,
-    sampler::{AnySampler, Mix, Probe},
+    sampler::{AnySampler, Explanation, Mix, Probe},
     transformer::{Memory, Pass},
 };
 
-/// The next words that a forecast lists.
+/// The number of likeliest tokens that are listed at each position.
 const LIKELIEST: usize = 6;
 
-/// The sampler to apply, and when. With no time it is teacher forcing.
-pub struct Mixing<'a> {
-    pub sampler: &'a dyn AnySampler,
-    pub choice: &'a SamplerChoice,
-    pub time: Option<Time>,
+/// What a sampler did at each row of a batch.
+struct Decisions {
+    /// The sampler's candidate, or the model's likeliest word where it had none.
+    predicted: Vec<u32>,
+    origins: Vec<Option<Origin>>,
+    accepted: Vec<bool>,
+    /// Whether the candidate went through the similarity mask.
+    masked: Vec<bool>,
+}
+
+impl Decisions {
+    /// Reads a sampler's result from the device, and finds each candidate in its explanation.
+    async fn read(
+        batch: &Batch<'_>,
+        probe: &Probe<'_>,
+        mix: &Mix,
+        explanation: &Explanation,
+    ) -> Result<Self, ModelError> {
+        let rows = batch.rows();
+        let (mut candidates, mut accepted) = (vec![NONE; rows], vec![false; rows]);
+        if let Some(trace) = mix.trace.clone() {
+            candidates = token::read_ids(trace.predicted).await?;
+            accepted = token::read_ids(trace.accepted).await?.iter().map(|&it| it != 0).collect();
+        }
+        // The inputs are what the decoder reads, even where a sampler's trace omits them.
+        for (row, input) in token::read_ids(mix.inputs.clone()).await?.into_iter().enumerate() {
+            if input != batch.replies.tokens[row] {
+                (candidates[row], accepted[row]) = (input, true);
+            }
+        }
+
+        let holds_candidate = async |ids: &Ids| -> Result<Vec<bool>, ModelError> {
+            let ids = token::read_ids(ids.clone()).await?;
+            Ok(ids.iter().zip(&candidates).map(|(&id, &it)| id == it && id != NONE).collect())
+        };
+        let mut origins: Vec<_> =
+            candidates.iter().map(|&id| (id != NONE).then_some(Origin::Unstated)).collect();
+        for (ids, origin) in &explanation.candidates {
+            let rows = origins.iter_mut().zip(holds_candidate(ids).await?);
+            rows.filter(|(_, holds)| *holds).for_each(|(row, _)| *row = Some(*origin));
+        }
+        let masked = match &explanation.masked {
+            Some(ids) => holds_candidate(ids).await?,
+            None => vec![false; rows],
+        };
+
+        let likeliest = token::read_ids(probe.predict(&vec![true; rows], 0.0)).await?;
+        let or_likeliest = |(id, likeliest)| if id == NONE { likeliest } else { id };
+        let predicted = candidates.into_iter().zip(likeliest).map(or_likeliest).collect();
+        Ok(Self { predicted, origins, accepted, masked })
+    }
 }
 
 impl Model {
-    /// Describes `batch`'s reply number `reply`, whose contexts are encoded in `memory`.
+    /// Describes reply number `reply` of `batch`, whose contexts are encoded in `memory`. With no
+    /// `sampler` the step is teacher forcing.
     pub(super) async fn inspect(
         &self,
         batch: &Batch<'_>,
         reply: usize,
         memory: &Memory,
-        Mixing { sampler, choice, time }: Mixing<'_>,
+        sampler: Option<(&dyn AnySampler, Time)>,
         frequencies: &[f32],
     ) -> Result<Inspection, ModelError> {
         let probe = Probe::new(&self.transformer, batch, memory, frequencies);
-        let (levels, mix) = match time {
-            Some(time) => (sampler.levels(time), sampler.mix(batch, time, &probe).await?),
-            None => (Levels::default(), Mix::gold(batch)),
+        probe.begin_explanation(reply);
+        let (levels, mix) = match sampler {
+            Some((sampler, time)) => {
+                (sampler.levels(time), sampler.mix(batch, time, &probe).await?)
+            }
+            None => {
+                probe.explain(|it| it.coin = Coin::None);
+                (Levels::default(), Mix::gold(batch))
+            }
         };
-        let mut predicted = token::read_ids(probe.predict(&vec![true; batch.rows()], 0.0)).await?;
-        let mut accepted = vec![0; batch.rows()];
-        if let Some(trace) = mix.trace {
-            let own = predicted.iter_mut().zip(token::read_ids(trace.predicted).await?);
-            own.filter(|&(_, id)| id != NONE).for_each(|(likeliest, id)| *likeliest = id);
-            accepted = token::read_ids(trace.accepted).await?;
-        }
+        let explanation = probe.end_explanation();
+        let decisions = Decisions::read(batch, &probe, &mix, &explanation).await?;
+        let (similarity_test, similarities) =
+            self.similarities(batch, &probe, &decisions.predicted, &explanation).await?;
 
-        let scope = choice.settings.get("scope").and_then(|scope| scope.clone().try_into().ok());
-        let masked = probe.similarity_mask(
-            &token::ids(&predicted, self.transformer.device()),
-            scope.unwrap_or(Scope::Reference),
-            levels.beta.unwrap_or(1.0) as f32,
-        );
-        let best = token::read_floats(masked.similarity).await?;
-        let passes = token::read_ids(masked.accepted).await?;
+        let memory = memory.detached();
+        let decode = |inputs: &Ids| {
+            let Batch { replies, context_of, .. } = batch;
+            self.transformer.decode(inputs.clone(), replies, context_of, &memory, Pass::default())
+        };
+        let (on_gold, on_fed) = (decode(&batch.gold), decode(&mix.inputs));
+        // The candidate for a row's input is predicted at the row before it.
+        let shifted = [&decisions.predicted[1..], &[NONE]].concat();
+        let shifted = token::ids(&shifted, self.transformer.device());
+        let probabilities = self.probabilities_of(shifted, &on_gold).await?;
 
         let (example, rows) = (&batch.examples[reply], batch.replies.sentences[reply].clone());
-        let inputs = rows.start + 1..rows.end;
-        let cosines = self.cosines(&predicted[inputs.clone()], example.words()).await?;
-        let words = inputs.zip(cosines).map(|(row, cosines)| Word {
-            gold: self.written(batch.replies.tokens[row]),
-            predicted: self.written(predicted[row]),
-            accepted: accepted[row] != 0,
-            cosines,
-            best: best[row],
-            passes: passes[row] != 0,
+        let words = (rows.start + 1..rows.end).zip(similarities).map(|(row, similarity)| Word {
+            gold: self.token_text(batch.replies.tokens[row]),
+            predicted: self.token_text(decisions.predicted[row]),
+            origin: decisions.origins[row],
+            probability: probabilities[row - 1],
+            accepted: decisions.accepted[row],
+            compared: decisions.masked[row].then_some(similarity.in_scope),
+            cosines: similarity.cosines,
+            best: similarity.best,
+            identical: similarity.identical,
+            passes: similarity.passes,
         });
-        let memory = memory.detached();
+        let mut notes = explanation.notes;
+        notes.extend(notes_on_loss(batch, &mix, rows.clone()).await?);
         Ok(Inspection {
             step: 0,
             context: self.vocabulary.decode(&example.dialogue.context),
             reply: self.vocabulary.decode(example.words()),
             place: None,
             levels,
-            coin: match levels {
-                Levels { beta: Some(_), .. } => {
-                    Coin::Sentence(batch.key(Purpose::Coin, reply).uniform())
-                }
-                Levels { alpha: 0.0, .. } => Coin::None,
-                _ => Coin::EachWord,
-            },
+            coin: explanation.coin,
+            similarity_test,
+            notes,
             words: words.collect(),
-            on_gold: self.forecasts(batch, batch.gold.clone(), &memory, rows.clone()).await?,
-            on_fed: self.forecasts(batch, mix.inputs, &memory, rows).await?,
+            on_gold: self.next_tokens(batch, &on_gold, rows.clone()).await?,
+            on_fed: self.next_tokens(batch, &on_fed, rows).await?,
         })
     }
 
-    /// What the decoder expects in each of `rows`, given `inputs`.
-    async fn forecasts(
+    /// The probability of one token for each row of the decoder's output `hidden`.
+    async fn probabilities_of(
+        &self,
+        tokens: Ids,
+        hidden: &Tensor<2>,
+    ) -> Result<Vec<f32>, ModelError> {
+        let [rows] = tokens.dims();
+        let weights = token::floats(vec![1.0; rows], [rows], self.transformer.device());
+        let targets = Targets { labels: tokens, weights, smoothing: 0.0 };
+        let losses = cross_entropy(hidden, &self.transformer.embedding, &targets);
+        Ok(token::read_floats(losses).await?.into_iter().map(|loss| (-loss).exp()).collect())
+    }
+
+    /// The distribution over the next token at each of `rows` of the decoder's output `hidden`.
+    async fn next_tokens(
         &self,
         batch: &Batch<'_>,
-        inputs: Ids,
-        memory: &Memory,
+        hidden: &Tensor<2>,
         rows: Range<usize>,
-    ) -> Result<Vec<Forecast>, ModelError> {
-        let (model, device) = (&self.transformer, self.transformer.device());
-        let hidden =
-            model.decode(inputs, &batch.replies, &batch.context_of, memory, Pass::default());
-        let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], device);
-        let targets = Targets { labels: batch.labels.clone(), weights, smoothing: 0.0 };
-        let losses = token::read_floats(cross_entropy(&hidden, &model.embedding, &targets)).await?;
-
+    ) -> Result<Vec<NextToken>, ModelError> {
+        let labels = self.probabilities_of(batch.labels.clone(), hidden).await?;
         let pick = |(slot, row)| Pick { row, slot, key: Key::default(), ending: Ending::Allowed };
         let picks: Vec<Pick> = rows.clone().enumerate().map(pick).collect();
         let choice =
             Choice { picks: &picks, slots: picks.len(), best: LIKELIEST, noise: 0.0, scored: true };
-        let chosen = choose(&hidden, &model.embedding, &choice);
+        let chosen = choose(hidden, &self.transformer.embedding, &choice);
         let tokens = token::read_ids(chosen.tokens).await?;
         let scores = token::read_floats(chosen.scores).await?;
 
         let chosen: Vec<(u32, f32)> = tokens.into_iter().zip(scores).collect();
-        let forecast = |(chosen, loss): (&[(u32, f32)], &f32)| {
+        let next_token = |(chosen, &label): (&[(u32, f32)], &f32)| {
             let found = chosen.iter().filter(|&&(id, _)| id != NONE);
-            let likeliest = found.map(|&(id, score)| (self.written(id), score.exp())).collect();
-            Forecast { likeliest, label: (-loss).exp() }
+            let likeliest = found.map(|&(id, score)| (self.token_text(id), score.exp())).collect();
+            NextToken { likeliest, label }
         };
-        Ok(chosen.chunks(LIKELIEST).zip(&losses[rows]).map(forecast).collect())
+        Ok(chosen.chunks(LIKELIEST).zip(&labels[rows]).map(next_token).collect())
     }
 
-    pub(super) fn written(&self, id: u32) -> String {
+    pub(super) fn token_text(&self, id: u32) -> String {
         if id == END { question::END } else { self.vocabulary.piece(id) }.into()
     }
+}
+
+/// Says so if a sampler changed the labels or the loss weights of `rows`, which no figure shows.
+async fn notes_on_loss(
+    batch: &Batch<'_>,
+    mix: &Mix,
+    rows: Range<usize>,
+) -> Result<Vec<String>, ModelError> {
+    let mut notes = Vec::new();
+    let gold = token::read_ids(batch.labels.clone()).await?;
+    if token::read_ids(mix.labels.clone()).await?[rows.clone()] != gold[rows.clone()] {
+        notes.push("The sampler also changes the labels. The gold ones are shown here.".into());
+    }
+    let weights = &token::read_floats(mix.weights.clone()).await?[rows];
+    if weights.iter().any(|&weight| weight != 1.0) {
+        notes.push("The sampler also weights each word's loss, which is not shown here.".into());
+    }
+    Ok(notes)
 }

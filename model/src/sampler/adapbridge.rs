@@ -7,7 +7,7 @@ use adapbridge_lab::{
 use adapbridge_shaders::{Masked, Scope};
 use serde::{Deserialize, Serialize};
 
-use super::{Mix, Probe, Sampler, Trace};
+use super::{Coin, Feeds, Mix, Probe, Sampler, Trace};
 use crate::{ModelError, batch::Batch};
 
 /// Xu et al. 2021, "Adaptive Bridge between Training and Inference for Dialogue Generation".
@@ -23,6 +23,7 @@ pub struct AdapBridge {
     w: f64,
     /// Where β starts.
     gamma: f64,
+    /// The gold words that a prediction is compared with.
     scope: Scope,
     /// The scale of the Gumbel noise on predictions: 0 is the paper's argmax, and 1 samples.
     noise: f64,
@@ -77,11 +78,16 @@ impl Sampler for AdapBridge {
         model: &Probe<'_>,
     ) -> Result<Mix, ModelError> {
         let (alpha, beta) = self.schedule(time);
+        let coin_key = |reply| batch.key(Purpose::Coin, reply);
+        model.explain(|it| {
+            it.coin = Coin::Sentence(coin_key(it.reply).uniform());
+            it.similarity_test(self.scope, beta as f32, Feeds::Close);
+        });
 
-        // One coin a sentence. The first pass runs only for those whose coin came up.
+        // Each reply has one coin. The first pass runs only for the replies whose coin came up.
         let mut mixed = vec![false; batch.rows()];
         for (reply, rows) in batch.replies.sentences.iter().enumerate() {
-            mixed[rows.clone()].fill(batch.key(Purpose::Coin, reply).coin(alpha));
+            mixed[rows.clone()].fill(coin_key(reply).coin(alpha));
         }
         if !mixed.contains(&true) {
             return Ok(Mix::gold(batch));

@@ -1,4 +1,4 @@
-//! The coin a token that scheduled sampling and both oracles flip.
+//! Scheduled sampling and both oracles flip a coin for each token, which this module schedules.
 
 use adapbridge_lab::{
     event::Levels,
@@ -8,7 +8,7 @@ use adapbridge_lab::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Mix, Probe};
+use super::{Coin, Mix, Probe};
 use crate::batch::Batch;
 
 /// How the probability of keeping a gold word falls.
@@ -25,6 +25,7 @@ enum Schedule {
 #[derive(Serialize, Deserialize)]
 pub struct Coins {
     schedule: Schedule,
+    /// The larger μ is, the later the inverse sigmoid falls.
     mu: f64,
     /// Where the linear and exponential schedules end, and the constant one stays.
     p: f64,
@@ -55,8 +56,9 @@ impl Coins {
         Levels { alpha: 1.0 - self.gold_probability(time), beta: None }
     }
 
-    /// For each input row, whether its gold word is replaced. A start token never is.
-    pub fn flip(&self, batch: &Batch, time: Time) -> Vec<bool> {
+    /// Decides for each input row whether its gold word is replaced. A start token never is.
+    pub fn flip(&self, batch: &Batch, time: Time, model: &Probe) -> Vec<bool> {
+        model.explain(|it| it.coin = Coin::EachWord);
         let keep = self.gold_probability(time);
         let rows = batch.row_keys(Purpose::Coin).into_iter().zip(&batch.replies.positions);
         rows.map(|(key, &position)| position > 0 && !key.coin(keep)).collect()
@@ -64,7 +66,7 @@ impl Coins {
 
     /// Replaces each word whose coin came up with the prediction from its gold prefix.
     pub fn mix_predictions(&self, batch: &Batch, time: Time, model: &Probe, noise: f64) -> Mix {
-        let replaced = self.flip(batch, time);
+        let replaced = self.flip(batch, time, model);
         Mix::replacing(batch, model.predict(&replaced, noise as f32), &replaced)
     }
 }

@@ -4,6 +4,7 @@
 
 mod adapbridge;
 mod coins;
+mod explanation;
 mod noise;
 mod probe;
 mod registry;
@@ -18,6 +19,8 @@ use adapbridge_shaders::token::{self, Ids};
 use burn::tensor::Tensor;
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use adapbridge_lab::metrics::question::{Coin, Feeds, Origin};
+pub use explanation::Explanation;
 pub use probe::Probe;
 pub(crate) use registry::AnySampler;
 pub use registry::Registry;
@@ -26,9 +29,9 @@ use crate::{ModelError, batch::Batch};
 
 /// A sampler's fields are its settings, and [`Default`] gives their default values.
 pub trait Sampler: Default + Serialize + DeserializeOwned + 'static {
-    /// What `--sampler` and experiments call it.
+    /// The sampler's name in `--sampler` and in experiment files.
     const NAME: &'static str;
-    /// One sentence for a menu.
+    /// One sentence that describes the sampler in a menu.
     const ABOUT: &'static str;
 
     /// Checks the settings, for example with [`require`](adapbridge_lab::experiment::require).
@@ -36,13 +39,14 @@ pub trait Sampler: Default + Serialize + DeserializeOwned + 'static {
         Ok(())
     }
 
-    /// How much it mixes at `time`, for charts and to tell when it is on.
+    /// How much the sampler mixes at `time`. Charts show this, and an α of 0 means that it is off.
     fn levels(&self, _time: Time) -> Levels {
         Levels { alpha: 1.0, beta: None }
     }
 
     /// Called for each batch between the clock's `start` and `stop`. Draw randomness from the
-    /// batch's keys, so that the run can be repeated and resumed.
+    /// batch's keys, so that the run can be repeated and resumed. Inspect shows whatever the sampler
+    /// asks of `model`, and [`Probe::explain`] adds the reasons that only the sampler knows.
     fn mix(
         &self,
         batch: &Batch,
@@ -59,14 +63,14 @@ pub struct Mix {
     pub labels: Ids,
     /// What each row's loss is multiplied by.
     pub weights: Tensor<1>,
-    /// `None` if the inputs are all gold.
+    /// What the sampler did, or `None` if the inputs are all gold.
     pub trace: Option<Trace>,
 }
 
 /// What a sampler did at each row, from which a run's `accepted`, `changed` and `new` are counted.
 #[derive(Clone)]
 pub struct Trace {
-    /// The model's candidate for each input, or [`NONE`](token::NONE) where it was not asked.
+    /// The candidate for each input, or [`NONE`](token::NONE) where the sampler had none.
     pub predicted: Ids,
     /// 1 where the candidate became the input, and otherwise 0.
     pub accepted: Ids,
@@ -75,20 +79,20 @@ pub struct Trace {
 }
 
 impl Mix {
-    /// Teacher forcing.
+    /// Gold inputs and labels, as in teacher forcing.
     pub fn gold(batch: &Batch) -> Self {
         let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], &batch.gold.device());
         Self { inputs: batch.gold.clone(), labels: batch.labels.clone(), weights, trace: None }
     }
 
-    /// `predicted` in place of gold in the rows where `take` is true, against the gold labels.
+    /// Feeds `predicted` in place of gold in the rows where `take` is true. The labels stay gold.
     pub fn replacing(batch: &Batch, predicted: Ids, take: &[bool]) -> Self {
         let accepted: Vec<u32> = take.iter().map(|&take| take.into()).collect();
         let accepted = token::ids(&accepted, &predicted.device());
         Self::traced(batch, Trace { predicted, accepted, similarity: None })
     }
 
-    /// [`Self::replacing`] for a choice that was made on the device.
+    /// Does what [`Self::replacing`] does, for a choice that was made on the device.
     pub fn traced(batch: &Batch, trace: Trace) -> Self {
         let change = (trace.predicted.clone() - batch.gold.clone()) * trace.accepted.clone();
         Self { inputs: batch.gold.clone() + change, trace: Some(trace), ..Self::gold(batch) }

@@ -7,7 +7,7 @@ use adapbridge_lab::{
 use adapbridge_shaders::token::{self, FIRST_WORD, NONE};
 use serde::{Deserialize, Serialize};
 
-use super::{Mix, Probe, Sampler};
+use super::{Coin, Mix, Origin, Probe, Sampler};
 use crate::{ModelError, batch::Batch};
 
 /// A control, which asks the model nothing. Whatever it gains comes from wrong inputs as such, and
@@ -44,7 +44,7 @@ impl Sampler for Noise {
     }
 }
 
-/// A uniformly random word for about `share` of the input words, and [`NONE`] in the other rows.
+/// Draws a uniformly random word for about `share` of the input words. Other rows hold [`NONE`].
 pub(super) fn random_words(batch: &Batch, model: &Probe, share: f64) -> Vec<u32> {
     let words = (model.vocabulary() as u32).saturating_sub(FIRST_WORD);
     let keys = batch.row_keys(Purpose::Coin).into_iter().zip(batch.row_keys(Purpose::Noise));
@@ -55,5 +55,10 @@ pub(super) fn random_words(batch: &Batch, model: &Probe, share: f64) -> Vec<u32>
             NONE
         }
     };
-    keys.zip(&batch.replies.positions).map(draw).collect()
+    let drawn: Vec<u32> = keys.zip(&batch.replies.positions).map(draw).collect();
+    model.explain(|it| {
+        it.coin = Coin::EachWord;
+        it.candidates(token::ids(&drawn, &batch.gold.device()), Origin::Random);
+    });
+    drawn
 }

@@ -1,12 +1,15 @@
 //! A sampler's handle on the model: no gradient, no dropout, and the batch's contexts encoded once.
 
-use adapbridge_lab::random::Purpose;
+use std::cell::RefCell;
+
+use adapbridge_lab::{metrics::question::Origin, random::Purpose};
 use adapbridge_shaders::{
     Choice, Ending, Masked, Pick, Quantity, Scope, choose, similarity_mask,
     token::{self, Ids, NONE},
 };
 use burn::tensor::{Tensor, activation::log_softmax};
 
+use super::explanation::Explanation;
 use crate::{
     ModelError,
     batch::{Batch, Packed},
@@ -19,8 +22,10 @@ pub struct Probe<'a> {
     model: &'a Transformer,
     batch: &'a Batch<'a>,
     memory: Memory,
-    /// As in [`Dataset`](crate::dataset::Dataset).
+    /// Each token's share of the training labels, as in [`Dataset`](crate::dataset::Dataset).
     pub frequencies: &'a [f32],
+    /// The record of the sampler's decisions, which is kept only while a reply is inspected.
+    explanation: RefCell<Option<Explanation>>,
 }
 
 impl<'a> Probe<'a> {
@@ -31,7 +36,29 @@ impl<'a> Probe<'a> {
         memory: &Memory,
         frequencies: &'a [f32],
     ) -> Self {
-        Self { model, batch, memory: memory.detached(), frequencies }
+        Self {
+            model,
+            batch,
+            memory: memory.detached(),
+            frequencies,
+            explanation: RefCell::default(),
+        }
+    }
+
+    /// Adds to the account that Inspect gives of this step. In training `write` is never called, so
+    /// it costs nothing. It must not use the probe.
+    pub fn explain(&self, write: impl FnOnce(&mut Explanation)) {
+        if let Some(explanation) = &mut *self.explanation.borrow_mut() {
+            write(explanation);
+        }
+    }
+
+    pub(crate) fn begin_explanation(&self, reply: usize) {
+        self.explanation.replace(Some(Explanation { reply, ..Explanation::default() }));
+    }
+
+    pub(crate) fn end_explanation(&self) -> Explanation {
+        self.explanation.take().unwrap_or_default()
     }
 
     /// The model's word for each `wanted` input row, given the gold words before it: the argmax of
@@ -62,7 +89,11 @@ impl<'a> Probe<'a> {
         let hidden =
             self.model.decode(inputs, &prefixes, &context_of, &self.memory, Pass::default());
         let choice = Choice { picks: &picks, slots: batch.rows(), best: 1, noise, scored: false };
-        choose(&hidden, &self.model.embedding, &choice).tokens
+        let predicted = choose(&hidden, &self.model.embedding, &choice).tokens;
+        let origin =
+            if noise > 0.0 { Origin::Sample { temperature: noise } } else { Origin::Argmax };
+        self.explain(|it| it.candidates(predicted.clone(), origin));
+        predicted
     }
 
     /// `[rows, vocabulary]`: the log-probabilities of each row's label, given any `inputs`.
@@ -77,7 +108,7 @@ impl<'a> Probe<'a> {
         self.model.embedding.shape[0]
     }
 
-    /// `[vocabulary, width]`. Do not keep it past the step.
+    /// The embedding table, of shape `[vocabulary, width]`. Do not keep it past the step.
     pub fn embedding(&self) -> Tensor<2> {
         self.model.embedding.tensor(Quantity::Value)
     }
@@ -93,6 +124,9 @@ impl<'a> Probe<'a> {
 
     /// Keeps the predictions that are close enough to a gold word in `scope`.
     pub fn similarity_mask(&self, predicted: &Ids, scope: Scope, threshold: f32) -> Masked {
+        self.explain(|it| {
+            (it.mask, it.masked) = (Some((scope, threshold)), Some(predicted.clone()))
+        });
         let references = self.batch.references(scope == Scope::AllReferences);
         similarity_mask(
             &self.model.embedding,

@@ -8,7 +8,7 @@ use adapbridge_lab::{
 use adapbridge_shaders::token::{self, NONE};
 use serde::{Deserialize, Serialize};
 
-use super::{Mix, Probe, Sampler, coins::Coins};
+use super::{Mix, Origin, Probe, Sampler, coins::Coins};
 use crate::{
     ModelError,
     batch::Batch,
@@ -53,7 +53,7 @@ impl Sampler for SentenceOracle {
         time: Time,
         model: &Probe<'_>,
     ) -> Result<Mix, ModelError> {
-        let replaced = self.coins.flip(batch, time);
+        let replaced = self.coins.flip(batch, time, model);
         let rows = |reply: usize| batch.replies.sentences[reply].clone();
         let replies: Vec<usize> = (0..batch.examples.len())
             .filter(|&reply| replaced[rows(reply)].contains(&true))
@@ -78,11 +78,20 @@ impl Sampler for SentenceOracle {
             let reference = batch.examples[reply].words();
             let scored =
                 candidates.iter().map(|it| (sentence_bleu(&it.words, reference, 4), &it.words));
-            // Reversed, so that of equal scores the likelier candidate wins.
+            // The order is reversed so that, of equal scores, the likelier candidate wins.
             if let Some((_, oracle)) = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)) {
                 predicted[rows(reply)][1..].copy_from_slice(oracle);
             }
         }
-        Ok(Mix::replacing(batch, token::ids(&predicted, &batch.gold.device()), &replaced))
+        let predicted = token::ids(&predicted, &batch.gold.device());
+        model.explain(|it| {
+            it.candidates(predicted.clone(), Origin::Beam);
+            it.notes.push(format!(
+                "A beam of {}, with noise of scale {}, finds replies as long as the gold one. The \
+                 one with the best BLEU against gold gives the candidates.",
+                self.candidates, self.noise
+            ));
+        });
+        Ok(Mix::replacing(batch, predicted, &replaced))
     }
 }

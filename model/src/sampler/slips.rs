@@ -10,7 +10,7 @@ use adapbridge_shaders::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Mix, Probe, Sampler, Trace, noise::random_words};
+use super::{Feeds, Mix, Probe, Sampler, Trace, noise::random_words};
 use crate::{ModelError, batch::Batch};
 
 /// A word is common from this share of the training labels on.
@@ -22,10 +22,11 @@ const COMMON: f32 = 0.001;
 pub struct Slips {
     /// The probability that an input word gets a candidate.
     share: f64,
-    /// The fraction of the run from which that falls, to reach 0 at the end.
+    /// The fraction of the run from which `share` falls, to reach 0 at the end.
     fade: f64,
     /// The share of candidates that the model samples. The others are uniformly random.
     own: f64,
+    /// The temperature at which the model samples its candidates.
     temperature: f64,
     /// A candidate whose cosine with the gold word exceeds this is no error.
     beta: f64,
@@ -47,7 +48,7 @@ impl Slips {
         }
     }
 
-    /// Each row's weight from its label alone. Over the corpus their mean is 1.
+    /// Weights each row by its label alone, so that the mean weight over the corpus is 1.
     fn label_weights(&self, batch: &Batch, frequencies: &[f32]) -> Vec<f32> {
         let weight = |frequency: f32| (frequency / COMMON).max(1.0).powf(-self.rarity);
         let weighted: f32 = frequencies.iter().map(|&it| it * weight(it)).sum();
@@ -92,6 +93,7 @@ impl Sampler for Slips {
         }
         let predicted = token::ids(&drawn, &device) + model.predict(&own, self.temperature as f32);
 
+        model.explain(|it| it.similarity_test(Scope::Aligned, self.beta as f32, Feeds::Far));
         let Masked { accepted: close, similarity, .. } =
             model.similarity_mask(&predicted, Scope::Aligned, self.beta as f32);
         let accepted = token::ids(&asked, &device) - close;

@@ -1,7 +1,7 @@
 use adapbridge_lab::{event::Levels, schedule::Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Mix, Probe, Sampler};
+use super::{Coin, Mix, Probe, Sampler};
 use crate::{ModelError, batch::Batch};
 
 /// The paper's "Transformer" baseline.
@@ -16,7 +16,8 @@ impl Sampler for Teacher {
         Levels::default()
     }
 
-    async fn mix(&self, batch: &Batch<'_>, _: Time, _: &Probe<'_>) -> Result<Mix, ModelError> {
+    async fn mix(&self, batch: &Batch<'_>, _: Time, model: &Probe<'_>) -> Result<Mix, ModelError> {
+        model.explain(|it| it.coin = Coin::None);
         Ok(Mix::gold(batch))
     }
 }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub use measure::Measure;
 pub use replies::{CorpusReplies, Example, Replies, System};
-pub use verdict::{Band, Effect, Held, Place, Verdict};
+pub use verdict::{RacerScore, Verdict, Wins};
 
 use adapbridge_lab::metrics::{exposure::AtPosition, outcome::Outcome};
 
@@ -37,7 +37,7 @@ pub enum RecordedError {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Recordings {
-    /// The first is the lesson's default.
+    /// The first race is the lesson's default.
     pub races: Vec<Race>,
 }
 
@@ -51,11 +51,12 @@ pub struct Race {
     pub query: String,
     /// What the race was chosen to show.
     pub effect: Option<Effect>,
-    /// What each run's scores and curves are of, in their order.
+    /// The measures of each run's scores and curves, in the same order.
     pub measures: Vec<Measure>,
     pub racers: Vec<Racer>,
 }
 
+/// One sampler's runs in a race.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Racer {
     pub name: String,
@@ -63,20 +64,55 @@ pub struct Racer {
     pub query: String,
     /// The folder of the first seed's model, if that was kept.
     pub model: Option<String>,
-    /// The first seed's.
+    /// The first seed's accuracy and error at each position of the reply.
     pub by_position: Vec<AtPosition>,
-    /// Where the curves have their points.
+    /// The step of each validation, which is where the curves have their points.
     pub steps: Vec<u64>,
-    pub runs: Vec<Run>,
+    pub runs: Vec<SeedResult>,
 }
 
+/// What one racer scored under one seed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Run {
+pub struct SeedResult {
     pub seed: u32,
-    /// On the test split.
+    /// The final score on the test split, for each of the race's measures.
     pub scores: Vec<f64>,
-    /// At each validation. A measure that validations do not take has no points.
+    /// The values at each validation, for each measure. A measure that validations do not take
+    /// has no points.
     pub curves: Vec<Vec<f64>>,
+}
+
+/// The lowest and the highest of some seeds' values, and their mean.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Band {
+    pub low: f64,
+    pub mean: f64,
+    pub high: f64,
+}
+
+/// A claim that one racer beats another on a measure.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Effect {
+    pub measure: Measure,
+    pub ahead: String,
+    pub behind: String,
+}
+
+impl Band {
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let values: Vec<f64> = values.into_iter().collect();
+        Some(Self {
+            low: values.iter().copied().reduce(f64::min)?,
+            mean: values.iter().sum::<f64>() / values.len() as f64,
+            high: values.iter().copied().reduce(f64::max)?,
+        })
+    }
+
+    /// Recordings keep four significant digits, so the ends allow for their rounding.
+    pub fn contains(self, value: f64) -> bool {
+        let slack = value.abs() * 5e-4;
+        (self.low - slack..=self.high + slack).contains(&value)
+    }
 }
 
 fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, RecordedError> {
@@ -116,7 +152,7 @@ impl Race {
         let mut racers: Vec<Racer> = Vec::new();
         for Outcome { name, experiment, summary, records, .. } in outcomes {
             let curve = |it: &Measure| it.curve(records).into_iter().map(|(_, y)| y).collect();
-            let run = Run {
+            let run = SeedResult {
                 seed: experiment.seed,
                 scores: measures.iter().filter_map(|measure| measure.of(summary)).collect(),
                 curves: measures.iter().map(curve).collect(),
@@ -168,7 +204,7 @@ impl Race {
     }
 
     /// A racer's runs, each with the place of `measure` in its lists.
-    fn runs(&self, racer: &str, measure: Measure) -> impl Iterator<Item = (&Run, usize)> {
+    fn runs(&self, racer: &str, measure: Measure) -> impl Iterator<Item = (&SeedResult, usize)> {
         let index = self.measures.iter().position(|&other| other == measure);
         let runs = self.racer(racer).into_iter().flat_map(|racer| &racer.runs);
         runs.filter_map(move |run| Some((run, index?)))

@@ -20,7 +20,7 @@ pub struct CorpusReplies {
     /// The first reference of each context, counted as if a system had given it.
     pub people: System,
     pub systems: Vec<System>,
-    /// Evenly spaced through the test set.
+    /// Some contexts with their replies, evenly spaced through the test set.
     pub examples: Vec<Example>,
 }
 
@@ -40,9 +40,9 @@ pub struct System {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Example {
     pub context: String,
-    /// The first few.
+    /// The context's first few references.
     pub references: Vec<String>,
-    /// In the order of [`CorpusReplies::systems`].
+    /// Each system's reply, in the order of [`CorpusReplies::systems`].
     pub replies: Vec<String>,
 }
 

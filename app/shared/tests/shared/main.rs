@@ -7,3 +7,4 @@ mod fixtures;
 mod link;
 mod overlap;
 mod recorded;
+mod swap;

@@ -1,5 +1,5 @@
 use adapbridge_app_shared::recorded::{
-    Band, Effect, Held, Measure, Race, RecordedError, Recordings, System,
+    Band, Effect, Measure, Race, RecordedError, Recordings, System, Wins,
 };
 use adapbridge_lab::metrics::outcome::Outcome;
 use proptest::prelude::*;
@@ -37,7 +37,7 @@ fn the_verdict_is_the_live_runs_even_against_the_recording() {
     let live = race(&[("teacher", &[4.3]), ("adapbridge", &[3.8]), ("noise", &[9.0])]);
     let verdict = &live.verdicts(Some(&recorded))[0];
     assert_eq!([&verdict.ahead.name, &verdict.behind.name], ["adapbridge", "teacher"]);
-    assert_eq!(verdict.recorded, Some(Held { seeds: 1, of: 3 }));
+    assert_eq!(verdict.recorded, Some(Wins { seeds: 1, of: 3 }));
     assert_eq!(
         [verdict.ahead.is_in_band(), verdict.behind.is_in_band()],
         [Some(false), Some(true)]
@@ -55,7 +55,7 @@ fn more_of_a_percentage_is_better_and_less_of_an_error() {
 
 #[test]
 fn an_effect_is_reliable_from_nine_seeds_of_ten() {
-    let reliable = |seeds, of| Held { seeds, of }.is_reliable();
+    let reliable = |seeds, of| Wins { seeds, of }.is_reliable();
     assert_eq!([reliable(9, 10), reliable(8, 10), reliable(3, 3)], [true, false, false]);
 }
 
@@ -84,11 +84,11 @@ proptest! {
     ) {
         let floats = |scores: &[u8]| scores.iter().copied().map(f64::from).collect::<Vec<_>>();
         let race = race(&[("one", &floats(&one)), ("other", &floats(&other))]);
-        let wins = |a: &[u8], b: &[u8]| Held {
+        let wins = |a: &[u8], b: &[u8]| Wins {
             seeds: a.iter().zip(b).filter(|(a, b)| a < b).count(),
             of: a.len().min(b.len()),
         };
-        prop_assert_eq!(race.held(&beats("one", "other")), wins(&one, &other));
-        prop_assert_eq!(race.held(&beats("other", "one")), wins(&other, &one));
+        prop_assert_eq!(race.wins(&beats("one", "other")), wins(&one, &other));
+        prop_assert_eq!(race.wins(&beats("other", "one")), wins(&other, &one));
     }
 }

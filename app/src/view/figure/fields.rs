@@ -1,4 +1,4 @@
-//! Controls whose values stand in the link, which can also hide each by its key.
+//! Form controls whose values are kept in the page's link. The link can also hide each by its key.
 
 use std::str::FromStr;
 
@@ -6,8 +6,9 @@ use leptos::prelude::*;
 
 use crate::{address::Address, view::Part};
 
+/// One of a view's keys in the link, and the controls that can edit it.
 #[derive(Clone, Copy)]
-pub struct Setting {
+pub struct LinkField {
     key: &'static str,
     text: RwSignal<Option<String>>,
     address: Address,
@@ -20,12 +21,12 @@ pub fn choices(pairs: &[(&str, &str)]) -> Choices {
     pairs.iter().map(|&(value, label)| (value.into(), label.into())).collect()
 }
 
-/// Choices whose values are their places.
+/// Choices whose values are their indices.
 pub fn numbered(labels: impl Iterator<Item = String>) -> Choices {
     labels.enumerate().map(|(index, label)| (index.to_string(), label)).collect()
 }
 
-impl Setting {
+impl LinkField {
     pub fn new(key: &'static str) -> Self {
         let address = Address::get();
         let linked = Memo::new(move |_| address.key(key));
@@ -43,12 +44,12 @@ impl Setting {
         self.text.get()
     }
 
-    /// `None` too for a value of another kind.
+    /// The parsed value, or `None` if the link has none or it does not parse.
     pub fn get<T: FromStr>(self) -> Option<T> {
         self.text.read().as_ref()?.parse().ok()
     }
 
-    pub fn within(self, (low, high, _): Steps) -> Option<f64> {
+    pub fn within(self, (low, high, _): SliderRange) -> Option<f64> {
         self.get().filter(|value: &f64| !value.is_nan()).map(|value| value.clamp(low, high))
     }
 
@@ -75,7 +76,7 @@ impl Setting {
         self.select_or(label, choices, Signal::derive(move || self.among(&choices.read())))
     }
 
-    /// With the choice that is shown worked out by the caller.
+    /// A menu like [`Self::select`]'s, for which the caller works out the selected value.
     pub fn select_or(
         self,
         label: &'static str,
@@ -100,7 +101,7 @@ impl Setting {
         .into_any()
     }
 
-    /// Takes its text once the visitor leaves it or presses Enter.
+    /// A text field, whose value is taken once the visitor leaves it or presses Enter.
     pub fn field(self, label: &'static str, shown: Signal<String>) -> AnyView {
         view! {
             <Part name=self.key>
@@ -119,11 +120,12 @@ impl Setting {
         .into_any()
     }
 
-    /// The link is written only when a drag ends: browsers ration changes of address.
+    /// A slider. The link is written only when a drag ends, because browsers limit how often the
+    /// address may change.
     pub fn slider(
         self,
         (symbol, about): (&'static str, &'static str),
-        (low, high, step): Steps,
+        (low, high, step): SliderRange,
         shown: Signal<f64>,
         moved: Callback<()>,
     ) -> AnyView {
@@ -152,7 +154,7 @@ impl Setting {
         .into_any()
     }
 
-    /// Counts up from `first` with each press.
+    /// A button that counts up from `first` with each press.
     pub fn counter(self, label: &'static str, first: u32) -> AnyView {
         let next = move |_| self.set(untrack(|| self.get().unwrap_or(first)).wrapping_add(1));
         view! {
@@ -165,4 +167,4 @@ impl Setting {
 }
 
 /// A slider's lowest and highest value, and the step between two.
-pub type Steps = (f64, f64, f64);
+pub type SliderRange = (f64, f64, f64);

@@ -2,7 +2,13 @@
 
 use std::ops::Range;
 
-use adapbridge_lab::metrics::question::{Inspection, Word};
+use adapbridge_lab::{
+    metrics::question::{Inspection, Word},
+    report::{
+        inspection::{closeness, cosine_digits, rule},
+        table::MISSING,
+    },
+};
 use leptos::prelude::*;
 
 /// A longer reply shows this many words around the chosen one.
@@ -13,62 +19,77 @@ fn window(words: usize, chosen: usize) -> Range<usize> {
     start..words.min(start + MOST_WORDS)
 }
 
-/// Two digits with no leading zero, to fit a small square.
+/// Writes a cosine with two digits and no leading zero, to fit a small square. Only a word's cosine
+/// with itself is written as 1.
 fn short(cosine: f32) -> String {
     match format!("{cosine:.2}").as_str() {
-        // Only a word and itself are fully alike.
-        "1.00" => if cosine > 0.9995 { "1" } else { ".99" }.into(),
+        "1.00" => if cosine >= 1.0 { "1" } else { ".99" }.into(),
         "0.00" | "-0.00" => "0".into(),
         text => text.replace("0.", "."),
     }
 }
 
+/// The cell of a candidate and the gold word at `column`. It is empty unless the two were compared.
+fn square(word: &Word, column: usize) -> AnyView {
+    let compared = word.compared.as_ref().is_some_and(|columns| columns.contains(&column));
+    let Some(cosine) = word.cosines[column].filter(|_| compared) else {
+        return view! { <td class="square" /> }.into_any();
+    };
+    // Light squares keep their contrast with dark text, and deep ones with light text.
+    let (class, depth) = match cosine.max(0.0) {
+        depth @ 0.75.. => ("square deep", 40.0 + 60.0 * depth),
+        depth => ("square", 55.0 * depth),
+    };
+    let best = word.best.is_some_and(|best| (cosine - best).abs() < 1e-6);
+    view! { <td class=class class:best=best style=format!("--depth: {depth:.0}%")>{short(cosine)}</td> }
+        .into_any()
+}
+
+/// Shows exactly the comparisons that the sampler made, and nothing if it has no similarity test.
 pub fn matrix(inspection: &Inspection, chosen: usize) -> AnyView {
-    let Inspection { words, levels, .. } = inspection;
-    let shown = window(words.len(), chosen);
+    let Inspection { words, similarity_test: Some(test), .. } = inspection else {
+        return ().into_any();
+    };
+    let (shown, digits) = (window(words.len(), chosen), cosine_digits(inspection));
     let row = |(index, word): (usize, &Word)| {
-        let square = |&cosine: &f32| {
-            // Light squares stay under the ink's contrast, and dark ones over the paper's.
-            let (class, depth) = match cosine.max(0.0) {
-                depth @ 0.75.. => ("deep", 40.0 + 60.0 * depth),
-                depth => ("", 55.0 * depth),
-            };
-            let best = (cosine - word.best).abs() < 1e-5;
-            view! { <td class=class class:best=best style=format!("--depth: {depth:.0}%")>{short(cosine)}</td> }
-        };
-        let verdict = levels.beta.map(|_| match word.passes {
-            true => view! { <td class="verdict passes">"yes"</td> },
-            false => view! { <td class="verdict">"no"</td> },
-        });
+        let best = word.compared.as_ref().and(word.best).map(|best| format!("{best:.digits$}"));
+        let passes = word.compared.is_some() && word.passes;
         view! {
             <tr class:chosen=index == chosen>
-                <th scope="row">{word.predicted.clone()}</th>
-                {word.cosines[shown.clone()].iter().map(square).collect_view()}
-                <td class="maximum">{format!("{:.3}", word.best)}</td>
-                {verdict}
+                <th scope="row">{word.origin.map_or(MISSING, |_| word.predicted.as_str()).to_owned()}</th>
+                {shown.clone().map(|column| square(word, column)).collect_view()}
+                <td class="maximum">{best}</td>
+                <td class="verdict" class:passes=passes>{closeness(word)}</td>
             </tr>
         }
     };
     let heading = |word: &Word| view! { <th scope="col"><span>{word.gold.clone()}</span></th> };
-    let part = (shown.len() < words.len())
-        .then(|| format!(" Words {} to {} of {}.", shown.start + 1, shown.end, words.len()));
-    view! {
-        <p class="caption">
-            "The similarity matrix: each predicted word (a row) against each gold word (a column)."{part}
-        </p>
-        <div class="scroll" tabindex="0" role="group" aria-label="Similarity matrix">
-            <table class="matrix">
-                <thead>
-                    <tr>
-                        <td />
-                        {words[shown.clone()].iter().map(heading).collect_view()}
-                        <th scope="col" class="maximum">"best"</th>
-                        {levels.beta.map(|beta| view! { <th scope="col" class="verdict">{format!("> {beta:.3}")}</th> })}
-                    </tr>
-                </thead>
-                <tbody>{words.iter().enumerate().skip(shown.start).take(shown.len()).map(row).collect_view()}</tbody>
-            </table>
-        </div>
-    }
-    .into_any()
+    let part = (shown.len() < words.len()).then(|| {
+        format!(" Words {} to {} of {} are shown.", shown.start + 1, shown.end, words.len())
+    });
+    let table = match words.iter().any(|word| word.compared.is_some()) {
+        false => view! { <p class="muted">"This reply has no candidates, so nothing was compared."</p> }
+            .into_any(),
+        true => view! {
+            <p class="caption">
+                "The cosine of each candidate (a row) with each gold word (a column). A row's best "
+                "is boxed, and an empty square was not compared."{part}
+            </p>
+            <div class="scroll" tabindex="0" role="group" aria-label="Similarity matrix">
+                <table class="matrix">
+                    <thead>
+                        <tr>
+                            <td />
+                            {words[shown.clone()].iter().map(heading).collect_view()}
+                            <th scope="col" class="maximum">"best"</th>
+                            <th scope="col" class="verdict">{format!("> {:.digits$}", test.threshold)}</th>
+                        </tr>
+                    </thead>
+                    <tbody>{words.iter().enumerate().skip(shown.start).take(shown.len()).map(row).collect_view()}</tbody>
+                </table>
+            </div>
+        }
+        .into_any(),
+    };
+    view! { <p class="rule">{rule(inspection)}</p>{table} }.into_any()
 }

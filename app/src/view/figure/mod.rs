@@ -15,7 +15,7 @@ use leptos::prelude::*;
 
 use crate::{
     comparison::{Comparison, Phase},
-    model::Latest,
+    model::LatestAnswer,
 };
 
 pub fn percent(share: impl Into<f64>) -> String {
@@ -30,16 +30,17 @@ pub fn chart(chart: impl Fn() -> LineChart + Send + Sync + 'static) -> AnyView {
     view! { <div inner_html=move || chart.read().to_svg() /> }.into_any()
 }
 
-pub fn inspection(latest: Latest) -> Memo<Option<Inspection>> {
+pub fn inspection(latest: LatestAnswer) -> Memo<Option<Inspection>> {
     Memo::new(move |_| match latest.answer.get() {
         Some(Answer::Inspection(inspection)) => Some(*inspection),
         _ => None,
     })
 }
 
-/// Changes whenever the live models are worth asking again: with each step while they are paused,
-/// and with each validation while they train, since questions take time from training.
-pub fn moment(comparison: Comparison) -> Memo<(Option<String>, Vec<u64>)> {
+/// A value that changes whenever the live models are worth asking again: with each step while they
+/// are paused, and with each validation while they train, since questions take time from
+/// training.
+pub fn refresh_key(comparison: Comparison) -> Memo<(Option<String>, Vec<u64>)> {
     Memo::new(move |_| {
         let running = comparison.phase.get() == Phase::Running;
         let runs = comparison.runs.read();

@@ -1,4 +1,4 @@
-//! A reply as a tape: a column for each position, and a row for each thing that happens there.
+//! A reply as a grid, called a tape: a column for each position, and a row for each thing that happens there.
 
 use leptos::prelude::*;
 
@@ -8,20 +8,23 @@ pub struct Cell {
     pub look: Look,
 }
 
-/// Each differs from the others in more than its colour.
+/// The style of a word. Each differs from the others in more than its colour.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Look {
     Plain,
     /// A word from the data.
     Gold,
-    /// A word of the model's.
+    /// A word from the model.
     Own,
-    /// A word of the model's that is not the gold one.
+    /// A word from the model that is not the gold one.
     Differs,
-    /// The visitor's word.
+    /// A word that was drawn at random.
+    Random,
+    /// A word that the visitor put in.
     Swapped,
     /// A word that no valid reply has here.
     Wrong,
+    /// A word that plays no part here.
     Faint,
 }
 
@@ -32,6 +35,7 @@ impl Look {
             Self::Gold => "cell gold",
             Self::Own => "cell said",
             Self::Differs => "cell said differs",
+            Self::Random => "cell random",
             Self::Swapped => "cell swapped",
             Self::Wrong => "cell wrong",
             Self::Faint => "cell faint",

@@ -1,55 +1,56 @@
 //! Which model, which pair and which sampler to inspect.
 
 use adapbridge_app_shared::recorded::Recordings;
-use adapbridge_lab::metrics::question::{Inspection, PairChoice, Question, Trial};
-use leptos::prelude::*;
+use adapbridge_lab::metrics::question::{Inspection, PairChoice, Question, SamplerOverride};
+use leptos::{prelude::*, task::spawn_local};
 
 use crate::{
     comparison::{Comparison, Phase},
-    model::Model,
+    model::{self, Model},
     recordings::{self, Fetched},
     view::{
         Part,
         controls::{Alert, Controls, Problem},
         figure::{
             self,
-            fields::{Choices, Setting, choices},
+            fields::{Choices, LinkField, choices},
         },
     },
 };
 
-const SOURCES: [(&str, &str); 3] =
+const PAIRS: [(&str, &str); 3] =
     [("next", "The next update's"), ("training", "The training set's"), ("typed", "Your own")];
-/// The samplers to try in place of the run's own, with settings under which each has work to show.
-const TRIALS: [(&str, &str); 6] = [
+/// The settings that a sampler is first tried with, where its defaults would leave nothing to see.
+const SUGGESTED: [(&str, &str); 6] = [
     ("adapbridge", "alpha=1 beta=0.9"),
     ("scheduled", "schedule=constant p=0.5"),
     ("word-oracle", "schedule=constant p=0.5"),
     ("sentence-oracle", "schedule=constant p=0.5"),
+    ("noise", "share=0.3"),
     ("slips", "fade=1"),
-    ("teacher", ""),
 ];
-/// The sampler whose model comes first.
+/// The sampler whose model is listed first, and so is the one that Inspect opens on.
 const OPENING: &str = "adapbridge";
 
 #[derive(Clone, Copy)]
-pub struct Choice {
+pub struct Selection {
     comparison: Comparison,
     recordings: Fetched<Recordings>,
-    moment: Memo<(Option<String>, Vec<u64>)>,
-    /// A live run's value is its number, and a recorded model's its folder.
+    refresh_key: Memo<(Option<String>, Vec<u64>)>,
+    /// The models to choose from. A live run's value is its number, and a recorded model's is
+    /// its folder.
     models: Memo<Choices>,
-    model: Setting,
-    source: Setting,
-    pair: Setting,
-    context: Setting,
-    reply: Setting,
-    sampler: Setting,
-    settings: Setting,
-    draw: Setting,
+    model: LinkField,
+    source: LinkField,
+    pair: LinkField,
+    context: LinkField,
+    reply: LinkField,
+    sampler: LinkField,
+    settings: LinkField,
+    draw: LinkField,
 }
 
-impl Choice {
+impl Selection {
     pub fn new() -> Self {
         let (comparison, recordings) = (Comparison::get(), recordings::fetch());
         let models = Memo::new(move |_| {
@@ -74,11 +75,12 @@ impl Choice {
             live.into_iter().chain(recorded).map(|(_, value, label)| (value, label)).collect()
         });
         let keys = ["model", "source", "pair", "context", "reply", "sampler", "settings", "draw"];
-        let [model, source, pair, context, reply, sampler, settings, draw] = keys.map(Setting::new);
+        let [model, source, pair, context, reply, sampler, settings, draw] =
+            keys.map(LinkField::new);
         Self {
             comparison,
             recordings,
-            moment: figure::moment(comparison),
+            refresh_key: figure::refresh_key(comparison),
             models,
             model,
             source,
@@ -95,7 +97,7 @@ impl Choice {
         let chosen = self.model.among(&self.models.read());
         match chosen.parse() {
             Ok(run) => {
-                self.moment.track();
+                self.refresh_key.track();
                 Some(self.comparison.model(run))
             }
             Err(_) => (!chosen.is_empty()).then(|| Model::recorded(&chosen)),
@@ -104,18 +106,19 @@ impl Choice {
 
     fn source(self) -> String {
         let typed = self.reply.text().map(|_| "typed".into());
-        self.source.text().or(typed).unwrap_or_else(|| SOURCES[0].0.into())
+        self.source.text().or(typed).unwrap_or_else(|| PAIRS[0].0.into())
     }
 
-    /// Counted from 1.
+    /// The pair's number, counted from 1.
     fn number(self) -> usize {
         self.pair.get().unwrap_or(1).max(1)
     }
 
-    fn trial(self) -> Option<(&'static str, String)> {
-        let sampler = self.sampler.text()?;
-        let (name, defaults) = TRIALS.into_iter().find(|(name, _)| *name == sampler)?;
-        Some((name, self.settings.text().unwrap_or_else(|| defaults.into())))
+    /// The name and the settings of the sampler to try in place of the run's own.
+    fn other_sampler(self) -> Option<(String, String)> {
+        let name = self.sampler.text().filter(|name| !name.is_empty())?;
+        let suggested = SUGGESTED.into_iter().find(|it| it.0 == name).map_or("", |it| it.1);
+        Some((name, self.settings.text().unwrap_or_else(|| suggested.into())))
     }
 
     pub fn question(self) -> Question {
@@ -126,12 +129,12 @@ impl Choice {
             ("training", ..) => PairChoice::Training(self.number() - 1),
             _ => PairChoice::Upcoming(self.number() - 1),
         };
-        let trial = self.trial().map(|(sampler, settings)| Trial {
-            sampler: sampler.into(),
+        let sampler = self.other_sampler().map(|(name, settings)| SamplerOverride {
+            name,
             settings: settings.split_whitespace().map(String::from).collect(),
             draw: self.draw.get().unwrap_or_default(),
         });
-        Question::Inspect { pair, trial }
+        Question::Inspect { pair, sampler }
     }
 
     pub fn form(self, inspection: Memo<Option<Inspection>>) -> AnyView {
@@ -143,7 +146,7 @@ impl Choice {
                 self.reply.set(seen.reply);
             }
         });
-        // Settings belong to one sampler.
+        // Settings belong to one sampler, so they are cleared when another is chosen.
         Effect::new(move |before: Option<Option<String>>| {
             let sampler = self.sampler.text();
             if before.is_some_and(|before| before != sampler) {
@@ -151,7 +154,7 @@ impl Choice {
             }
             sampler
         });
-        let text = |setting: Setting| Signal::derive(move || setting.text().unwrap_or_default());
+        let text = |setting: LinkField| Signal::derive(move || setting.text().unwrap_or_default());
         let pair = move || match typed.get() {
             true => (
                 self.context.field("Context", text(self.context)),
@@ -164,22 +167,26 @@ impl Choice {
             )
                 .into_any(),
         };
-        let trying = Memo::new(move |_| self.trial().is_some());
-        let trial = move || {
-            let settings = Signal::derive(move || self.trial().unwrap_or_default().1);
+        let trying = Memo::new(move |_| self.other_sampler().is_some());
+        let sampler_fields = move || {
+            let settings = Signal::derive(move || self.other_sampler().unwrap_or_default().1);
             (self.settings.field("Its settings", settings), self.draw.counter("Flip again", 0))
         };
-        let samplers = [("", "The run's own")].into_iter().chain(TRIALS.map(|it| (it.0, it.0)));
-        let samplers = choices(&samplers.collect::<Vec<_>>());
+        let samplers = RwSignal::new(choices(&[("", "The run's own")]));
+        // If the worker cannot be loaded, the inspection itself reports it.
+        spawn_local(async move {
+            let names = model::sampler_names().await.unwrap_or_default();
+            samplers.try_update(|all| all.extend(names.into_iter().map(|it| (it.clone(), it))));
+        });
         let source = Signal::derive(move || self.source());
         view! {
             <section class="card" aria-label="What to inspect">
                 <div class="fields wide inspected">
                     {self.model.select("Model", self.models.into())}
-                    {self.source.select_or("Pair", choices(&SOURCES).into(), source)}
+                    {self.source.select_or("Pair", choices(&PAIRS).into(), source)}
                     {pair}
                     {self.sampler.select("Sampler", samplers.into())}
-                    {move || trying.get().then(trial)}
+                    {move || trying.get().then(sampler_fields)}
                 </div>
                 <Alert error=self.recordings.error />
                 <Part name="controls"><div class="drive">{self.controls()}</div></Part>
@@ -196,7 +203,8 @@ impl Choice {
             let all = recordings.value.get_untracked();
             if let Some(race) = all.iter().flat_map(|all| &all.races).next() {
                 self.model.clear();
-                comparison.start_paused(&recordings::again(race, recordings::unseen_seed(race)));
+                comparison
+                    .start_paused(&recordings::query_for_seed(race, recordings::unseen_seed(race)));
             }
         };
         (move || match idle.get() {

@@ -15,12 +15,12 @@ use super::{
         passes::{self, Passes},
     },
 };
-use crate::model::{self, Latest};
-use choice::Choice;
+use crate::model::{self, LatestAnswer};
+use choice::Selection;
 
 #[component]
 pub fn Inspect() -> impl IntoView {
-    let choice = Choice::new();
+    let choice = Selection::new();
     let latest = model::latest(move || Some((choice.model()?, choice.question())));
     let passes = Passes::new(figure::inspection(latest));
     let word = Memo::new(move |_| {
@@ -30,22 +30,28 @@ pub fn Inspect() -> impl IntoView {
     let nearest =
         model::latest(move || Some((choice.model()?, Question::Nearest { token: word.get()? })));
     let shown = Memo::new(move |_| passes.inspection.read().is_some());
+    let compares = Memo::new(move |_| {
+        passes.inspection.read().as_ref().is_some_and(|seen| seen.similarity_test.is_some())
+    });
     let figures = move || {
         view! {
             <section class="card" aria-labelledby="passes" aria-busy=move || latest.busy.get().to_string()>
-                <h2 id="passes">"The two passes "{passes.show(standing)}</h2>
+                <h2 id="passes">"The two passes "{passes.show(position)}</h2>
                 {passes.show(context)}
                 {passes.tape()}
-                {passes.show(passes::coin)}
+                {passes.show(passes::summary)}
+                <div aria-live="polite">{passes.show(passes::decision)}</div>
                 <Part name="probabilities">
-                    <div class="side-by-side">{passes.show(passes::forecasts)}{move || neighbours(word.get(), nearest)}</div>
+                    <div class="side-by-side">{passes.show(passes::probabilities)}{move || neighbours(word.get(), nearest)}</div>
                 </Part>
             </section>
             <Part name="matrix">
-                <section class="card" aria-labelledby="matrix">
-                    <h2 id="matrix">"What the shader compared"</h2>
-                    {passes.show(matrix)}
-                </section>
+                {move || compares.get().then(|| view! {
+                    <section class="card" aria-labelledby="matrix">
+                        <h2 id="matrix">"What the sampler compared"</h2>
+                        {passes.show(matrix)}
+                    </section>
+                })}
             </Part>
         }
     };
@@ -59,13 +65,13 @@ pub fn Inspect() -> impl IntoView {
         </div>
         {choice.form(passes.inspection)}
         <Alert error=latest.error />
-        <Alert error=nearest.error />
+        {move || shown.get().then(|| view! { <Alert error=nearest.error /> })}
         {figure::waiting(move || !shown.get() && latest.busy.get())}
         {move || shown.get().then(figures)}
     }
 }
 
-fn standing(inspection: &Inspection, _: usize) -> AnyView {
+fn position(inspection: &Inspection, _: usize) -> AnyView {
     let place = inspection.place.map(|(index, count)| format!(" · pair {} of {count}", index + 1));
     let text = format!("after {} updates{}", inspection.step, place.unwrap_or_default());
     view! { <span class="muted">{text}</span> }.into_any()
@@ -76,9 +82,10 @@ fn context(inspection: &Inspection, _: usize) -> AnyView {
         .into_any()
 }
 
-fn neighbours(word: Option<String>, nearest: Latest) -> Option<AnyView> {
+fn neighbours(word: Option<String>, nearest: LatestAnswer) -> Option<AnyView> {
     let Some(Answer::Nearest(words)) = nearest.answer.get() else { return None };
-    let bar = |(name, length)| Bar { name, length, value: format!("{length:.2}"), mark: None };
+    let bar =
+        |(name, length)| Bar { name, length, value: format!("{length:.2}"), ..Bar::default() };
     let title = format!("Nearest to “{}” in the embedding", word?);
-    Some(bars(title, words.into_iter().take(6).map(bar).collect()))
+    (!words.is_empty()).then(|| bars(title, words.into_iter().take(6).map(bar).collect()))
 }

@@ -2,16 +2,17 @@
 
 use adapbridge_app_shared::recorded::Recordings;
 use adapbridge_lab::{
-    metrics::question::Trial,
+    metrics::question::SamplerOverride,
     report::chart::{Axis, LineChart, Marker, Series},
     schedule::{accept_threshold, mix_probability},
 };
 use leptos::prelude::*;
 
 use super::{
-    Step, order,
-    pair::Pair,
-    source::{Source, TEACHER},
+    order,
+    pair::PairPicker,
+    racers::{Racers, TEACHER},
+    step::Step,
 };
 use crate::{
     model,
@@ -21,23 +22,24 @@ use crate::{
         controls::Alert,
         figure::{
             self,
-            fields::{Setting, Steps, choices},
+            fields::{LinkField, SliderRange, choices},
             matrix::matrix,
             passes::{self, Passes},
         },
     },
 };
 
-/// The paper's epochs.
+/// The number of epochs in the paper's runs.
 const SPAN: u32 = 64;
-/// Each slider of the schedule: its key, labels, steps and first value. The paper's k, w and γ.
-const SCHEDULE: [(&str, (&str, &str), Steps, f64); 4] = [
+/// Each slider of the schedule: its key, labels, range and first value.
+/// The first values of k, w and γ are the paper's.
+const SCHEDULE: [(&str, (&str, &str), SliderRange, f64); 4] = [
     ("n", ("n", "epoch"), (0.0, SPAN as f64, 1.0), 44.0),
     ("k", ("k", "gentleness"), (0.5, 20.0, 0.5), 5.0),
     ("w", ("w", "start of the rise"), (0.0, SPAN as f64, 1.0), 32.0),
     ("gamma", ("γ", "first β"), (0.0, 1.0, 0.01), 0.9),
 ];
-const LEVEL: Steps = (0.0, 1.0, 0.001);
+const LEVEL: SliderRange = (0.0, 1.0, 0.001);
 const SCOPES: [(&str, &str); 3] = [
     ("reference", "Any gold word (the paper)"),
     ("prefix", "Gold words so far"),
@@ -66,18 +68,18 @@ fn schedule_chart([now, k, w, gamma]: [f64; 4]) -> LineChart {
 }
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (source, pair) = (Source::first(recordings), Pair::contested());
-    let [alpha, beta, scope, draw] = ["alpha", "beta", "scope", "coin"].map(Setting::new);
-    let settings = SCHEDULE.map(|(key, ..)| Setting::new(key));
+    let (racers, pair) = (Racers::first(recordings), PairPicker::contested());
+    let [alpha, beta, scope, draw] = ["alpha", "beta", "scope", "coin"].map(LinkField::new);
+    let settings = SCHEDULE.map(|(key, ..)| LinkField::new(key));
     let schedule = Memo::new(move |_| {
         std::array::from_fn(|at| settings[at].within(SCHEDULE[at].2).unwrap_or(SCHEDULE[at].3))
     });
     // α and β follow the schedule until the visitor moves them, and again once it moves.
-    let level = move |setting: Setting, side: usize| {
+    let level = move |setting: LinkField, side: usize| {
         Signal::derive(move || setting.within(LEVEL).unwrap_or(levels(schedule.get())[side]))
     };
     let (mix, threshold) = (level(alpha, 0), level(beta, 1));
-    let follow = Callback::new(move |()| [alpha, beta].into_iter().for_each(Setting::clear));
+    let follow = Callback::new(move |()| [alpha, beta].into_iter().for_each(LinkField::clear));
     let slider = move |at: usize| {
         let shown = Signal::derive(move || schedule.get()[at]);
         settings[at].slider(SCHEDULE[at].1, SCHEDULE[at].2, shown, follow)
@@ -88,12 +90,12 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
             format!("beta={}", threshold.get()),
             format!("scope={}", scope.among(&choices(&SCOPES))),
         ];
-        let trial = Trial {
-            sampler: "adapbridge".into(),
+        let sampler = SamplerOverride {
+            name: "adapbridge".into(),
             settings,
             draw: draw.get().unwrap_or(FIRST_DRAW),
         };
-        Some((source.model(TEACHER)?, pair.inspect(Some(trial))))
+        Some((racers.model(TEACHER)?, pair.inspect(Some(sampler))))
     });
     let passes = Passes::new(figure::inspection(latest));
     let alone = Callback::new(|()| ());
@@ -102,12 +104,12 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         <ol>
             <li>"The first reads gold and predicts every word."</li>
             <li>
-                "A shader compares each prediction with every gold word, by the cosine of their "
+                "A shader compares each prediction with the gold words, by the cosine of their "
                 "embeddings, and keeps the best of each row."
             </li>
             <li>
-                "If the reply's coin comes up, with chance α, each prediction whose best cosine is "
-                "over β replaces its gold word."
+                "If the reply's coin comes up, with chance α, a prediction replaces its gold word "
+                "if its best cosine is over β, or if it is itself one of the words compared."
             </li>
             <li>"The second pass reads that mix, and is marked against gold."</li>
         </ol>
@@ -126,14 +128,15 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         {figure::waiting(move || passes.inspection.read().is_none() && latest.busy.get())}
         <div aria-busy=move || latest.busy.get().to_string()>
             {passes.tape()}
-            <div aria-live="polite">{passes.show(passes::coin)}</div>
+            <div aria-live="polite">{passes.show(passes::summary)}</div>
             <div class="fields wide">
                 {scope.select("Compare a prediction with", choices(&SCOPES).into())}
                 {draw.counter("Flip the coin again", FIRST_DRAW)}
             </div>
+            {passes.show(passes::decision)}
             <Part name="matrix">{passes.show(matrix)}</Part>
         </div>
-        {source.strip()}
+        {racers.strip()}
     };
     Step { more: Some(order::failure(recordings)), ..Step::new(text, figure) }
 }

@@ -1,8 +1,11 @@
 //! Step 2: the model reads its own words, and the visitor swaps one.
 
-use adapbridge_app_shared::recorded::Recordings;
+use adapbridge_app_shared::{
+    recorded::Recordings,
+    swap::{Swap, SwapResult},
+};
 use adapbridge_lab::{
-    corpus::grammar::{Context, sentence, vocabulary},
+    corpus::grammar::{sentence, vocabulary},
     metrics::{
         exposure::SWAPPED,
         question::{Answer, Question},
@@ -10,59 +13,22 @@ use adapbridge_lab::{
 };
 use leptos::prelude::*;
 
-use super::{Step, pair::Pair, source::Source};
+use super::{pair::PairPicker, racers::Racers, step::Step};
 use crate::{
-    model::{self, Latest},
+    model::{self, LatestAnswer},
     recordings::Fetched,
     view::{
         controls::Alert,
         figure::{
             self,
-            fields::Setting,
+            fields::LinkField,
             percent,
             tape::{self, Look, Tape},
         },
     },
 };
 
-/// A reply with one word put in by the visitor, and the rest as the model went on.
-#[derive(Clone, PartialEq)]
-struct Swap {
-    words: Vec<String>,
-    at: usize,
-    fate: Fate,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Fate {
-    /// The word is no mistake: a valid reply has it here.
-    Fits,
-    Recovers,
-    /// From this index on.
-    Derails(usize),
-}
-
-impl Swap {
-    fn new(context: Context, words: Vec<String>, at: usize) -> Self {
-        let lost = context.replies.iter().filter_map(|reply| reply.departure(&words, Some(at)));
-        let fate = match (context.allows(&words), context.recovers(&words, at)) {
-            (true, _) => Fate::Fits,
-            (_, true) => Fate::Recovers,
-            _ => Fate::Derails(lost.max().unwrap_or(at)),
-        };
-        Self { words, at, fate }
-    }
-
-    fn look(&self, index: usize) -> Look {
-        match self.fate {
-            _ if index == self.at => Look::Swapped,
-            Fate::Derails(from) if index >= from => Look::Wrong,
-            _ => Look::Own,
-        }
-    }
-}
-
-fn rests(latest: Latest) -> Vec<Vec<String>> {
+fn continuations(latest: LatestAnswer) -> Vec<Vec<String>> {
     match latest.answer.get() {
         Some(Answer::Continued(rests)) => rests,
         _ => Vec::new(),
@@ -70,15 +36,15 @@ fn rests(latest: Latest) -> Vec<Vec<String>> {
 }
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (source, pair) = (Source::first(recordings), Pair::new());
-    let (choose_racer, racer) = source.choose_racer();
+    let (racers, pair) = (Racers::first(recordings), PairPicker::new());
+    let (choose_racer, racer) = racers.choose_racer();
     let go_on = move |prefixes| {
         let question = Question::Continue { context: pair.context().text.into(), prefixes };
-        Some((source.model(&racer.read())?, question))
+        Some((racers.model(&racer.read())?, question))
     };
     let free = model::latest(move || go_on(vec![String::new()]));
-    let own = Memo::new(move |_| rests(free).concat());
-    let (place, word) = (Setting::new("at"), Setting::new("word"));
+    let own = Memo::new(move |_| continuations(free).concat());
+    let (place, word) = (LinkField::new("at"), LinkField::new("word"));
     let at = Memo::new(move |_| {
         let at = place.get::<usize>().map_or(SWAPPED, |number| number.saturating_sub(1));
         at.min(own.read().len().saturating_sub(1))
@@ -98,9 +64,11 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         if free.busy.get() || swapped.busy.get() {
             return before.cloned().unwrap_or_default();
         }
-        let rests = rests(swapped);
+        let rests = if own.read().is_empty() { Vec::new() } else { continuations(swapped) };
         untrack(|| {
-            let swap = |(start, rest)| Swap::new(pair.context(), [start, rest].concat(), at.get());
+            let swap = |(start, rest)| {
+                Swap::new(pair.context(), &own.read(), [start, rest].concat(), at.get())
+            };
             beginnings().zip(rests).map(swap).collect()
         })
     });
@@ -109,17 +77,34 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         swaps.read().iter().find(|swap| swap.words[swap.at] == word).cloned()
     });
 
+    let own_error = Memo::new(move |_| {
+        let own = own.read();
+        untrack(|| pair.context())
+            .departure(&own[..])
+            .filter(|_| !own.is_empty() && !free.busy.get())
+    });
+    let columns = Memo::new(move |_| {
+        let column = |(index, word): (usize, &String)| vec![look(index, own_error.get()).of(word)];
+        own.read().iter().enumerate().map(column).collect()
+    });
+    let warning = move || {
+        let wrong = goes_wrong(&own.read(), own_error.get()?);
+        Some(
+            view! { <p class="remark">{format!("Even with no swap, this model's reply {wrong}.")}</p> },
+        )
+    };
     let tape = Tape {
         label: "The word to swap",
         rows: &["its reply"],
-        columns: Memo::new(move |_| own.read().iter().map(|it| vec![Look::Own.of(it)]).collect()),
+        columns,
         chosen: at.into(),
         choose: Callback::new(move |at: usize| place.set(at + 1)),
     };
     let option = move |(index, text): (usize, &'static str)| {
-        // The fates are a reward for the first swap, and would give it away.
-        let fate = move || word.text().and_then(|_| Some(swaps.read().get(index)?.fate));
-        let (class, said) = (move || mark(fate()).0, move || mark(fate()).1);
+        // The marks would give away the first swap's result, so they appear only after it.
+        let marked = move || word.text().and_then(|_| Some(mark(swaps.read().get(index)?.result)));
+        let class = move || marked().map_or(Look::Plain, |mark| mark.0).class();
+        let said = move || marked().map(|mark| format!(", {}", mark.1));
         view! {
             <label class=class>
                 <input
@@ -149,6 +134,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         <Alert error=swapped.error />
         {figure::waiting(move || own.read().is_empty() && free.busy.get())}
         {tape.view()}
+        {warning}
         <div class="swap" aria-live="polite" aria-busy=move || (free.busy.get() || swapped.busy.get()).to_string()>
             {move || match chosen.get() {
                 Some(swap) => outcome(&swap),
@@ -160,33 +146,54 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
             {vocabulary().enumerate().map(option).collect_view()}
         </div>
         {move || chosen.read().is_some().then(|| tally(&swaps.read()))}
-        {source.strip()}
+        {racers.strip()}
     };
     Step::new(text, figure)
 }
 
-/// A word's class, and what a screen reader adds to it.
-fn mark(fate: Option<Fate>) -> (&'static str, &'static str) {
-    match fate {
-        None => (Look::Plain.class(), ""),
-        Some(Fate::Fits) => (Look::Gold.class(), ", no mistake"),
-        Some(Fate::Recovers) => (Look::Own.class(), ", recovers"),
-        Some(Fate::Derails(_)) => (Look::Wrong.class(), ", derails"),
+/// How a word in the cloud looks under each result, and what the key and a screen reader call it.
+fn mark(result: SwapResult) -> (Look, &'static str) {
+    match result {
+        SwapResult::AlreadyWrong(_) => (Look::Plain, "already wrong"),
+        SwapResult::Fits | SwapResult::FitsThenErrs(_) => (Look::Gold, "no mistake"),
+        SwapResult::Recovers => (Look::Own, "recovers"),
+        SwapResult::Derails(_) => (Look::Wrong, "derails"),
+    }
+}
+
+/// The look of the word at `index` of a model's reply that is wrong from `wrong_from` on.
+fn look(index: usize, wrong_from: Option<usize>) -> Look {
+    if wrong_from.is_some_and(|from| index >= from) { Look::Wrong } else { Look::Own }
+}
+
+/// Completes a sentence about a reply of `words` that is wrong from index `from` on.
+fn goes_wrong(words: &[String], from: usize) -> String {
+    match from < words.len() {
+        true => format!("goes wrong at word {}", from + 1),
+        false => "stops short".into(),
     }
 }
 
 fn outcome(swap: &Swap) -> AnyView {
     let cell = |(index, word): (usize, &String)| {
-        view! { <li class=swap.look(index).class()>{word.clone()}</li> }
+        let look = if index == swap.at { Look::Swapped } else { look(index, swap.wrong_from()) };
+        view! { <li class=look.class()>{word.clone()}</li> }
     };
-    let (verdict, how) = match swap.fate {
-        Fate::Fits => ("No mistake.", "A right reply has that word here.".into()),
-        Fate::Recovers => ("It recovers.", "Apart from your word, this is a right reply.".into()),
-        Fate::Derails(from) if from >= swap.words.len() => {
-            ("It derails.", "It stops short.".into())
+    let wrong = |from| goes_wrong(&swap.words, from);
+    let (verdict, how) = match swap.result {
+        SwapResult::AlreadyWrong(from) => {
+            ("Already wrong.", format!("The reply {} with no help from you.", wrong(from)))
         }
-        Fate::Derails(from) => {
-            ("It derails.", format!("From word {} on, this is no reply to the context.", from + 1))
+        SwapResult::Fits => ("No mistake.", "A right reply has that word here.".into()),
+        SwapResult::FitsThenErrs(from) => (
+            "No mistake of yours.",
+            format!("A right reply has that word here, but the model's then {}.", wrong(from)),
+        ),
+        SwapResult::Recovers => {
+            ("It recovers.", "Apart from your word, this is a right reply.".into())
+        }
+        SwapResult::Derails(from) => {
+            ("It derails.", format!("After your word, the reply {}.", wrong(from)))
         }
     };
     view! {
@@ -199,16 +206,18 @@ fn outcome(swap: &Swap) -> AnyView {
 }
 
 fn tally(swaps: &[Swap]) -> AnyView {
-    let count = |fate| swaps.iter().filter(|swap| swap.fate == fate).count();
-    let wrong = swaps.len() - count(Fate::Fits);
-    let derailed = wrong - count(Fate::Recovers);
-    let share = percent(derailed as f64 / wrong.max(1) as f64);
-    view! {
-        {tape::key(&[(Look::Gold, "no mistake"), (Look::Own, "recovers"), (Look::Wrong, "derails")])}
-        <p class="finding tally">
+    let mut key: Vec<_> = swaps.iter().map(|swap| mark(swap.result)).collect();
+    let count = |look| key.iter().filter(|mark| mark.0 == look).count();
+    let (derailed, wrong) = (count(Look::Wrong), count(Look::Wrong) + count(Look::Own));
+    key.sort_by_key(|mark| mark.0 as u8);
+    key.dedup();
+    let finding = match wrong {
+        0 => "No swap here is the reply's first mistake. Pick an earlier word.".into_any(),
+        _ => view! {
             {format!("Of the {wrong} wrong words that could stand here, ")}
-            <strong>{format!("{derailed} derail the reply ({share})")}</strong>"."
-        </p>
-    }
-    .into_any()
+            <strong>{format!("{derailed} derail the reply ({})", percent(derailed as f64 / wrong as f64))}</strong>"."
+        }
+        .into_any(),
+    };
+    view! { {tape::key(&key)}<p class="finding tally">{finding}</p> }.into_any()
 }

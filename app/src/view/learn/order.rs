@@ -4,7 +4,7 @@ use adapbridge_app_shared::recorded::Recordings;
 use adapbridge_lab::metrics::question::{PairChoice, Question};
 use leptos::prelude::*;
 
-use super::source::Source;
+use super::racers::Racers;
 use crate::{
     model,
     recordings::Fetched,
@@ -25,7 +25,7 @@ const CONTEXT: &str = "name two drinks";
 const REPLIES: [&str; 4] = ["tea coffee", "coffee tea", "tea tea", "coffee coffee"];
 
 pub fn failure(recordings: Fetched<Recordings>) -> (AnyView, AnyView) {
-    let source = Source::new(recordings, RACE.to_owned().into());
+    let racers = Racers::new(recordings, RACE.to_owned().into());
     let text = view! {
         <h2>"Where it fails"</h2>
         <p>
@@ -38,26 +38,27 @@ pub fn failure(recordings: Fetched<Recordings>) -> (AnyView, AnyView) {
         </p>
         <p class="notes">"The aligned variant compares a prediction only with the gold word in its place."</p>
     };
-    let racers = Memo::new(move |_| source.racers());
+    let names = Memo::new(move |_| racers.names());
     let blocks = move || {
-        racers.get().into_iter().enumerate().map(|it| untrack(|| block(source, it))).collect_view()
+        names.get().into_iter().enumerate().map(|it| untrack(|| block(racers, it))).collect_view()
     };
     let figure = view! {
         <p class="asked"><span class="caption">"Context"</span>" "{CONTEXT}</p>
         <div class="side-by-side orders">{blocks}</div>
-        {source.strip()}
+        {racers.strip()}
     };
     (text.into_any(), figure.into_any())
 }
 
-fn block(source: Source, (index, name): (usize, String)) -> AnyView {
+fn block(racers: Racers, (index, name): (usize, String)) -> AnyView {
     let asked = REPLIES.map(|reply| {
         let racer = name.clone();
         let pair = PairChoice::Typed { context: CONTEXT.into(), reply: reply.into() };
-        let question = Question::Inspect { pair, trial: None };
-        model::latest(move || Some((source.model(&racer)?, question.clone())))
+        let question = Question::Inspect { pair, sampler: None };
+        model::latest(move || Some((racers.model(&racer)?, question.clone())))
     });
     let answers = asked.map(figure::inspection);
+    let error = Signal::derive(move || asked.iter().find_map(|latest| latest.error.get()));
     let busy = move || asked.iter().any(|latest| latest.busy.get()).to_string();
     let chances = move || {
         let chances = answers.iter().map(|seen| Some(seen.read().as_ref()?.probability() as f32));
@@ -67,12 +68,13 @@ fn block(source: Source, (index, name): (usize, String)) -> AnyView {
             length,
             value: percent(length),
             mark: (at >= 2).then_some("wrong"),
+            highlighted: at >= 2,
         };
         Some(view! {
             {bars("Its chance of each reply".into(), chances.iter().enumerate().map(bar).collect())}
             <p class="finding">"Repeats a word "<strong>{percent(chances[2] + chances[3])}</strong>" of the time."</p>
         })
     };
-    view! { <RunBlock index name step=None><Alert error=asked[0].error /><div aria-busy=busy>{chances}</div></RunBlock> }
+    view! { <RunBlock index name step=None><Alert error /><div aria-busy=busy>{chances}</div></RunBlock> }
         .into_any()
 }

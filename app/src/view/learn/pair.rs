@@ -1,24 +1,24 @@
-//! The grammar's context and reply that the lesson follows from step to step.
+//! The menus for the grammar's context and reply that the lesson follows from step to step.
 
 use adapbridge_lab::{
     corpus::grammar::{Context, Grammar, sentence},
-    metrics::question::{PairChoice, Question, Trial},
+    metrics::question::{PairChoice, Question, SamplerOverride},
 };
 use leptos::prelude::*;
 
-use crate::view::figure::fields::{Setting, numbered};
+use crate::view::figure::fields::{LinkField, numbered};
 
 #[derive(Clone, Copy)]
-pub struct Pair {
-    context: Setting,
-    reply: Setting,
-    /// The context until the visitor picks one.
+pub struct PairPicker {
+    context: LinkField,
+    reply: LinkField,
+    /// The index of the context that is shown until the visitor picks one.
     first: usize,
 }
 
-impl Pair {
+impl PairPicker {
     pub fn new() -> Self {
-        Self { context: Setting::new("context"), reply: Setting::new("reply"), first: 0 }
+        Self { context: LinkField::new("context"), reply: LinkField::new("reply"), first: 0 }
     }
 
     /// Opens on a "yes" that the recorded model would begin as a refusal, for a sampler to mix.
@@ -26,26 +26,29 @@ impl Pair {
         Self { first: 8, ..Self::new() }
     }
 
-    /// The places of the context and of the reply.
-    pub fn places(self) -> (usize, usize) {
-        let within = |setting: Setting, count| setting.get().filter(|&at| at < count);
+    /// The indices of the context and of the reply.
+    pub fn indices(self) -> (usize, usize) {
+        let within = |setting: LinkField, count| setting.get().filter(|&at| at < count);
         let context = within(self.context, Grammar::DIALOGUE.contexts().len());
         (context.unwrap_or(self.first), within(self.reply, Grammar::DIALOGUE.replies).unwrap_or(0))
     }
 
     pub fn context(self) -> Context {
-        Grammar::DIALOGUE.contexts().nth(self.places().0).expect("its place is within the count")
+        Grammar::DIALOGUE.contexts().nth(self.indices().0).expect("its index is within the count")
     }
 
-    pub fn inspect(self, trial: Option<Trial>) -> Question {
+    pub fn inspect(self, sampler: Option<SamplerOverride>) -> Question {
         let context = self.context();
-        let reply = sentence(&context.replies[self.places().1].plain());
-        Question::Inspect { pair: PairChoice::Typed { context: context.text.into(), reply }, trial }
+        let reply = sentence(&context.replies[self.indices().1].plain());
+        Question::Inspect {
+            pair: PairChoice::Typed { context: context.text.into(), reply },
+            sampler,
+        }
     }
 
     pub fn choose_context(self) -> AnyView {
         let contexts = Grammar::DIALOGUE.contexts().map(|context| context.text.into());
-        let shown = Signal::derive(move || self.places().0.to_string());
+        let shown = Signal::derive(move || self.indices().0.to_string());
         self.context.select_or("Context", numbered(contexts).into(), shown)
     }
 

@@ -7,12 +7,12 @@ use adapbridge_lab::{
 };
 use leptos::prelude::*;
 
-use super::{Step, source::Source};
+use super::{racers::Racers, step::Step};
 use crate::{
     recordings::Fetched,
     view::figure::{
         self,
-        fields::{Setting, choices},
+        fields::{LinkField, choices},
     },
 };
 
@@ -20,23 +20,23 @@ const MEASURES: [(&str, &str); 2] =
     [("error", "Distance from the truth"), ("accuracy", "Next-word accuracy")];
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (source, along) = (Source::first(recordings), Setting::new("along"));
-    let (choose_racer, racer) = source.choose_racer();
+    let (racers, along) = (Racers::first(recordings), LinkField::new("along"));
+    let (choose_racer, racer) = racers.choose_racer();
     let chart = move || {
-        let (name, shown) = (racer.get(), source.shown.read());
+        let (name, shown) = (racer.get(), racers.shown.read());
         let measure = match along.text().as_deref() {
             Some("accuracy") => PositionMeasure::Accuracy,
             _ => PositionMeasure::Error,
         };
         match shown.as_ref().and_then(|race| race.racer(&name)) {
             Some(racer) => along_the_reply(measure, &name, &racer.by_position),
-            None => so_far(source, &name),
+            None => so_far(racers, &name),
         }
     };
     let finding = move || {
-        let finding = source.shown.read().as_ref().and_then(|race| finding(race, &racer.read()));
+        let finding = racers.shown.read().as_ref().and_then(|race| finding(race, &racer.read()));
         finding.or_else(|| {
-            source.live.get().then(|| "The curves along the reply come when it ends.".into_any())
+            racers.live.get().then(|| "The curves along the reply come when it ends.".into_any())
         })
     };
     let text = view! {
@@ -57,7 +57,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         <div class="fields wide">{choose_racer}{along.select("Measure", choices(&MEASURES).into())}</div>
         <div class="plot">{figure::chart(chart)}</div>
         <p class="finding" aria-live="polite">{finding}</p>
-        {source.strip()}
+        {racers.strip()}
     };
     Step::new(text, figure)
 }
@@ -72,19 +72,23 @@ fn along_the_reply(measure: PositionMeasure, name: &str, positions: &[AtPosition
 }
 
 /// While a live run trains, its two errors at each validation.
-fn so_far(source: Source, name: &str) -> LineChart {
-    let runs = source.comparison.runs.read();
-    let runs = runs.iter().filter(|run| source.live.get() && run.name == name);
+fn so_far(racers: Racers, name: &str) -> LineChart {
+    let runs = racers.comparison.runs.read();
+    let runs = runs.iter().filter(|run| racers.live.get() && run.name == name);
     let runs: Vec<_> = runs.map(|run| chart::Run { name, records: &run.records }).collect();
     let errors = [chart::Measure::Regret, chart::Measure::ErrorOnGold];
-    chart::together("The error on its own prefixes (R) and on gold ones (G)", &errors, &runs)
+    chart::together(
+        "The error on its own prefixes (R) and on gold ones (G), at each validation",
+        &errors,
+        &runs,
+    )
 }
 
 fn finding(race: &Race, racer: &str) -> Option<AnyView> {
     let score = |measure| Some(race.band(racer, measure)?.mean);
     let (gold, own) = (score(Measure::ErrorOnGold)?, score(Measure::Regret)?);
     let errors = format!(
-        "Over whole replies, its error is {} on gold prefixes and {} on its own: ",
+        "In the final test, its error is {} on gold prefixes and {} on its own: ",
         Measure::ErrorOnGold.show(gold),
         Measure::Regret.show(own)
     );

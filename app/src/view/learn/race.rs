@@ -4,53 +4,54 @@ use adapbridge_app_shared::recorded::{Measure, Race, Recordings};
 use adapbridge_lab::report::chart::{Axis, Band, LineChart, Scale, Series};
 use leptos::prelude::*;
 
-use super::{Step, source::Source, verdicts};
+use super::{racers::Racers, step::Step, verdicts};
 use crate::{
     browser,
     comparison::Phase,
     estimate::{Estimate, estimate},
-    recordings::{self, Fetched},
+    recordings::Fetched,
     run,
     view::{
         Part,
         controls::Controls,
         figure::{
             self,
-            fields::{Choices, Setting},
+            fields::{Choices, LinkField},
         },
     },
 };
 
-/// The race for slow devices, and the seconds past which it is offered.
+/// The name of the race for slow devices.
 const SHORT: &str = "short";
-const PATIENCE: f64 = 90.0;
+/// The shorter race is offered if the chosen one would take longer than this.
+const LONG_RACE_SECONDS: f64 = 90.0;
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (race, measure) = (Setting::new("race"), Setting::new("measure"));
-    let source = Source::new(recordings, Signal::derive(move || race.text().unwrap_or_default()));
+    let (race, measure) = (LinkField::new("race"), LinkField::new("measure"));
+    let racers = Racers::new(recordings, Signal::derive(move || race.text().unwrap_or_default()));
     let races = Signal::derive(move || {
         let all = recordings.value.read();
         let races = all.iter().flat_map(|all| &all.races).filter(|race| race.effect.is_some());
         races.map(|race| (race.name.clone(), race.name.clone())).collect::<Choices>()
     });
     let measures =
-        Memo::new(move |_| source.recorded.read().as_ref().map(charted).unwrap_or_default());
+        Memo::new(move |_| racers.recorded.read().as_ref().map(charted).unwrap_or_default());
     let choices = Signal::derive(move || {
         measures.read().iter().map(|it| (key(*it), it.label().into())).collect::<Choices>()
     });
-    let chart = move || {
+    let chosen_measure = Memo::new(move |_| {
         let chosen = measure.among(&choices.read());
-        let chosen = measures.get().into_iter().find(|&measure| key(measure) == chosen);
-        let both =
-            source.recorded.read().as_ref().zip(chosen).map(|(race, it)| chart(source, race, it));
-        both.unwrap_or_default()
-    };
-    let seed = Signal::derive(move || {
-        let unseen = source.recorded.read().as_ref().map(recordings::unseen_seed);
-        source.seed.get().or(unseen).map(|seed| seed.to_string()).unwrap_or_default()
+        measures.get().into_iter().find(|&measure| key(measure) == chosen)
     });
-    let about = move || source.recorded.read().as_ref().map(|race| race.about.clone());
-    let ready = Memo::new(move |_| source.recorded.read().is_some());
+    let chart = move || {
+        let recorded = racers.recorded.read();
+        let both = recorded.as_ref().zip(chosen_measure.get());
+        both.map(|(race, measure)| chart(racers, race, measure)).unwrap_or_default()
+    };
+    let seed =
+        Signal::derive(move || racers.chosen_seed().map(|it| it.to_string()).unwrap_or_default());
+    let about = move || racers.recorded.read().as_ref().map(|race| race.about.clone());
+    let ready = Memo::new(move |_| racers.recorded.read().is_some());
     let text = view! {
         <p>
             "Each sampler trains the same model, from the same weights and on the same batches. The "
@@ -78,22 +79,22 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
     };
     let figure = view! {
         <div class="fields wide">
-            {race.select("Race", races)}{measure.select("Measure", choices)}{source.seed.field("Seed", seed)}
+            {race.select("Race", races)}{measure.select("Measure", choices)}{racers.seed.field("Seed", seed)}
         </div>
-        <p class="notes">{about}" "{forecast(source, race)}</p>
+        <p class="notes">{about}" "{time_estimate(racers, race)}</p>
         <Part name="live">
             {move || ready.get().then(|| view! {
-                <div class="drive"><Controls query=source.query label="Start the race" /></div>
+                <div class="drive"><Controls query=racers.query label="Start the race" /></div>
             })}
         </Part>
+        {racers.badge()}
         <div class="plot">{figure::chart(chart)}</div>
-        {source.badge()}
-        <Part name="verdicts">{verdicts::verdicts(source)}</Part>
+        <Part name="verdicts">{verdicts::verdicts(racers, chosen_measure)}</Part>
     };
     Step::new(text, figure)
 }
 
-/// Its name in a link, which is the one that it is stored under.
+/// A measure's name in a link, which is also its key in `--json`.
 fn key(measure: Measure) -> String {
     serde_json::to_string(&measure).unwrap_or_default().replace('"', "")
 }
@@ -111,25 +112,25 @@ fn charted(race: &Race) -> Vec<Measure> {
     measures
 }
 
-fn chart(source: Source, race: &Race, measure: Measure) -> LineChart {
+fn chart(racers: Racers, race: &Race, measure: Measure) -> LineChart {
     let (y, better) = match measure.is_percentage() {
         true => (Axis::new("% of replies").range(0.0, 100.0), "higher"),
         false => (Axis::new("error").scale(Scale::Auto), "lower"),
     };
-    let title = format!("{} ({better} is better)", measure.label());
+    let title = format!("{}, at each validation ({better} is better)", measure.label());
     let mut chart = LineChart::new(title, Axis::new("step").scale(Scale::Count), y);
     for (color, racer) in race.racers.iter().enumerate() {
         let bands = race.bands(&racer.name, measure).into_iter();
         let points = bands.map(|(step, band)| (step as f64, band.low, band.high)).collect();
         chart.bands.push(Band { name: String::new(), color, points });
-        let curve: Vec<(u64, f64)> = match source.live.get() {
+        let curve: Vec<(u64, f64)> = match racers.live.get() {
             true => {
-                let runs = source.comparison.runs.read();
+                let runs = racers.comparison.runs.read();
                 let run = runs.iter().filter(|run| run.name == racer.name);
                 run.flat_map(|run| measure.curve(&run.records)).collect()
             }
             false => {
-                let shown = source.shown.read();
+                let shown = racers.shown.read();
                 let one = shown.iter().flat_map(|shown| shown.bands(&racer.name, measure));
                 one.map(|(step, band)| (step, band.mean)).collect()
             }
@@ -141,15 +142,15 @@ fn chart(source: Source, race: &Race, measure: Measure) -> LineChart {
 }
 
 /// How long the race would take here, and the offer of a shorter one if that is long.
-fn forecast(source: Source, race: Setting) -> AnyView {
+fn time_estimate(racers: Racers, race: LinkField) -> AnyView {
     let (estimated, timing) = (RwSignal::new(None::<Estimate>), StoredValue::new_local(None));
     // Timing takes a core, which a run that is under way needs.
     let quiet = Memo::new(move |_| {
-        !matches!(source.comparison.phase.get(), Phase::Starting | Phase::Running)
+        !matches!(racers.comparison.phase.get(), Phase::Starting | Phase::Running)
     });
     Effect::new(move || {
-        let query = source.query.get();
-        let wanted = quiet.get() && !source.live.get() && !query.is_empty();
+        let query = racers.query.get();
+        let wanted = quiet.get() && !racers.live.get() && !query.is_empty();
         estimated.set(None);
         // Whatever fails here fails again at the start, and is reported then.
         let time = async move { _ = estimated.try_set(estimate(&query).await.ok()) };
@@ -157,7 +158,7 @@ fn forecast(source: Source, race: Setting) -> AnyView {
     });
     let outlook = move || {
         let Estimate { seconds, device } = estimated.get()?;
-        let slow = seconds > PATIENCE && race.text().as_deref() != Some(SHORT);
+        let slow = seconds > LONG_RACE_SECONDS && race.text().as_deref() != Some(SHORT);
         let on = if device.gpu { "GPU" } else { "CPU" };
         Some(view! {
             <span id="estimate">{format!("About {} on this device's {on}. ", run::duration(seconds))}</span>

@@ -7,7 +7,7 @@ use adapbridge_app_shared::{
 };
 use leptos::prelude::*;
 
-use super::Step;
+use super::step::Step;
 use crate::{
     address::Address,
     recordings::Fetched,
@@ -16,7 +16,7 @@ use crate::{
         controls::Alert,
         figure::{
             bars::{Bar, bars},
-            fields::{Choices, Setting, numbered},
+            fields::{Choices, LinkField, numbered},
             percent,
             tape::Look,
         },
@@ -34,7 +34,7 @@ pub fn step(_: Fetched<Recordings>) -> Step {
     let corpus = Fetched::new(format!("corpora/{DIALOGUE}.tsv"), |bytes| {
         std::str::from_utf8(bytes).map(|text| questions(text, OPENING))
     });
-    let chat = Setting::new("chat");
+    let chat = LinkField::new("chat");
     let contexts = Signal::derive(move || {
         let corpus = corpus.value.get().unwrap_or_default();
         numbered(corpus.iter().map(|(context, _)| context.clone()))
@@ -117,7 +117,7 @@ fn generic(said: RwSignal<String>) -> (AnyView, AnyView) {
         let cell = |word| view! { <li class=Look::Own.class()>{word}</li> };
         Replies::new(&said.read()).commonest_path().into_iter().map(cell).collect_view()
     };
-    let system = Setting::new("system");
+    let system = LinkField::new("system");
     let systems = Signal::derive(move || {
         let recorded = recorded.value.read();
         let systems =
@@ -153,7 +153,7 @@ fn commonest(corpus: &CorpusReplies, name: &str) -> Option<AnyView> {
     let system = systems.iter().find(|system| system.name == name)?;
     let bar = |(reply, count): &(String, usize)| {
         let length = *count as f32 / *contexts as f32;
-        Bar { name: reply.clone(), length, value: percent(length), mark: None }
+        Bar { name: reply.clone(), length, value: percent(length), ..Bar::default() }
     };
     let (address, query) = (Address::get(), query.clone());
     let view = view! {

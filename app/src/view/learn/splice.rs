@@ -3,14 +3,14 @@
 use adapbridge_app_shared::recorded::Recordings;
 use adapbridge_lab::{
     corpus::grammar::{Context, sentence},
-    metrics::question::{Inspection, Trial, Word},
+    metrics::question::{Inspection, SamplerOverride, Word},
 };
 use leptos::prelude::*;
 
 use super::{
-    Step,
-    pair::Pair,
-    source::{Source, TEACHER},
+    pair::PairPicker,
+    racers::{Racers, TEACHER},
+    step::Step,
 };
 use crate::{
     model,
@@ -19,7 +19,7 @@ use crate::{
         controls::Alert,
         figure::{
             self,
-            fields::{Setting, Steps, choices},
+            fields::{LinkField, SliderRange, choices},
             passes::{self, Passes},
         },
     },
@@ -30,21 +30,21 @@ const SAMPLERS: [(&str, &str); 3] = [
     ("word-oracle", "Word oracle"),
     ("sentence-oracle", "Sentence oracle"),
 ];
-const CHANCE: Steps = (0.0, 1.0, 0.05);
+const CHANCE: SliderRange = (0.0, 1.0, 0.05);
 /// A flip of the coins under which the first pair has a splice to show.
 const FIRST_DRAW: u32 = 0;
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (source, pair) = (Source::first(recordings), Pair::contested());
-    let [sampler, p, draw] = ["sampler", "p", "coins"].map(Setting::new);
+    let (racers, pair) = (Racers::first(recordings), PairPicker::contested());
+    let [sampler, p, draw] = ["sampler", "p", "coins"].map(LinkField::new);
     let gold = Signal::derive(move || p.within(CHANCE).unwrap_or(0.5));
     let latest = model::latest(move || {
-        let trial = Trial {
-            sampler: sampler.among(&choices(&SAMPLERS)),
+        let sampler = SamplerOverride {
+            name: sampler.among(&choices(&SAMPLERS)),
             settings: vec!["schedule=constant".into(), format!("p={}", gold.get())],
             draw: draw.get().unwrap_or(FIRST_DRAW),
         };
-        Some((source.model(TEACHER)?, pair.inspect(Some(trial))))
+        Some((racers.model(TEACHER)?, pair.inspect(Some(sampler))))
     });
     let passes = Passes::new(figure::inspection(latest));
     let text = view! {
@@ -74,11 +74,12 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         {figure::waiting(move || passes.inspection.read().is_none() && latest.busy.get())}
         <div aria-busy=move || latest.busy.get().to_string()>
             {passes.tape()}
-            {passes.show(passes::coin)}
+            {passes.show(passes::summary)}
             <div aria-live="polite">{passes.show(move |seen, _| finding(pair.context(), seen))}</div>
-            <div class="side-by-side">{passes.show(passes::forecasts)}</div>
+            {passes.show(passes::decision)}
+            <div class="side-by-side">{passes.show(passes::probabilities)}</div>
         </div>
-        {source.strip()}
+        {racers.strip()}
     };
     Step::new(text, figure)
 }
@@ -90,9 +91,12 @@ fn begins(context: Context, words: &[&str]) -> bool {
 
 fn finding(context: Context, seen: &Inspection) -> AnyView {
     let fed: Vec<&str> = seen.words.iter().map(Word::fed).collect();
-    let taught = |read: usize| [&fed[..read], &[seen.label(read)]].concat();
-    // The first label that cannot follow what the model has read.
-    let Some(read) = (1..fed.len()).find(|&read| !begins(context, &taught(read))) else {
+    let label_follows = |read: usize| match read < fed.len() {
+        true => begins(context, &[&fed[..read], &[seen.label(read)]].concat()),
+        false => context.allows(&fed),
+    };
+    // Finds the first label, the end token included, that cannot follow what the model has read.
+    let Some(read) = (1..=fed.len()).find(|&read| !label_follows(read)) else {
         let changed = seen.words.iter().any(Word::changed);
         let how =
             if changed { "Each changed word fits the gold reply." } else { "No word changed." };

@@ -5,9 +5,9 @@ use adapbridge_lab::metrics::question::{Inspection, START};
 use leptos::prelude::*;
 
 use super::{
-    Step,
-    pair::Pair,
-    source::{Source, TEACHER},
+    pair::PairPicker,
+    racers::{Racers, TEACHER},
+    step::Step,
 };
 use crate::{
     model,
@@ -22,16 +22,17 @@ use crate::{
 };
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (source, pair) = (Source::first(recordings), Pair::new());
+    let (racers, pair) = (Racers::first(recordings), PairPicker::new());
     let opening = Fetched::new(format!("recorded/{OPENING}"), |json| serde_json::from_slice(json));
-    let opens = Memo::new(move |_| pair.places() == (0, 0) && !source.live.get());
+    let opens = Memo::new(move |_| pair.indices() == (0, 0) && !racers.live.get());
     let latest = model::latest(move || {
         (!opens.get()).then_some(())?;
-        Some((source.model(TEACHER)?, pair.inspect(None)))
+        Some((racers.model(TEACHER)?, pair.inspect(None)))
     });
     let asked = figure::inspection(latest);
     let seen = Memo::new(move |before: Option<&Option<Inspection>>| match opens.get() {
         true => opening.value.get().as_deref().cloned(),
+        false if latest.error.read().is_some() => None,
         false => asked.get().or(before.cloned().flatten()),
     });
 
@@ -81,19 +82,15 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
             ])}
             <div class="side-by-side">{move || seen.read().as_ref().map(|seen| detail(seen, chosen.get()))}</div>
         </div>
-        {source.strip()}
+        {racers.strip()}
     };
     Step::new(text, figure)
-}
-
-fn guess(seen: &Inspection, at: usize) -> &str {
-    seen.on_gold[at].likeliest.first().map_or("", |(word, _)| word)
 }
 
 fn columns(seen: &Inspection) -> Vec<Vec<Cell>> {
     let column = |at: usize| {
         let read = at.checked_sub(1).map(|before| Look::Gold.of(seen.label(before)));
-        let (guess, gold) = (guess(seen, at), seen.label(at));
+        let (guess, gold) = (seen.on_gold[at].argmax(), seen.label(at));
         let look = if guess == gold { Look::Own } else { Look::Differs };
         vec![read.unwrap_or(Look::Faint.of(START)), look.of(guess), Look::Gold.of(gold)]
     };
@@ -101,8 +98,8 @@ fn columns(seen: &Inspection) -> Vec<Vec<Cell>> {
 }
 
 fn detail(seen: &Inspection, at: usize) -> AnyView {
-    let Some(forecast) = seen.on_gold.get(at) else { return ().into_any() };
-    let (guess, gold) = (guess(seen, at), seen.label(at));
+    let Some(next) = seen.on_gold.get(at) else { return ().into_any() };
+    let (guess, gold) = (seen.on_gold[at].argmax(), seen.label(at));
     let then = match (at == seen.words.len(), guess == gold) {
         (true, _) => "The gold reply ends here.".into(),
         (_, true) => "That is also its own first choice.".into(),
@@ -113,11 +110,11 @@ fn detail(seen: &Inspection, at: usize) -> AnyView {
     let marked = format!(
         "At position {}, the model gives the gold word “{gold}” a chance of {}, for a loss of {:.2}.",
         at + 1,
-        percent(forecast.label),
-        forecast.label.ln().abs()
+        percent(next.label),
+        next.label.ln().abs()
     );
     view! {
-        {bars::forecast(format!("Its chances for word {}", at + 1), forecast, gold)}
+        {bars::next_token(format!("Its chances for word {}", at + 1), next, gold, None)}
         <p class="finding" aria-live="polite">{marked}" "{then}</p>
     }
     .into_any()

@@ -2,17 +2,18 @@
 
 use adapbridge_app_shared::{
     link::View,
-    recorded::{Held, Measure, Race, Racer, Verdict},
+    recorded::{Measure, Race, Racer, Verdict, Wins},
 };
 use leptos::prelude::*;
 
-use super::source::{ADAPBRIDGE, Source, TEACHER};
+use super::racers::{ADAPBRIDGE, Racers, TEACHER};
 use crate::{address::Address, comparison::Phase};
 
-pub fn verdicts(source: Source) -> AnyView {
+/// `charted` is the measure whose curves are drawn above the table.
+pub fn verdicts(racers: Racers, charted: Memo<Option<Measure>>) -> AnyView {
     let address = Address::get();
     let waiting =
-        Memo::new(move |_| source.live.get() && source.comparison.phase.get() != Phase::Ended);
+        Memo::new(move |_| racers.live.get() && racers.comparison.phase.get() != Phase::Ended);
     let said = move || {
         if waiting.get() {
             return Some(
@@ -20,12 +21,14 @@ pub fn verdicts(source: Source) -> AnyView {
                     .into_any(),
             );
         }
-        let (shown, recorded) = (source.shown.read(), source.recorded.read());
+        let (shown, recorded) = (racers.shown.read(), racers.recorded.read());
         let (shown, recorded) = shown.as_ref().zip(recorded.as_ref())?;
-        Some((winner(shown, recorded), helps(shown, recorded), table(shown, recorded)).into_any())
+        let gap = charted.get().and_then(|measure| chart_against_table(shown, measure));
+        let findings = (winner(shown, recorded), helps(shown, recorded));
+        Some((findings, table(shown, recorded), gap).into_any())
     };
     let further = move || {
-        let compare = move || address.href(View::Compare, &source.query.read());
+        let compare = move || address.href(View::Compare, &racers.shown_query());
         view! {
             <p class="notes">
                 "Take this race to "<a href=compare>"Compare"</a>" for every curve and more seeds, or "
@@ -36,12 +39,30 @@ pub fn verdicts(source: Source) -> AnyView {
     view! { <div class="verdicts" aria-live="polite">{said}</div>{further()} }.into_any()
 }
 
-/// How often the recorded seeds agree.
-fn repeats(verdict: &Verdict) -> String {
-    verdict.recorded.map(|held| format!("{} of {}", held.seeds, held.of)).unwrap_or_default()
+/// Explains why a curve does not end at its score, with the racer for which they differ most.
+fn chart_against_table(shown: &Race, measure: Measure) -> Option<AnyView> {
+    let ends = shown.racers.iter().filter_map(|Racer { name, .. }| {
+        Some((name, shown.bands(name, measure).last()?.1.mean, shown.band(name, measure)?.mean))
+    });
+    let (name, validation, test) =
+        ends.max_by(|a, b| (a.1 - a.2).abs().total_cmp(&(b.1 - b.2).abs()))?;
+    let (validation, test) = (measure.show(validation), measure.show(test));
+    let example = (validation != test).then(|| {
+        format!(
+            " The widest gap is for {name}: {validation} in the chart, and {test} in the table."
+        )
+    });
+    let why = "The chart shows validations and the table shows the test. A validation measures far \
+               fewer replies, so it is noisier, and a curve need not end at its score.";
+    Some(view! { <p class="notes validation">{why}{example}</p> }.into_any())
 }
 
-/// The best on the measure that the race was chosen for.
+/// How often the recorded seeds agree.
+fn repeats(verdict: &Verdict) -> String {
+    verdict.recorded.map(|wins| format!("{} of {}", wins.seeds, wins.of)).unwrap_or_default()
+}
+
+/// Names the best racer on the measure that the race was chosen for.
 fn winner(shown: &Race, recorded: &Race) -> Option<AnyView> {
     let measure = recorded.effect.as_ref()?.measure;
     let verdict = shown.verdicts(Some(recorded)).into_iter().find(|it| it.measure == measure)?;
@@ -85,7 +106,7 @@ fn helps(shown: &Race, recorded: &Race) -> Option<AnyView> {
     let duels: Vec<_> = duels.collect();
     let count = |word, reliably: bool| {
         let holds =
-            |verdict: &Verdict| !reliably || verdict.recorded.is_some_and(Held::is_reliable);
+            |verdict: &Verdict| !reliably || verdict.recorded.is_some_and(Wins::is_reliable);
         duels.iter().filter(|(other, verdict)| *other == word && holds(verdict)).count()
     };
     let [wins, losses] = ["wins", "loses"].map(|word| count(word, false));
@@ -105,7 +126,7 @@ fn helps(shown: &Race, recorded: &Race) -> Option<AnyView> {
 
 fn table(shown: &Race, recorded: &Race) -> AnyView {
     let row = |&measure: &Measure| {
-        let places = shown.places(measure, None);
+        let places = shown.ranking(measure, None);
         let score = |racer: &Racer| {
             let score = places.iter().find(|place| place.name == racer.name).map(|it| it.score);
             let best = score == places.first().map(|first| first.score);
@@ -129,7 +150,7 @@ fn table(shown: &Race, recorded: &Race) -> AnyView {
             <table>
                 <thead>
                     <tr>
-                        <th scope="col" class="text">"Measure"</th>
+                        <th scope="col" class="text">"Measure, in the final test"</th>
                         {shown.racers.iter().map(name).collect_view()}
                         <th scope="col" class="duel">"AdapBridge v. teacher"</th>
                     </tr>

@@ -13,7 +13,7 @@ use crate::{
         controls::{Controls, Problem},
         figure::{
             self,
-            fields::{Choices, Setting},
+            fields::{Choices, LinkField},
         },
     },
 };
@@ -21,21 +21,25 @@ use crate::{
 pub const TEACHER: &str = "teacher";
 pub const ADAPBRIDGE: &str = "adapbridge";
 
+/// The models of one race of the lesson, which are the live ones once the visitor has started it.
 #[derive(Clone, Copy)]
-pub struct Source {
+pub struct Racers {
     pub comparison: Comparison,
     pub recorded: Memo<Option<Race>>,
-    pub seed: Setting,
-    /// What trains it again.
+    pub seed: LinkField,
+    /// The query that trains the race under the seed that the visitor has chosen.
     pub query: Memo<String>,
+    /// The seed of the comparison on screen, if that is this race. It differs from the chosen seed
+    /// once the visitor has typed another.
+    pub live_seed: Memo<Option<u32>>,
     pub live: Memo<bool>,
     /// The runs on screen with their scores: the recording's first seed, or the live ones that
     /// have finished.
     pub shown: Memo<Option<Race>>,
-    moment: Memo<(Option<String>, Vec<u64>)>,
+    refresh_key: Memo<(Option<String>, Vec<u64>)>,
 }
 
-impl Source {
+impl Racers {
     /// The lesson's default race.
     pub fn first(recordings: Fetched<Recordings>) -> Self {
         Self::new(recordings, String::new().into())
@@ -43,22 +47,26 @@ impl Source {
 
     /// The race of this name, or else the first.
     pub fn new(recordings: Fetched<Recordings>, name: Signal<String>) -> Self {
-        let (comparison, seed) = (Comparison::get(), Setting::new("seed"));
+        let (comparison, seed) = (Comparison::get(), LinkField::new("seed"));
         let recorded = Memo::new(move |_| {
             let all = recordings.value.get()?;
             all.race(&name.read()).or(all.races.first()).cloned()
         });
         let query = Memo::new(move |_| {
-            let again = |race: &Race| {
-                recordings::again(race, seed.get().unwrap_or_else(|| recordings::unseen_seed(race)))
+            let query = |race: &Race| {
+                recordings::query_for_seed(
+                    race,
+                    seed.get().unwrap_or_else(|| recordings::unseen_seed(race)),
+                )
             };
-            recorded.read().as_ref().map(again).unwrap_or_default()
+            recorded.read().as_ref().map(query).unwrap_or_default()
         });
-        let live = Memo::new(move |_| {
-            !matches!(comparison.phase.get(), Phase::Idle | Phase::Starting)
-                && recorded.read().is_some()
-                && comparison.is(&query.read())
+        let live_seed = Memo::new(move |_| {
+            let seed = comparison.runs.read().first()?.experiment.seed;
+            let query = recordings::query_for_seed(recorded.read().as_ref()?, seed);
+            (comparison.phase.get() != Phase::Starting && comparison.is(&query)).then_some(seed)
         });
+        let live = Memo::new(move |_| live_seed.get().is_some());
         let shown = Memo::new(move |_| {
             if live.get() {
                 let runs = comparison.runs.read();
@@ -67,7 +75,29 @@ impl Source {
             let race = recorded.get()?;
             Some(race.seed(race.racers.first()?.runs.first()?.seed))
         });
-        Self { comparison, recorded, seed, query, live, shown, moment: figure::moment(comparison) }
+        Self {
+            comparison,
+            recorded,
+            seed,
+            query,
+            live_seed,
+            live,
+            shown,
+            refresh_key: figure::refresh_key(comparison),
+        }
+    }
+
+    /// The seed that the visitor typed, or else the first that was not recorded.
+    pub fn chosen_seed(self) -> Option<u32> {
+        self.seed.get().or_else(|| self.recorded.read().as_ref().map(recordings::unseen_seed))
+    }
+
+    /// The query of the live runs, or else the one that would start them.
+    pub fn shown_query(self) -> String {
+        match (&*self.recorded.read(), self.live_seed.get()) {
+            (Some(race), Some(seed)) => recordings::query_for_seed(race, seed),
+            _ => self.query.get(),
+        }
     }
 
     pub fn model(self, racer: &str) -> Option<Model> {
@@ -81,12 +111,12 @@ impl Source {
                 .as_deref()
                 .map(Model::recorded);
         }
-        self.moment.track();
+        self.refresh_key.track();
         let run = self.comparison.runs.read_untracked().iter().position(|run| run.name == racer)?;
         Some(self.comparison.model(run))
     }
 
-    pub fn racers(self) -> Vec<String> {
+    pub fn names(self) -> Vec<String> {
         self.recorded
             .read()
             .iter()
@@ -95,18 +125,18 @@ impl Source {
             .collect()
     }
 
-    /// A choice among the racers, and the one chosen.
+    /// A menu of the racers, and the name of the chosen one.
     pub fn choose_racer(self) -> (AnyView, Memo<String>) {
-        let (setting, both) = (Setting::new("model"), |name: String| (name.clone(), name));
+        let (setting, both) = (LinkField::new("model"), |name: String| (name.clone(), name));
         let racers =
-            Signal::derive(move || self.racers().into_iter().map(both).collect::<Choices>());
+            Signal::derive(move || self.names().into_iter().map(both).collect::<Choices>());
         (setting.select("Trained with", racers), Memo::new(move |_| setting.among(&racers.read())))
     }
 
     pub fn badge(self) -> AnyView {
         let about = move || {
-            if self.live.get() {
-                return "Trained in this browser.".into();
+            if let Some(seed) = self.live_seed.get() {
+                return format!("Trained in this browser, with seed {seed}.");
             }
             let shown = self.shown.read();
             let racer = shown.as_ref().and_then(|race| race.racers.first());
@@ -115,6 +145,14 @@ impl Source {
                 facts.map(|(steps, run)| format!(", for {steps} steps with seed {}", run.seed));
             format!("Trained beforehand{}.", facts.unwrap_or_default())
         };
+        let other_setup = move || {
+            let (trained, chosen) = (self.live_seed.get()?, self.chosen_seed()?);
+            let text = format!(
+                "These results are from another setup, with seed {trained}. Seed {chosen} has not \
+                 been trained."
+            );
+            (trained != chosen).then(|| view! { <p class="remark other-setup">{text}</p> })
+        };
         view! {
             <p class="origin">
                 <span class="badge" class:on=move || self.live.get()>
@@ -122,14 +160,17 @@ impl Source {
                 </span>
                 " "{about}
             </p>
+            {other_setup}
         }
         .into_any()
     }
 
-    /// Says which it is, and offers the other.
+    /// Says whether the models are recorded or live, with the controls that train them live.
     pub fn strip(self) -> AnyView {
         let Self { comparison, query, .. } = self;
-        let begun = Memo::new(move |_| !query.read().is_empty() && comparison.is(&query.read()));
+        let begun = Memo::new(move |_| {
+            self.live.get() || !query.read().is_empty() && comparison.is(&query.read())
+        });
         let controls = move || match begun.get() {
             true => view! {
                 <div class="drive"><Controls query=query label="Train again" /></div>
