@@ -1,10 +1,10 @@
-//! Fetching, saving and remembering, and what the device has.
+//! The browser's services: tasks, time, the device's size, files, and storage for short texts.
 
 use std::time::Duration;
 
 use adapbridge_files::blob;
 use futures::{FutureExt, channel::oneshot, future::RemoteHandle};
-use js_sys::Uint8Array;
+use js_sys::{Object, Uint8Array};
 use leptos::{
     prelude::{document, set_timeout},
     task::spawn_local,
@@ -74,16 +74,14 @@ pub async fn fetch(file: &str) -> Result<Vec<u8>, PageError> {
 }
 
 pub async fn read(name: &str, blob: &Blob) -> Result<Vec<u8>, PageError> {
-    match js::ask(blob, "arrayBuffer", &[]).await {
-        Ok(buffer) => Ok(Uint8Array::new(&buffer).to_vec()),
-        Err(thrown) => Err(PageError::Read { file: name.into(), reason: js::describe(&thrown) }),
-    }
+    let buffer = js::ask(blob, "arrayBuffer", &[]).await;
+    Ok(Uint8Array::new(&buffer.map_err(|thrown| PageError::read(name, &thrown))?).to_vec())
 }
 
 /// A file that the visitor chose or dropped.
 #[derive(Clone)]
 pub struct Picked {
-    /// With its path, if it came in a folder.
+    /// The name includes the path if the file came in a folder.
     pub name: String,
     pub blob: Blob,
 }
@@ -114,16 +112,36 @@ pub fn save_blob(name: &str, blob: &Blob) -> Result<(), PageError> {
     save().map_err(|_| PageError::Save(name.into()))
 }
 
-/// Keeps a short text in `localStorage`.
-pub fn remember(key: &str, text: &str) -> Result<(), PageError> {
-    let stored = js::call(&js::global("localStorage"), "setItem", &[&key.into(), &text.into()]);
-    stored.map(drop).map_err(PageError::storage)
+/// One of the browser's stores for short texts, by its name in JavaScript.
+#[derive(Clone, Copy)]
+pub struct TextStorage(&'static str);
+
+/// All tabs share this store, and it outlasts them.
+pub const LOCAL_STORAGE: TextStorage = TextStorage("localStorage");
+/// Each tab has its own such store, which outlasts a reload.
+pub const SESSION_STORAGE: TextStorage = TextStorage("sessionStorage");
+
+impl TextStorage {
+    pub fn set(self, key: &str, text: &str) -> Result<(), PageError> {
+        let stored = js::call(&js::global(self.0), "setItem", &[&key.into(), &text.into()]);
+        stored.map(drop).map_err(PageError::storage)
+    }
+
+    pub fn get(self, key: &str) -> Option<String> {
+        js::call(&js::global(self.0), "getItem", &[&key.into()]).ok()?.as_string()
+    }
+
+    pub fn remove(self, key: &str) {
+        _ = js::call(&js::global(self.0), "removeItem", &[&key.into()]);
+    }
+
+    pub fn keys(self) -> Vec<String> {
+        let keys = js::global(self.0).dyn_ref::<Object>().map(Object::keys).unwrap_or_default();
+        keys.iter().filter_map(|key| key.as_string()).collect()
+    }
 }
 
-pub fn recall(key: &str) -> Option<String> {
-    js::call(&js::global("localStorage"), "getItem", &[&key.into()]).ok()?.as_string()
-}
-
-pub fn forget(key: &str) {
-    _ = js::call(&js::global("localStorage"), "removeItem", &[&key.into()]);
+/// Asks the browser not to clear the site's storage when space runs short, and says if it agreed.
+pub async fn ask_to_persist() -> bool {
+    js::ask(&js::global("navigator.storage"), "persist", &[]).await.is_ok_and(|yes| yes.is_truthy())
 }

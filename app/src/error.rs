@@ -1,4 +1,4 @@
-//! What can go wrong on the page, in words for a visitor, and the way on from each.
+//! What can go wrong on the page, in words for a visitor.
 
 use adapbridge_app_shared::{link::LaterLink, protocol::Failure};
 use adapbridge_lab::experiment::ExperimentError;
@@ -36,6 +36,9 @@ pub enum PageError {
     TooLarge(String),
     #[error("{0}")]
     Diverged(String),
+    /// The corpus could not be read.
+    #[error("{0}")]
+    Corpus(String),
     #[error("this comparison is open in another tab, and only one can train it")]
     OtherTab,
     #[error("the browser's storage is full, so new work will not outlast this page")]
@@ -47,11 +50,25 @@ pub enum PageError {
 }
 
 impl PageError {
+    pub fn read(file: &str, thrown: &JsValue) -> Self {
+        Self::Read { file: file.into(), reason: js::describe(thrown) }
+    }
+
     pub fn storage(thrown: JsValue) -> Self {
         match js::get(&thrown, "name").as_string().as_deref() {
             Some("QuotaExceededError") => Self::StorageFull,
             Some("VersionError") => Self::NewRelease,
             _ => Self::Storage(js::describe(&thrown)),
+        }
+    }
+}
+
+impl From<idb::Error> for PageError {
+    fn from(error: idb::Error) -> Self {
+        match error {
+            idb::Error::DomException(thrown) => Self::storage(thrown.into()),
+            idb::Error::UpdateFailed(thrown) => Self::storage(thrown),
+            error => Self::Storage(error.to_string()),
         }
     }
 }

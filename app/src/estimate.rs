@@ -11,13 +11,13 @@ use adapbridge_lab::experiment::{DeviceChoice, DeviceReport, shipped::Shipped};
 
 use crate::{
     browser,
-    draft::{Own, fresh_number},
+    draft::Inputs,
     error::PageError,
-    run::{self, Run},
-    worker::{Worker, call},
+    run::{self, RunState},
+    worker::{Worker, call, new_job},
 };
 
-/// More would crowd the page's own thread out, and each holds a corpus and a model.
+/// More workers would crowd the page's own thread out, and each holds a corpus and a model.
 const MOST_WORKERS: usize = 16;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -31,24 +31,24 @@ pub struct Prepared {
     key: Key,
     pub job: u32,
     pub files: Files,
-    pub runs: Vec<Run>,
+    pub runs: Vec<RunState>,
     pub worker: Worker,
     pub device: DeviceReport,
-    /// The reader's.
+    /// What the corpus reader kept and dropped.
     pub report: String,
 }
 
-/// A setup, and the number of its own corpus.
-type Key = (Setup, u32);
+/// A setup, and the fingerprint of the visitor's corpus if it reads one.
+type Key = (Setup, u64);
 
 thread_local! {
-    /// The last one timed, which is the likeliest to be started.
-    static SPARE: RefCell<Option<Prepared>> = const { RefCell::new(None) };
+    /// The comparison that was timed last, which is the likeliest to be started.
+    static LAST_PREPARED: RefCell<Option<Prepared>> = const { RefCell::new(None) };
     static TIMED: RefCell<Vec<(Key, Estimate)>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Adds the corpora that a worker asked for. Those that do not ship are looked for in `folder`.
-pub async fn supply(
+pub async fn add_corpora(
     files: &mut Files,
     needs: Response,
     folder: Option<&str>,
@@ -70,8 +70,8 @@ pub async fn supply(
     Ok(())
 }
 
-/// The device for a comparison, and a worker to go on with.
-pub async fn choose(
+/// Chooses the device for a comparison. The worker is replaced if a trial on the GPU ended it.
+pub async fn choose_device(
     worker: Worker,
     which: Which,
     files: &Files,
@@ -86,20 +86,27 @@ pub async fn choose(
     }
 }
 
-pub async fn prepare(setup: &Setup, own: &Own) -> Result<Prepared, PageError> {
-    let key = (setup.clone(), own.number);
-    if let Some(spare) = SPARE.take().filter(|spare| spare.key == key && spare.worker.is_alive()) {
-        return Ok(spare);
+pub async fn prepare(Inputs { setup, corpus }: &Inputs) -> Result<Prepared, PageError> {
+    let key = (setup.clone(), corpus.fingerprint);
+    if let Some(last) =
+        LAST_PREPARED.take().filter(|last| last.key == key && last.worker.is_alive())
+    {
+        return Ok(last);
     }
     let worker = Worker::start().await?;
-    let plan = Request::Plan { setup: setup.clone(), own: own.names(), memory: browser::memory() };
+    let plan =
+        Request::Plan { setup: setup.clone(), own: corpus.names(), memory: browser::memory() };
     let (needs, mut files) = worker.exchange(plan, &Files::default()).await?;
-    own.add_to(&mut files);
-    supply(&mut files, needs, None).await?;
-    let first = Which { job: fresh_number(), run: 0 };
-    let report =
-        call!(worker, Request::Read(first), &files, Response::Corpus { report, .. } => report)?;
-    let (worker, device) = choose(worker, first, &files, setup.device).await?;
+    corpus.add_to(&mut files);
+    add_corpora(&mut files, needs, None).await?;
+    let first = Which { job: new_job(), run: 0 };
+    let read =
+        call!(worker, Request::Read(first), &files, Response::Corpus { report, .. } => report);
+    let report = read.map_err(|error| match error {
+        PageError::Other(reason) => PageError::Corpus(reason),
+        error => error,
+    })?;
+    let (worker, device) = choose_device(worker, first, &files, setup.device).await?;
     Ok(Prepared {
         key,
         job: first.job,
@@ -112,7 +119,7 @@ pub async fn prepare(setup: &Setup, own: &Own) -> Result<Prepared, PageError> {
 }
 
 /// How many runs train at once. All of a seed's do, even on fewer cores, so that they race.
-pub fn at_once(runs: &[Run], gpu: bool) -> usize {
+pub fn at_once(runs: &[RunState], gpu: bool) -> usize {
     let wanted = run::names(runs).len().max(if gpu { 1 } else { browser::cores() });
     let largest = runs.iter().map(|run| memory_needed(&run.experiment)).max().unwrap_or(1);
     let fit = (browser::memory() / largest).min(MOST_WORKERS as u64) as usize;
@@ -133,7 +140,7 @@ impl Prepared {
                 estimate
             }
         };
-        SPARE.set(Some(self));
+        LAST_PREPARED.set(Some(self));
         Ok(estimate)
     }
 
@@ -153,5 +160,8 @@ impl Prepared {
 
 /// How long a link's query on a shipped corpus would take here.
 pub async fn estimate(query: &str) -> Result<Estimate, PageError> {
-    prepare(&Setup::from_query(query)?, &Own::default()).await?.estimate().await
+    prepare(&Inputs { setup: Setup::from_query(query)?, ..Inputs::default() })
+        .await?
+        .estimate()
+        .await
 }

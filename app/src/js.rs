@@ -1,4 +1,4 @@
-//! Calling the browser by name, for what some browsers and frames lack or refuse.
+//! Calls to the browser by name, which fail softly where a browser or frame lacks or refuses them.
 
 use js_sys::{Array, Function, Object, Promise, Reflect};
 use wasm_bindgen::{JsCast, JsValue};
@@ -6,7 +6,7 @@ use wasm_bindgen_futures::JsFuture;
 
 pub type Thrown<T> = Result<T, JsValue>;
 
-/// `undefined` where anything along a dotted path is missing or forbidden.
+/// Reads a dotted path. It gives `undefined` where anything along it is missing or forbidden.
 pub fn get(object: &JsValue, path: &str) -> JsValue {
     let step = |object, key: &str| Reflect::get(&object, &key.into()).unwrap_or_default();
     path.split('.').fold(object.clone(), step)
@@ -37,7 +37,7 @@ pub async fn ask(object: &JsValue, method: &str, arguments: &[&JsValue]) -> Thro
     JsFuture::from(Promise::resolve(&call(object, method, arguments)?)).await
 }
 
-/// What `begin` gives to the first of two callbacks; the second is for failure.
+/// Waits for a function that takes two callbacks, the first for success and the second for failure.
 pub async fn callback(mut begin: impl FnMut(&JsValue, &JsValue)) -> Thrown<JsValue> {
     JsFuture::from(Promise::new(&mut |done, failed| begin(&done, &failed))).await
 }

@@ -10,16 +10,16 @@ use wasm_bindgen_futures::future_to_promise;
 use crate::js;
 
 /// Milliseconds to wait for a page that is being reloaded to let go.
-const PATIENCE: u32 = 1000;
+const TIMEOUT: u32 = 1000;
 
-/// Held until it is dropped, or another tab takes it.
+/// A lock is held until it is dropped, or until another tab takes it.
 pub struct Lock {
     _release: oneshot::Sender<()>,
 }
 
 impl Lock {
-    /// `None` if another tab holds it, unless `by_force`. `lost` hears if one takes it away. Where
-    /// the browser has no locks, as over plain HTTP, every tab gets one.
+    /// Gives `None` if another tab holds the lock, unless `by_force`. `lost` is called if another
+    /// tab takes it later. Where the browser has no locks, as over plain HTTP, every tab gets one.
     pub async fn take(id: &str, by_force: bool, lost: impl FnOnce() + 'static) -> Option<Self> {
         let ((release, released), (grant, granted)) = (oneshot::channel(), oneshot::channel());
         let hold = Closure::once_into_js(move || -> Promise {
@@ -29,7 +29,7 @@ impl Lock {
                 Ok(JsValue::NULL)
             })
         });
-        let timeout = js::call(&js::global("AbortSignal"), "timeout", &[&PATIENCE.into()]);
+        let timeout = js::call(&js::global("AbortSignal"), "timeout", &[&TIMEOUT.into()]);
         let options = match (by_force, timeout) {
             (true, _) => js::object("steal", &true.into()),
             (false, Ok(timeout)) => js::object("signal", &timeout),

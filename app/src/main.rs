@@ -2,11 +2,14 @@
 
 mod address;
 mod browser;
+mod checkpoints;
 mod comparison;
+mod corpus;
 mod draft;
 mod error;
 mod estimate;
 mod js;
+mod kept;
 mod lock;
 mod model;
 mod recordings;

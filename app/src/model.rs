@@ -1,6 +1,6 @@
 //! Questions to a model: a run's, or a recorded one's.
 
-use std::{cell::RefCell, rc::Rc};
+use std::rc::Rc;
 
 use adapbridge_app_shared::protocol::{Request, Response, Which};
 use adapbridge_files::Files;
@@ -9,16 +9,12 @@ use futures::{future::try_join, lock::Mutex};
 use leptos::{prelude::*, task::spawn_local};
 
 use crate::{
-    browser,
+    browser, checkpoints,
     comparison::Comparison,
-    draft::fresh_number,
     error::PageError,
-    estimate::supply,
-    worker::{self, Worker, call},
+    estimate::add_corpora,
+    worker::{self, Worker, call, new_job},
 };
-
-/// Models that the clerk keeps open.
-const MOST_AT_REST: usize = 12;
 
 #[derive(Clone)]
 pub enum Model {
@@ -42,8 +38,6 @@ type Recorded = (String, u32, Files);
 
 thread_local! {
     static RECORDED: Rc<Mutex<Vec<Recorded>>> = Rc::default();
-    /// What is open in which clerk, the last asked last.
-    static AT_REST: RefCell<Vec<(Which, Worker)>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Model {
@@ -63,35 +57,23 @@ impl Model {
         }
     }
 
-    /// The worker that trains the model, or else the clerk with its checkpoint.
+    /// The worker that trains the model, or else the utility worker with its checkpoint.
     async fn open(&self) -> Result<(Worker, Which), PageError> {
         if let Self::Run(comparison, run) = *self
-            && let Some(worker) = comparison.host(run)
+            && let Some(worker) = comparison.worker_of(run)
         {
             return Ok((worker, comparison.which(run)));
         }
-        let (clerk, (which, files)) = try_join(worker::clerk(), self.files()).await?;
-        let entry = (which, clerk.clone());
-        if !AT_REST.with_borrow(|open| open.contains(&entry)) {
-            clerk.exchange(Request::Open { which, gpu: false }, &files).await?;
-        }
-        let oldest = AT_REST.with_borrow_mut(|open| {
-            open.retain(|other| other.0 != which);
-            open.push(entry);
-            (open.len() > MOST_AT_REST).then(|| open[0].0)
-        });
-        close(|open| Some(open) == oldest);
-        Ok((clerk, which))
+        let (worker, (which, files)) = try_join(worker::utility(), self.files()).await?;
+        checkpoints::open(&worker, which, &files).await?;
+        Ok((worker, which))
     }
 }
 
-/// Closes models in the clerk, as when their checkpoints are out of date.
-pub fn close(stale: impl Fn(Which) -> bool) {
-    AT_REST.with_borrow_mut(|open| {
-        for (which, clerk) in open.extract_if(.., |(which, _)| stale(*which)) {
-            clerk.send(&Request::Close(which), &Files::default());
-        }
-    });
+impl Comparison {
+    pub fn model(self, run: usize) -> Model {
+        Model::Run(self, run)
+    }
 }
 
 async fn recorded(name: &str) -> Result<(Which, Files), PageError> {
@@ -105,9 +87,9 @@ async fn recorded(name: &str) -> Result<(Which, Files), PageError> {
         given.put(name, file, browser::fetch_blob(&format!("{folder}/{file}")).await?);
     }
     let unpack = Request::Unpack { memory: browser::memory() };
-    let (needs, mut files) = worker::clerk().await?.exchange(unpack, &given).await?;
-    supply(&mut files, needs, Some(&folder)).await?;
-    let job = fresh_number();
+    let (needs, mut files) = worker::utility().await?.exchange(unpack, &given).await?;
+    add_corpora(&mut files, needs, Some(&folder)).await?;
+    let job = new_job();
     known.push((name.into(), job, files.clone()));
     Ok((Which { job, run: 0 }, files))
 }
@@ -151,7 +133,7 @@ pub fn latest(source: impl Fn() -> Option<(Model, Question)> + 'static) -> Lates
 
 /// The names of the samplers that the worker has.
 pub async fn sampler_names() -> Result<Vec<String>, PageError> {
-    let worker = worker::clerk().await?;
+    let worker = worker::utility().await?;
     let all = call!(worker, Request::Samplers, &Files::default(), Response::Samplers(all) => all)?;
     Ok(all.into_iter().map(|sampler| sampler.name).collect())
 }

@@ -17,13 +17,15 @@ use crate::{browser, error::PageError};
 const RECENT: usize = 16;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Run {
-    /// Runs of one name are its seeds.
+pub struct RunState {
+    /// The sampler's or the variant's name. Runs of one name differ only in their seed.
     pub name: String,
     pub experiment: Experiment,
-    /// Of the traces, which are large, only the latest.
+    /// The run's log. Traces are large, so only the latest is kept.
     pub records: Vec<Record>,
     pub position: Position,
+    /// The step of its last save, from which it would go on after a reload.
+    pub saved_step: u64,
     pub end: Option<End>,
 }
 
@@ -37,7 +39,7 @@ fn is_trace(record: &Record) -> bool {
     matches!(record.event, Event::Trace { .. })
 }
 
-impl Run {
+impl RunState {
     pub fn outcome(&self) -> Option<&Outcome> {
         match &self.end {
             Some(End::Finished(outcome)) => Some(outcome),
@@ -52,7 +54,7 @@ impl Run {
         self.records.push(record);
     }
 
-    /// Progress with its time, latest first.
+    /// The progress records with their times in seconds, the latest first.
     pub fn progress(&self) -> impl Iterator<Item = (f64, &Progress)> {
         self.records.iter().rev().filter_map(|record| match &record.event {
             Event::Progress(progress) => Some((record.seconds, progress)),
@@ -65,7 +67,7 @@ impl Run {
         (seconds > 0.0).then(|| progress.tokens as f64 / seconds)
     }
 
-    /// Of late. The first step is left out, since it is slow.
+    /// The recent time of one step. The first step is left out, since it is slow.
     pub fn seconds_a_step(&self) -> Option<f64> {
         let ((now, latest), (then, earlier)) =
             self.progress().next().zip(self.progress().take(RECENT).last())?;
@@ -90,7 +92,7 @@ impl Run {
 }
 
 /// The distinct names, in order.
-pub fn names(runs: &[Run]) -> Vec<&str> {
+pub fn names(runs: &[RunState]) -> Vec<&str> {
     let mut names = Vec::new();
     for run in runs {
         names.extend((!names.contains(&&*run.name)).then_some(&*run.name));
@@ -111,7 +113,7 @@ pub async fn read_file(files: &Files, run: usize) -> Result<RunFile, PageError> 
         .map_err(|e| PageError::Read { file: RUN.into(), reason: e.to_string() })
 }
 
-/// An outcome that cannot be read is none, so the run is scored again.
+/// How a run ended. An outcome that cannot be read counts as none, so the run is scored again.
 pub async fn read_end(files: &Files, run: usize) -> Result<Option<End>, PageError> {
     if let Some(reason) = read(files, run, FAILURE).await? {
         return Ok(Some(End::Failed(PageError::Diverged(String::from_utf8_lossy(&reason).into()))));
@@ -122,7 +124,7 @@ pub async fn read_end(files: &Files, run: usize) -> Result<Option<End>, PageErro
 }
 
 /// A comparison's runs, as they were last saved.
-pub async fn read_all(files: &Files) -> Result<Vec<Run>, PageError> {
+pub async fn read_all(files: &Files) -> Result<Vec<RunState>, PageError> {
     let mut runs = Vec::new();
     for index in (0..).take_while(|index| files.get(index, RUN).is_some()) {
         let RunFile { name, experiment, position } = read_file(files, index).await?;
@@ -137,7 +139,8 @@ pub async fn read_all(files: &Files) -> Result<Vec<Run>, PageError> {
         let mut records: Vec<_> =
             wanted.filter_map(|line| serde_json::from_slice(line.as_bytes()).ok()).collect();
         records.reverse();
-        runs.push(Run { name, experiment, records, position, end: read_end(files, index).await? });
+        let (saved_step, end) = (position.step, read_end(files, index).await?);
+        runs.push(RunState { name, experiment, records, position, saved_step, end });
     }
     Ok(runs)
 }

@@ -1,154 +1,158 @@
-//! Comparisons in IndexedDB.
+//! Comparisons in the browser's IndexedDB.
 //!
-//! `comparisons` has each one's [`Kept`] as JSON, by its id. `files` has its blobs or buffers, as
-//! `lab::protocol` lays them out, by `ID/PATH`.
+//! The store `comparisons` has each comparison's [`Summary`] as JSON, under its id. The store
+//! `files` has its files as blobs or buffers, under `ID/PATH`. The worker's protocol defines the
+//! paths.
 
 use adapbridge_files::{Files, join};
-use js_sys::Array;
-use serde::{Deserialize, Serialize};
-use wasm_bindgen::prelude::*;
-
-use crate::{
-    error::PageError,
-    js::{self, Thrown},
+use futures::{
+    StreamExt,
+    channel::{mpsc, oneshot},
 };
+use idb::{DatabaseEvent, Factory, KeyRange, ObjectStore, Query, TransactionMode};
+use js_sys::Array;
+use leptos::task::spawn_local;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::JsValue;
+
+use crate::{error::PageError, js};
 
 const DATABASE: &str = "adapbridge";
 /// The version of the database and of all that it holds.
 const FORMAT: u32 = 1;
 const STORES: [&str; 2] = ["comparisons", "files"];
 
-/// What the list of kept comparisons shows of one.
+/// What the list of kept runs shows of one comparison.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Kept {
+pub struct Summary {
     pub id: String,
-    /// Its setup, as in a link. Runs that came as files have none.
+    /// The comparison's setup, written as in a link. Runs that came as files have none.
     pub query: Option<String>,
     pub title: String,
-    /// How far it has come, in words.
+    /// How far its saved runs have come, in words.
     pub progress: String,
-    /// It was training when it was last saved.
+    /// Whether it was training when it was last saved.
     pub running: bool,
-    /// Milliseconds since 1970.
+    /// When it was last saved, in milliseconds since 1970.
     pub saved: u64,
     pub bytes: u64,
 }
 
-/// Fails with the error of the request or transaction, if `success` is not the event that comes.
-async fn event(target: &JsValue, success: &str, failure: &str) -> Thrown<()> {
-    let ended = js::callback(|done, failed| {
-        js::set(target, success, done);
-        js::set(target, failure, failed);
-    });
-    ended.await.map(drop).map_err(|_| js::get(target, "error"))
-}
-
-/// Runs `work` on the two stores, all or nothing, and gives the results of the requests that it
-/// returns. The database is open only meanwhile, so a later release can upgrade it.
-async fn transact(
-    mode: &str,
-    work: &dyn Fn(&JsValue, &JsValue) -> Thrown<Vec<JsValue>>,
-) -> Result<Vec<Array>, PageError> {
-    let done = async {
-        let opening =
-            js::call(&js::global("indexedDB"), "open", &[&DATABASE.into(), &FORMAT.into()])?;
-        let create = Closure::once_into_js(|event: JsValue| {
-            for store in STORES {
-                _ = js::call(
-                    &js::get(&event, "target.result"),
-                    "createObjectStore",
-                    &[&store.into()],
-                );
-            }
-        });
-        js::set(&opening, "onupgradeneeded", &create);
-        event(&opening, "onsuccess", "onerror").await?;
-        let (database, names) = (js::get(&opening, "result"), STORES.map(JsValue::from));
-        let transaction =
-            js::call(&database, "transaction", &[&Array::from_iter(&names), &mode.into()]);
-        js::call(&database, "close", &[])?;
-        let transaction = transaction?;
-        let store = |name| js::call(&transaction, "objectStore", &[name]);
-        let requests = work(&store(&names[0])?, &store(&names[1])?);
-        let requests = requests.inspect_err(|_| _ = js::call(&transaction, "abort", &[]))?;
-        event(&transaction, "oncomplete", "onabort").await?;
-        Thrown::Ok(
-            requests.iter().map(|request| js::get(request, "result").unchecked_into()).collect(),
-        )
-    };
-    done.await.map_err(PageError::storage)
-}
-
-fn files_of(id: &str) -> Thrown<JsValue> {
-    // `0` is the character after `/`.
-    js::call(
-        &js::global("IDBKeyRange"),
-        "bound",
-        &[&format!("{id}/").into(), &format!("{id}0").into()],
-    )
-}
-
-/// The latest first.
-pub async fn list() -> Result<Vec<Kept>, PageError> {
-    let found = transact("readonly", &|kept, _| Ok(vec![js::call(kept, "getAll", &[])?])).await?;
-    let mut list: Vec<Kept> = Vec::new();
-    for text in found[0].iter().filter_map(|text| text.as_string()) {
-        if let Ok(kept) = serde_json::from_slice::<Kept>(text.as_bytes()) {
-            list.insert(list.partition_point(|other| other.saved > kept.saved), kept);
+/// Runs `work` on the stores of summaries and of files, all or nothing. It runs to its end even if
+/// the caller stops waiting, because `idb`'s callbacks must live until the browser has called them.
+async fn transact<T: 'static>(
+    mode: TransactionMode,
+    work: impl AsyncFnOnce(ObjectStore, ObjectStore) -> Result<T, idb::Error> + 'static,
+) -> Result<T, PageError> {
+    let run = async move {
+        let mut transaction = begin(mode).await?;
+        // Awaiting the transaction itself would return at a request's error, before the abort
+        // that follows it and that tells a full disk from other failures.
+        let (completed, mut ended) = mpsc::unbounded();
+        let aborted = completed.clone();
+        transaction.on_complete(move |_| _ = completed.unbounded_send(()));
+        transaction.on_abort(move |_| _ = aborted.unbounded_send(()));
+        let files = transaction.object_store(STORES[1])?;
+        let handle = files.transaction();
+        let result = work(transaction.object_store(STORES[0])?, files).await;
+        if result.is_err() {
+            _ = handle.abort();
         }
-    }
-    Ok(list)
-}
-
-pub async fn load(id: &str) -> Result<Files, PageError> {
-    let found = transact("readonly", &|_, files| {
-        let range = files_of(id)?;
-        Ok(vec![js::call(files, "getAllKeys", &[&range])?, js::call(files, "getAll", &[&range])?])
-    })
-    .await?;
-    let file = |(key, contents): (JsValue, JsValue)| {
-        Some((key.as_string()?.split_once('/')?.1.into(), join(&Array::of1(&contents))))
+        ended.next().await;
+        transaction.error().map_or(result, |error| Err(idb::Error::DomException(error)))
     };
-    let mut files = Files::default();
-    files.0.extend(found[0].iter().zip(found[1].iter()).filter_map(file));
-    Ok(files)
+    let (sender, result) = oneshot::channel();
+    spawn_local(async move { _ = sender.send(run.await) });
+    Ok(result.await.unwrap_or(Err(idb::Error::OneshotChannelReceiveError))?)
 }
 
-/// Adds `changed` to the comparison's files.
-pub async fn save(comparison: &Kept, changed: &Files) -> Result<(), PageError> {
-    let mut files: Vec<(&str, JsValue)> =
-        changed.0.iter().map(|(path, blob)| (path.as_str(), blob.clone().into())).collect();
-    let saved = put(comparison, &files).await;
+/// The database closes as the transaction ends, so that a later release can upgrade it.
+async fn begin(mode: TransactionMode) -> Result<idb::Transaction, idb::Error> {
+    let mut opening = Factory::new()?.open(DATABASE, Some(FORMAT))?;
+    opening.on_upgrade_needed(|event| {
+        // If a store cannot be made, the transaction below fails and says so.
+        for store in STORES {
+            _ = event.database().and_then(|it| it.create_object_store(store, Default::default()));
+        }
+    });
+    let database = opening.await?;
+    let transaction = database.transaction(&STORES, mode);
+    database.close();
+    transaction
+}
+
+/// The keys of one comparison's files. `0` is the character after `/`.
+fn files_of(id: &str) -> Result<Query, idb::Error> {
+    KeyRange::bound(&format!("{id}/").into(), &format!("{id}0").into(), None, None).map(Into::into)
+}
+
+pub async fn list() -> Result<Vec<Summary>, PageError> {
+    let all = async |summaries: ObjectStore, _| summaries.get_all(None, None)?.await;
+    let parse = |text: &JsValue| serde_json::from_slice(text.as_string()?.as_bytes()).ok();
+    Ok(transact(TransactionMode::ReadOnly, all).await?.iter().filter_map(parse).collect())
+}
+
+/// A comparison's files. There are none if it has been deleted.
+pub async fn load(id: &str) -> Result<Files, PageError> {
+    let id = id.to_owned();
+    transact(TransactionMode::ReadOnly, async move |_, files: ObjectStore| {
+        let keys = files.get_all_keys(Some(files_of(&id)?), None)?.await?;
+        let contents = files.get_all(Some(files_of(&id)?), None)?.await?;
+        let file = |(key, contents): (&JsValue, &JsValue)| {
+            Some((key.as_string()?.split_once('/')?.1.into(), join(&Array::of1(contents))))
+        };
+        let mut loaded = Files::default();
+        loaded.0.extend(keys.iter().zip(&contents).filter_map(file));
+        Ok(loaded)
+    })
+    .await
+}
+
+/// Stores a comparison. Of `all` its files, only the `changed` ones are written, unless the
+/// comparison is not there: it may be new, or deleted by another tab or by the browser.
+pub async fn save(summary: &Summary, all: &Files, changed: &Files) -> Result<(), PageError> {
+    let entry = |(path, blob): (&String, &web_sys::Blob)| Entry {
+        key: format!("{}/{path}", summary.id).into(),
+        contents: blob.into(),
+        changed: changed.0.contains_key(path),
+    };
+    let mut entries: Vec<Entry> = all.0.iter().map(entry).collect();
+    let saved = put(summary, entries.clone()).await;
     if !matches!(saved, Err(PageError::Storage(_))) {
         return saved;
     }
     // A private window of WebKit stores no blobs. Buffers cost the page's thread a copy.
-    for (_, contents) in &mut files {
+    for Entry { contents, .. } in &mut entries {
         *contents = js::ask(contents, "arrayBuffer", &[]).await.map_err(PageError::storage)?;
     }
-    put(comparison, &files).await
+    put(summary, entries).await
 }
 
-async fn put(comparison: &Kept, changed: &[(&str, JsValue)]) -> Result<(), PageError> {
-    let (id, text) = (&comparison.id, serde_json::to_string(comparison).expect("it is plain data"));
-    let work = |kept: &JsValue, files: &JsValue| {
-        for (path, contents) in changed {
-            js::call(files, "put", &[contents, &format!("{id}/{path}").into()])?;
+#[derive(Clone)]
+struct Entry {
+    key: JsValue,
+    contents: JsValue,
+    changed: bool,
+}
+
+async fn put(summary: &Summary, entries: Vec<Entry>) -> Result<(), PageError> {
+    let id = JsValue::from(&summary.id);
+    let text = serde_json::to_string(summary).expect("a summary is plain data");
+    transact(TransactionMode::ReadWrite, async move |summaries: ObjectStore, files: ObjectStore| {
+        let is_new = summaries.get_key(id.clone())?.await?.is_none();
+        for entry in entries.iter().filter(|entry| is_new || entry.changed) {
+            files.put(&entry.contents, Some(&entry.key))?;
         }
-        js::call(kept, "put", &[&(&text).into(), &id.into()]).map(|_| Vec::new())
-    };
-    transact("readwrite", &work).await.map(drop)
+        summaries.put(&text.into(), Some(&id)).map(drop)
+    })
+    .await
 }
 
 pub async fn delete(id: &str) -> Result<(), PageError> {
-    let work = |kept: &JsValue, files: &JsValue| {
-        js::call(files, "delete", &[&files_of(id)?])?;
-        js::call(kept, "delete", &[&id.into()]).map(|_| Vec::new())
-    };
-    transact("readwrite", &work).await.map(drop)
-}
-
-/// Asks the browser not to clear the site's storage when space runs short, and says if it agreed.
-pub async fn ask_to_persist() -> bool {
-    js::ask(&js::global("navigator.storage"), "persist", &[]).await.is_ok_and(|yes| yes.is_truthy())
+    let id = id.to_owned();
+    transact(TransactionMode::ReadWrite, async move |summaries: ObjectStore, files: ObjectStore| {
+        files.delete(files_of(&id)?)?;
+        summaries.delete(JsValue::from(id)).map(drop)
+    })
+    .await
 }

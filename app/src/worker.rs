@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell},
     rc::{Rc, Weak},
+    sync::atomic::{AtomicU32, Ordering},
 };
 
 use adapbridge_app_shared::protocol::{Failure, PANICKED, RELEASE, Request, Response, STARTED};
@@ -17,12 +18,12 @@ use crate::{browser, error::PageError, js};
 /// Trunk names these after the worker's binary.
 const SCRIPT: &str = "adapbridge-worker.js";
 const MODULE: &str = "adapbridge-worker_bg.wasm";
-/// Follows the script. The first message is the compiled module.
+/// This code is appended to the worker's script. It starts the module that the first message brings.
 const BOOT: &str =
     "\nonmessage = ({data}) => wasm_bindgen({module_or_path: data}).catch(reportError);";
 
-/// Fetched and compiled once. So every worker starts at once, shares optimised code, and is of
-/// one release however long the page stays open.
+/// The worker's code, which is fetched and compiled only once. So every worker starts without delay,
+/// shares optimised code, and is of one release however long the page stays open.
 #[derive(Clone)]
 struct Program {
     script: String,
@@ -31,7 +32,7 @@ struct Program {
 
 thread_local! {
     static PROGRAM: Rc<Mutex<Option<Program>>> = Rc::default();
-    static CLERK: Rc<Mutex<Option<Worker>>> = Rc::default();
+    static UTILITY: Rc<Mutex<Option<Worker>>> = Rc::default();
 }
 
 async fn program() -> Result<Program, PageError> {
@@ -57,25 +58,31 @@ async fn program() -> Result<Program, PageError> {
     Ok(program.insert(compile.await.map_err(failed)?).clone())
 }
 
-/// The one worker for all that is not training: tables, files, and models at rest.
-pub async fn clerk() -> Result<Worker, PageError> {
-    let clerk = CLERK.with(Rc::clone);
-    let mut clerk = clerk.lock().await;
-    match clerk.clone().filter(Worker::is_alive) {
+/// A number that no other set of files in this page has had. Workers tell comparisons apart by it.
+pub fn new_job() -> u32 {
+    static LAST: AtomicU32 = AtomicU32::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
+}
+
+/// The one worker for all that is not training: tables, exports, and questions to saved models.
+pub async fn utility() -> Result<Worker, PageError> {
+    let utility = UTILITY.with(Rc::clone);
+    let mut utility = utility.lock().await;
+    match utility.clone().filter(Worker::is_alive) {
         Some(worker) => Ok(worker),
-        None => Ok(clerk.insert(Worker::start().await?).clone()),
+        None => Ok(utility.insert(Worker::start().await?).clone()),
     }
 }
 
-/// Dropping its last clone ends the worker.
+/// A handle on a Web Worker. Dropping its last clone ends the worker.
 #[derive(Clone)]
-pub struct Worker(Rc<Line>);
+pub struct Worker(Rc<Connection>);
 
-struct Line {
+struct Connection {
     worker: web_sys::Worker,
     sent: Cell<u32>,
     waiting: RefCell<Vec<(u32, oneshot::Sender<Message>)>>,
-    death: RefCell<Option<PageError>>,
+    failure: RefCell<Option<PageError>>,
     _listener: Closure<dyn Fn(Event)>,
 }
 
@@ -91,18 +98,18 @@ impl Worker {
         let crashed = |thrown| PageError::Crashed(js::describe(&thrown));
         let worker = web_sys::Worker::new(&script).map_err(crashed)?;
         worker.post_message(&module).map_err(crashed)?;
-        let worker = Self(Rc::new_cyclic(|line: &Weak<Line>| {
-            let line = line.clone();
+        let worker = Self(Rc::new_cyclic(|connection: &Weak<Connection>| {
+            let connection = connection.clone();
             let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
-                // Or a worker's error would also be the window's.
+                // Otherwise the browser also reports a worker's error as the window's.
                 event.prevent_default();
-                line.upgrade().inspect(|line| line.hear(&event));
+                connection.upgrade().inspect(|connection| connection.receive(&event));
             });
             for handler in ["onmessage", "onmessageerror", "onerror"] {
                 js::set(&worker, handler, listener.as_ref());
             }
-            let (sent, waiting, death) = Default::default();
-            Line { worker, sent, waiting, death, _listener: listener }
+            let (sent, waiting, failure) = Default::default();
+            Connection { worker, sent, waiting, failure, _listener: listener }
         }));
         match worker.answer_to(STARTED).await?.text == RELEASE {
             true => Ok(worker),
@@ -111,7 +118,7 @@ impl Worker {
     }
 
     pub fn is_alive(&self) -> bool {
-        self.0.death.borrow().is_none()
+        self.0.failure.borrow().is_none()
     }
 
     /// Sends a request whose answer does not matter.
@@ -120,12 +127,12 @@ impl Worker {
         self.0.sent.set(number);
         let text = serde_json::to_string(request).expect("every request has a JSON form");
         if let Err(thrown) = self.0.worker.post_message(&Message::pack(number, &text, files)) {
-            self.0.die(PageError::Crashed(js::describe(&thrown)));
+            self.0.fail(PageError::Crashed(js::describe(&thrown)));
         }
         number
     }
 
-    /// The response, and the files that the worker made.
+    /// Sends a request, and gives the response with the files that the worker made.
     pub async fn exchange(
         &self,
         request: Request,
@@ -140,7 +147,7 @@ impl Worker {
     async fn answer_to(&self, number: u32) -> Result<Message, PageError> {
         let (sender, answer) = oneshot::channel();
         self.0.waiting.borrow_mut().extend(self.is_alive().then_some((number, sender)));
-        answer.await.map_err(|_| self.0.death.borrow().clone().unwrap_or(PageError::NewRelease))
+        answer.await.map_err(|_| self.0.failure.borrow().clone().unwrap_or(PageError::NewRelease))
     }
 }
 
@@ -156,19 +163,19 @@ macro_rules! call {
 }
 pub(crate) use call;
 
-impl Line {
-    fn hear(&self, event: &Event) {
+impl Connection {
+    fn receive(&self, event: &Event) {
         if event.type_() != "message" {
             let reason = js::describe(event);
             // A failed allocation traps without a panic's message.
-            return self.die(match reason.contains("unreachable") || reason.contains("memory") {
+            return self.fail(match reason.contains("unreachable") || reason.contains("memory") {
                 true => PageError::TooLarge("the worker ran out of memory".into()),
                 false => PageError::Crashed(reason),
             });
         }
         match Message::unpack(js::get(event, "data")) {
-            None => self.die(PageError::NewRelease),
-            Some(Message { number: PANICKED, text, .. }) => self.die(PageError::Crashed(text)),
+            None => self.fail(PageError::NewRelease),
+            Some(Message { number: PANICKED, text, .. }) => self.fail(PageError::Crashed(text)),
             Some(message) => {
                 let mut waiting = self.waiting.borrow_mut();
                 if let Some(at) = waiting.iter().position(|(number, _)| *number == message.number) {
@@ -178,14 +185,14 @@ impl Line {
         }
     }
 
-    fn die(&self, cause: PageError) {
-        self.death.borrow_mut().get_or_insert(cause);
+    fn fail(&self, cause: PageError) {
+        self.failure.borrow_mut().get_or_insert(cause);
         self.waiting.borrow_mut().clear();
         self.worker.terminate();
     }
 }
 
-impl Drop for Line {
+impl Drop for Connection {
     fn drop(&mut self) {
         for handler in ["onmessage", "onmessageerror", "onerror"] {
             js::set(&self.worker, handler, &JsValue::NULL);

@@ -80,6 +80,15 @@ def losses(run):
     return [record["loss"] for record in run if record["event"] == "progress"]
 
 
+def pasted(page):
+    return page.get_by_label("Or paste")
+
+
+def file(name, contents):
+    """For `give`: a file with these bytes."""
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": contents}
+
+
 def give(page, name, files):
     """Picks files with the button of that name."""
     with page.expect_file_chooser() as choosing:

@@ -4,7 +4,7 @@ import gzip
 
 from page_access import assert_accessible
 from page_driver import button, train
-from page_reading import give, reply, results, run_binary
+from page_reading import file, give, reply, results, run_binary
 from playwright.sync_api import expect
 
 OWN = "#/compare?data=own&preset=micro&steps=3&samplers=teacher"
@@ -15,10 +15,6 @@ DROP = """([zone, name, text]) => {
     const drop = new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true});
     return document.querySelector(zone).dispatchEvent(drop);
 }"""
-
-
-def file(name, contents):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": contents}
 
 
 def test_a_dropped_file_is_read_reported_and_trained_on_as_by_the_binary(visit, tmp_path):

@@ -93,8 +93,7 @@ def test_kept_runs_are_listed_opened_and_deleted(visit, address):
     assert results(later) == first
 
     kept(later).filter(has_text="seed 2").get_by_role("button", name="Delete").click()
-    button(later, "Delete for good").click()
-    expect(kept(later)).to_have_count(1)
+    expect(kept(later).filter(has_text="seed 2")).to_contain_text("Deleted.")
     later.reload()
     expect(kept(later)).to_have_count(1)
 

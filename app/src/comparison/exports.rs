@@ -1,6 +1,7 @@
-//! Files and tables of the comparison. The clerk makes them, to keep the page's thread free.
+//! Files and tables of the comparison. The utility worker makes them, to keep the page's thread free.
 
 use adapbridge_app_shared::protocol::{EXPORT, Export, Request, Response, ShownTable};
+use adapbridge_files::Files;
 use adapbridge_lab::{
     experiment::file::{METRICS, REPORT},
     report::Exercise,
@@ -17,32 +18,38 @@ use crate::{
 
 impl Comparison {
     pub async fn tables(self) -> Result<Vec<ShownTable>, PageError> {
-        let clerk = worker::clerk().await?;
-        call!(clerk, Request::Tables, &self.files(), Response::Tables(tables) => tables)
+        let worker = worker::utility().await?;
+        call!(worker, Request::Tables, &self.files(), Response::Tables(tables) => tables)
     }
 
     /// A context of the test set.
     pub async fn example(self) -> Result<String, PageError> {
-        let (clerk, read) = (worker::clerk().await?, Request::Read(self.which(0)));
-        call!(clerk, read, &self.files(), Response::Corpus { example, .. } => example)
+        let (worker, read) = (worker::utility().await?, Request::Read(self.which(0)));
+        call!(worker, read, &self.files(), Response::Corpus { example, .. } => example)
     }
 
     pub async fn export(self, export: Export) -> Result<Blob, PageError> {
         if matches!(export, Export::Zip(_)) {
             self.save_now().await;
         }
-        let clerk = worker::clerk().await?;
-        let (_, mut made) = clerk.exchange(Request::Export(export), &self.files()).await?;
-        made.0.remove(EXPORT).ok_or(PageError::NewRelease)
+        export_of(export, &self.files()).await
     }
 
     pub async fn download(self, name: &str, export: Export) -> Result<(), PageError> {
         browser::save_blob(name, &self.export(export).await?)
     }
 
+    /// Whether the runs on screen are those of the experiment that the address and the form show.
+    pub fn answers_exercise(self) -> bool {
+        !self.is_in_background() && self.differences_from_form().is_none_or(|it| it.is_empty())
+    }
+
+    /// Saves the report. Under an exercise's question it leaves another setup's results out.
     pub async fn download_report(self, question: String, answer: String) -> Result<(), PageError> {
-        let link = location().href().unwrap_or_default();
-        self.download(REPORT, Export::Report(Exercise { question, answer, link })).await
+        let with_runs = question.is_empty() || untrack(|| self.answers_exercise());
+        let files = if with_runs { self.files() } else { Files::default() };
+        let exercise = Exercise { question, answer, link: location().href().unwrap_or_default() };
+        browser::save_blob(REPORT, &export_of(Export::Report(exercise), &files).await?)
     }
 
     pub async fn download_metrics(self, run: usize) -> Result<(), PageError> {
@@ -53,14 +60,19 @@ impl Comparison {
         }
     }
 
-    /// A run that cannot be saved keeps its last save, and its own worker reports why.
+    /// Saves the unfinished runs. One that cannot be saved keeps its last save, and its own worker reports why.
     async fn save_now(self) {
         let going: Vec<bool> =
             self.runs.read_untracked().iter().map(|run| run.end.is_none()).collect();
         for run in (0..going.len()).filter(|&run| going[run]) {
-            if let Some(worker) = self.host(run) {
+            if let Some(worker) = self.worker_of(run) {
                 _ = self.save(&worker, self.which(run)).await;
             }
         }
     }
+}
+
+async fn export_of(export: Export, files: &Files) -> Result<Blob, PageError> {
+    let (_, mut made) = worker::utility().await?.exchange(Request::Export(export), files).await?;
+    made.0.remove(EXPORT).ok_or(PageError::NewRelease)
 }

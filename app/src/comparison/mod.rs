@@ -1,9 +1,12 @@
 //! The comparison on screen, and what the visitor's actions do to it.
 
-mod crew;
 mod exports;
-mod keeping;
+mod opening;
 mod status;
+mod storage;
+mod training;
+
+use std::time::Duration;
 
 use adapbridge_app_shared::{
     link::{Setup, View},
@@ -16,22 +19,25 @@ use leptos::prelude::*;
 
 use crate::{
     address::Address,
-    browser,
-    draft::Draft,
+    browser, checkpoints,
+    draft::{Draft, Inputs},
     error::PageError,
     estimate::{Prepared, prepare},
+    kept::KeptList,
     lock::Lock,
-    model::{self, Model},
-    run::Run,
-    store::Kept,
+    run::RunState,
     worker::Worker,
 };
+
+/// A comparison that leaves the screen has this long to save its latest steps.
+const SECONDS_TO_SAVE: f64 = 5.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Phase {
     /// There are no runs.
     #[default]
     Idle,
+    /// The comparison on screen is being replaced or cleared.
     Starting,
     Running,
     Paused,
@@ -42,64 +48,87 @@ pub enum Phase {
 #[derive(Clone, Copy)]
 pub struct Comparison {
     pub draft: Draft,
-    /// Seed by seed.
-    pub runs: RwSignal<Vec<Run>>,
+    pub kept: KeptList,
+    /// All runs of the first seed come first, then those of the second, and so on.
+    pub runs: RwSignal<Vec<RunState>>,
     pub phase: RwSignal<Phase>,
     pub error: RwSignal<Option<PageError>>,
     /// Why the latest save is not in the browser's storage.
-    pub unkept: RwSignal<Option<PageError>>,
+    pub save_error: RwSignal<Option<PageError>>,
     pub device: RwSignal<Option<DeviceReport>>,
-    /// The id of the comparison on screen.
+    /// The id under which the comparison on screen is stored.
     pub id: RwSignal<Option<String>>,
-    /// Every stored comparison, the latest first.
-    pub kept: RwSignal<Vec<Kept>>,
-    /// The browser has promised not to clear them.
+    /// Whether the browser has promised not to clear its storage.
     pub persistent: RwSignal<bool>,
-    /// Of the comparison on screen, and of one that is starting.
-    setup: RwSignal<Option<Setup>>,
-    starting: RwSignal<Option<Setup>>,
+    /// What made the runs on screen. Runs that came as files do not say.
+    inputs: RwSignal<Option<Inputs>, LocalStorage>,
+    /// What a comparison that is being prepared will be made from.
+    starting: RwSignal<Option<Inputs>, LocalStorage>,
+    /// How many runs are at work, and how many saves are being written.
+    busy_tasks: RwSignal<usize>,
     address: Address,
-    engine: StoredValue<Engine, LocalStorage>,
-    /// Whatever is about to replace the comparison on screen.
-    arriving: StoredValue<Option<RemoteHandle<()>>, LocalStorage>,
+    resources: StoredValue<Resources, LocalStorage>,
+    /// The task that is about to replace the comparison on screen. Dropping it cancels that.
+    replacement: StoredValue<Option<RemoteHandle<()>>, LocalStorage>,
 }
 
-/// All that belongs to the comparison on screen. Dropping it ends its workers.
+/// What the comparison on screen holds that no view reads. Dropping it ends the workers.
 #[derive(Default)]
-struct Engine {
+struct Resources {
     job: u32,
-    /// As of each run's last save.
+    /// The comparison's files, as of each run's last save.
     files: Files,
-    choice: DeviceChoice,
+    device_choice: DeviceChoice,
     lock: Option<Lock>,
-    crew: Option<RemoteHandle<()>>,
+    training: Option<RemoteHandle<()>>,
     /// The worker in which each run is open.
-    hosts: Vec<(usize, Worker)>,
-    /// How often one step has been asked for.
+    workers: Vec<(usize, Worker)>,
+    /// How often One step has been pressed.
     single_steps: u64,
-    /// Runs that wait for the phase to change.
-    sleepers: Vec<oneshot::Sender<()>>,
-    /// When the views last heard of the runs.
-    shown: f64,
+    /// The most steps that any run has made in answer to one request.
+    longest_stride: u64,
+    /// Whether the phase last changed because training was paused.
+    pausing: bool,
+    /// Runs that wait for the phase to change, or for another run to move. Clearing it wakes them.
+    waiting: Vec<oneshot::Sender<()>>,
+    /// When the views were last told of the runs' progress, in seconds since the page opened.
+    last_drawn: f64,
+}
+
+/// Counts a task among the busy ones for as long as it lives.
+struct Busy(RwSignal<usize>);
+
+impl Busy {
+    fn new(count: RwSignal<usize>) -> Self {
+        *count.write() += 1;
+        Self(count)
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        *self.0.write() -= 1;
+    }
 }
 
 impl Comparison {
     pub fn new(address: Address) -> Self {
         Self {
             draft: Draft::new(),
+            kept: KeptList::new(),
             runs: RwSignal::default(),
             phase: RwSignal::default(),
             error: RwSignal::default(),
-            unkept: RwSignal::default(),
+            save_error: RwSignal::default(),
             device: RwSignal::default(),
             id: RwSignal::default(),
-            kept: RwSignal::default(),
             persistent: RwSignal::default(),
-            setup: RwSignal::default(),
-            starting: RwSignal::default(),
+            inputs: RwSignal::new_local(None),
+            starting: RwSignal::new_local(None),
+            busy_tasks: RwSignal::default(),
             address,
-            engine: StoredValue::new_local(Engine::default()),
-            arriving: StoredValue::new_local(None),
+            resources: StoredValue::new_local(Resources::default()),
+            replacement: StoredValue::new_local(None),
         }
     }
 
@@ -109,15 +138,28 @@ impl Comparison {
 
     /// Whether the comparison that is starting, or else the one on screen, is this query's.
     pub fn is(self, query: &str) -> bool {
-        Setup::from_query(query).is_ok_and(|setup| self.has(&setup))
+        Setup::from_query(query).is_ok_and(|setup| self.has(&Inputs { setup, ..Inputs::default() }))
     }
 
-    pub fn has(self, setup: &Setup) -> bool {
-        self.starting.get().or_else(|| self.setup.get()).is_some_and(|ours| ours.same_runs(setup))
+    /// Whether the comparison that is starting, or else the one on screen, has these inputs.
+    pub fn has(self, inputs: &Inputs) -> bool {
+        let (starting, shown) = (self.starting.read(), self.inputs.read());
+        starting.as_ref().or(shown.as_ref()).is_some_and(|ours| ours.differences(inputs).is_empty())
     }
 
-    pub fn model(self, run: usize) -> Model {
-        Model::Run(self, run)
+    /// What made the runs on screen, where the form now holds something else. It is `None` for
+    /// runs that came as files.
+    pub fn differences_from_form(self) -> Option<Vec<String>> {
+        Some(self.inputs.read().as_ref()?.differences(&self.draft.inputs()))
+    }
+
+    /// Whether the address names another experiment than the one that made the runs. They may go
+    /// on training, but their results must not be shown or handed in as that experiment's.
+    pub fn is_in_background(self) -> bool {
+        let link = self.address.link.read();
+        self.id.read().is_some()
+            && link.has_experiment()
+            && !self.inputs.read().as_ref().is_some_and(|inputs| inputs.fits(&link))
     }
 
     pub fn report(self, error: PageError) {
@@ -132,50 +174,63 @@ impl Comparison {
         self.start_query(query, Phase::Paused);
     }
 
+    /// The form and the address take the query's experiment, unless they hold an exercise's.
     fn start_query(self, query: &str, phase: Phase) {
-        match Setup::from_query(query) {
-            Ok(setup) => {
-                self.draft.setup.set(setup);
-                self.start_draft(phase);
-            }
-            Err(error) => self.report(error.into()),
+        let inputs = match Setup::from_query(query) {
+            Ok(setup) => Inputs { setup, ..Inputs::default() },
+            Err(error) => return self.report(error.into()),
+        };
+        let link = self.address.link.get_untracked();
+        let in_form = link.question.is_none() || !link.has_experiment();
+        if in_form {
+            self.draft.fill(inputs.clone());
+        }
+        self.start_inputs(inputs, phase, in_form);
+    }
+
+    pub fn start_form(self) {
+        self.start_inputs(untrack(|| self.draft.inputs()), Phase::Running, true);
+    }
+
+    /// Trains the comparison on screen again from step 0, whatever the form holds by now.
+    pub fn start_again(self) {
+        match self.inputs.get_untracked() {
+            Some(inputs) => self.start_inputs(inputs, Phase::Running, false),
+            None => self.start_form(),
         }
     }
 
     /// What is on screen stays there until the new comparison has passed its checks.
-    pub fn start_draft(self, phase: Phase) {
-        let setup = self.draft.setup.get_untracked();
-        let own = self.draft.corpus_of(&setup);
-        self.arrive(Some(setup.clone()), async move {
-            let Prepared { job, files, runs, worker, device, .. } = prepare(&setup, &own).await?;
-            self.address.edit(|link| {
-                if link.view == View::Compare || !link.experiment.is_empty() {
-                    link.experiment = setup.to_pairs();
-                    link.corpus.take_if(|text| Some(&*text) != own.pasted.as_ref());
-                }
-            });
-            self.adopt(job, files, runs, Some(setup)).await;
+    fn start_inputs(self, inputs: Inputs, phase: Phase, in_address: bool) {
+        self.replace(Some(inputs.clone()), async move {
+            let Prepared { job, files, runs, worker, device, .. } = prepare(&inputs).await?;
+            self.show_new(job, files, runs, Some(inputs.clone())).await;
+            let link = self.address.link.get_untracked();
+            if in_address && (link.view == View::Compare || link.has_experiment()) {
+                self.address.set_experiment(Some(&inputs));
+            }
             self.device.set(Some(device));
-            self.enter(phase);
-            self.hire(Some(worker));
+            self.set_phase(phase);
+            self.start_training(Some(worker));
             Ok(())
         });
     }
 
-    /// Pauses, and does the work of bringing another comparison on screen.
-    fn arrive(
+    /// Pauses, and does the work of replacing the comparison on screen.
+    fn replace(
         self,
-        setup: Option<Setup>,
+        starting: Option<Inputs>,
         work: impl Future<Output = Result<(), PageError>> + 'static,
     ) {
+        self.pause();
         self.error.set(None);
-        self.starting.set(setup);
-        self.enter(Phase::Starting);
-        self.arriving.set_value(Some(browser::spawn(async move {
+        self.starting.set(starting);
+        self.set_phase(Phase::Starting);
+        self.replacement.set_value(Some(browser::spawn(async move {
             let result = work.await;
             self.starting.set(None);
             if self.phase.get_untracked() == Phase::Starting {
-                self.rest();
+                self.set_stopped_phase();
             }
             result.unwrap_or_else(|error| self.report(error));
         })));
@@ -183,93 +238,106 @@ impl Comparison {
 
     pub fn pause(self) {
         if self.phase.get_untracked() == Phase::Running {
-            self.enter(Phase::Paused);
-            self.keep(Files::default());
+            self.set_phase(Phase::Paused);
+            self.resources.write_value().pausing = true;
+            self.store(Files::default());
         }
     }
 
     pub fn resume(self) {
         if self.phase.get_untracked() == Phase::Paused {
-            self.go_on(Phase::Running);
-            self.keep(Files::default());
+            self.continue_in(Phase::Running);
+            self.store(Files::default());
         }
     }
 
-    /// Exactly one update of each open run.
+    /// Makes exactly one update of each open run.
     pub fn step(self) {
         if matches!(self.phase.get_untracked(), Phase::Running | Phase::Paused) {
-            self.go_on(Phase::Paused);
-            self.engine.write_value().single_steps += 1;
+            self.continue_in(Phase::Paused);
+            self.resources.write_value().single_steps += 1;
         }
     }
 
-    fn go_on(self, phase: Phase) {
-        self.enter(phase);
-        if self.engine.read_value().crew.is_none() {
+    fn continue_in(self, phase: Phase) {
+        self.set_phase(phase);
+        if self.resources.read_value().training.is_none() {
             self.error.set(None);
-            self.hire(None);
+            self.start_training(None);
         }
     }
 
     pub fn resume_on_cpu(self) {
         self.draft.setup.write().device = DeviceChoice::Cpu;
-        self.engine.write_value().choice = DeviceChoice::Cpu;
+        self.resources.write_value().device_choice = DeviceChoice::Cpu;
         self.error.set(None);
-        if self.engine.read_value().crew.is_none() {
+        if self.resources.read_value().training.is_none() {
             self.device.set(None);
             self.resume();
         }
     }
 
-    /// Ends the workers and clears the screen. The form and the stored runs stay.
+    /// Saves the runs and clears the screen. The form and the kept runs stay.
     pub fn reset(self) {
-        self.pause();
-        self.arriving.set_value(None);
-        self.starting.set(None);
-        self.clear();
-        self.address.hold("");
-        self.rest();
+        self.replace(None, async move {
+            self.close().await;
+            Ok(())
+        });
     }
 
-    fn clear(self) {
-        let Engine { job, .. } = std::mem::take(&mut *self.engine.write_value());
-        model::close(|which| which.job == job);
+    /// Lets the paused runs save their latest steps, then ends their workers and forgets them.
+    async fn close(self) {
+        let (job, deadline) = (self.which(0).job, browser::now() + SECONDS_TO_SAVE);
+        while self.busy_tasks.get_untracked() > 0 && browser::now() < deadline {
+            browser::sleep(Duration::from_millis(20)).await;
+        }
+        // Another comparison may have come on screen meanwhile.
+        if self.which(0).job != job {
+            return;
+        }
+        self.resources.set_value(Resources::default());
+        checkpoints::close(|which| which.job == job);
+        self.address.set_comparison_id("");
         self.runs.set(Vec::new());
         self.error.set(None);
-        self.unkept.set(None);
+        self.save_error.set(None);
         self.device.set(None);
         self.id.set(None);
-        self.setup.set(None);
+        self.inputs.set(None);
     }
 
-    fn enter(self, phase: Phase) {
+    fn set_phase(self, phase: Phase) {
         self.phase.set(phase);
-        self.engine.write_value().sleepers.clear();
+        self.resources.write_value().pausing = false;
+        self.wake_runs();
     }
 
-    /// Enters the phase that the runs are in when nothing trains them.
-    fn rest(self) {
+    fn wake_runs(self) {
+        self.resources.write_value().waiting.clear();
+    }
+
+    /// Sets the phase that the runs are in when nothing trains them.
+    fn set_stopped_phase(self) {
         let phase = match &self.runs.read_untracked()[..] {
             [] => Phase::Idle,
             runs if runs.iter().all(|run| run.end.is_some()) => Phase::Ended,
             _ => Phase::Paused,
         };
-        self.enter(phase);
+        self.set_phase(phase);
     }
 
     pub fn which(self, run: usize) -> Which {
-        Which { job: self.engine.read_value().job, run }
+        Which { job: self.resources.read_value().job, run }
     }
 
     pub fn files(self) -> Files {
-        self.engine.read_value().files.clone()
+        self.resources.read_value().files.clone()
     }
 
-    pub fn host(self, run: usize) -> Option<Worker> {
-        let hosts = &self.engine.read_value().hosts;
-        hosts
-            .iter()
-            .find(|(open, worker)| *open == run && worker.is_alive())
-            .map(|host| host.1.clone())
+    /// The worker in which a run is open.
+    pub fn worker_of(self, run: usize) -> Option<Worker> {
+        let workers = &self.resources.read_value().workers;
+        let found = workers.iter().find(|(open, worker)| *open == run && worker.is_alive());
+        found.map(|(_, worker)| worker.clone())
     }
 }

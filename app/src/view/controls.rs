@@ -1,55 +1,67 @@
-//! The buttons that drive the comparison, and errors with their ways on.
+//! The buttons that drive the comparison, and errors with their remedies.
 
 use adapbridge_app_shared::protocol::Export;
 use leptos::{prelude::*, task::spawn_local};
 
-use super::Part;
+use super::parts::Part;
 use crate::{
     comparison::{Comparison, Phase},
     error::PageError,
 };
 
-/// Without a `query`, the first button starts what Compare's form holds. With one, any other
-/// comparison counts as nothing running.
+/// The first button starts the `query`, or with `form` what Compare's form holds, or else the
+/// comparison on screen again. With a `query`, any other comparison counts as not started.
 #[component]
 pub fn Controls(
     #[prop(optional, into)] query: Option<Signal<String>>,
+    #[prop(optional)] form: bool,
     #[prop(default = "Train")] label: &'static str,
 ) -> impl IntoView {
     let comparison = Comparison::get();
-    let ours = Memo::new(move |_| query.is_none_or(|query| comparison.is(&query.get())));
+    let ours = Memo::new(move |_| match query {
+        Some(query) => comparison.is(&query.get()),
+        None => !form || !comparison.is_in_background() || comparison.is_preparing(),
+    });
+    let status = move || match (ours.get(), comparison.phase.get()) {
+        (true, _) => comparison.status(),
+        (false, Phase::Running) => {
+            format!(
+                "Another setup is training: {}. Starting this one pauses it.",
+                comparison.title()
+            )
+        }
+        (false, _) => "Not started.".into(),
+    };
     let phase = Memo::new(move |_| if ours.get() { comparison.phase.get() } else { Phase::Idle });
     let busy = move || matches!(phase.get(), Phase::Starting | Phase::Running);
-    let at_rest = move || !matches!(phase.get(), Phase::Running | Phase::Paused);
+    let stopped = move || !matches!(phase.get(), Phase::Running | Phase::Paused);
     let paused = move || phase.get() == Phase::Paused;
-    let start = move |event: leptos::ev::MouseEvent| {
-        event.prevent_default();
-        match query {
-            Some(query) => comparison.start(&query.get_untracked()),
-            None => comparison.start_draft(Phase::Running),
-        }
+    let start = move |_| match query {
+        Some(query) => comparison.start(&query.get_untracked()),
+        None if form => comparison.start_form(),
+        None => comparison.start_again(),
     };
     view! {
         <div class="row controls">
-            <button type="submit" class:primary=move || !paused() disabled=busy on:click=start>{label}</button>
+            <button type="button" class:primary=move || !paused() disabled=busy on:click=start>{label}</button>
             <button
                 type="button"
                 class="pause"
                 class:primary=paused
-                disabled=at_rest
+                disabled=stopped
                 on:click=move |_| if untrack(paused) { comparison.resume() } else { comparison.pause() }
             >
                 {move || if paused() { "Resume" } else { "Pause" }}
             </button>
             <Part name="one-step">
-                <button type="button" disabled=at_rest on:click=move |_| comparison.step()>"One step"</button>
+                <button type="button" disabled=stopped on:click=move |_| comparison.step()>"One step"</button>
             </Part>
             <button type="button" disabled=move || phase.get() == Phase::Idle on:click=move |_| comparison.reset()>
                 "Reset"
             </button>
             // A screen reader would otherwise announce every step.
             <p role="status" aria-live=move || if phase.get() == Phase::Running { "off" } else { "polite" }>
-                {move || if ours.get() { comparison.status() } else { "Not started.".into() }}
+                {status}
             </p>
         </div>
         <progress aria-label="Progress" value=move || if ours.get() { comparison.share_done() } else { 0.0 } />
@@ -57,7 +69,7 @@ pub fn Controls(
     }
 }
 
-/// Whatever has gone wrong with the comparison.
+/// Shows whatever has gone wrong with the comparison.
 #[component]
 pub fn Problem() -> impl IntoView {
     let comparison = Comparison::get();
@@ -78,7 +90,7 @@ pub fn Problem() -> impl IntoView {
     view! {
         <Alert error=comparison.error />
         <Alert error=diverged />
-        <Alert error=comparison.unkept />
+        <Alert error=comparison.save_error />
     }
 }
 
@@ -90,8 +102,11 @@ pub fn Alert(#[prop(into)] error: Signal<Option<PageError>>) -> impl IntoView {
     };
     move || {
         let error = error.get()?;
-        let (advice, remedies) =
-            way_on(&error, comparison.phase.get() == Phase::Paused, comparison.id.read().is_some());
+        let (advice, remedies) = advice_on(
+            &error,
+            comparison.phase.get() == Phase::Paused,
+            comparison.id.read().is_some(),
+        );
         Some(view! {
             <div class="error" role="alert">
                 <p><strong>"Error: "</strong>{format!("{error}.{advice}")}</p>
@@ -124,7 +139,7 @@ const SHRINK: Remedy = ("Use the tiny preset", |comparison| {
     });
 });
 
-fn way_on(error: &PageError, paused: bool, has_runs: bool) -> (&'static str, &'static [Remedy]) {
+fn advice_on(error: &PageError, paused: bool, has_runs: bool) -> (&'static str, &'static [Remedy]) {
     const KEPT: &str = " The runs are kept as last saved, and Resume goes on from there.";
     match error {
         PageError::NewRelease | PageError::Part | PageError::Link(_) => ("", &[RELOAD]),
@@ -147,32 +162,65 @@ fn way_on(error: &PageError, paused: bool, has_runs: bool) -> (&'static str, &'s
 
 /// A button whose work takes a moment, and may fail.
 #[component]
-pub fn Action<Work: Future<Output = Result<(), PageError>> + 'static>(
+pub fn Action<Done: Future<Output = Result<(), PageError>> + 'static>(
     #[prop(into)] label: String,
-    work: impl Fn() -> Work + 'static,
+    work: impl Fn() -> Done + 'static,
     #[prop(default = "small")] class: &'static str,
 ) -> impl IntoView {
     action(label, class, Box::new(move || Box::pin(work())))
 }
 
-type Job = Box<dyn Fn() -> futures::future::LocalBoxFuture<'static, Result<(), PageError>>>;
+pub type Work = futures::future::LocalBoxFuture<'static, Result<(), PageError>>;
 
-/// Not generic, so that the page holds it once.
-fn action(label: String, class: &'static str, work: Job) -> AnyView {
-    let (busy, error) = (RwSignal::new(false), RwSignal::new(None));
-    let click = move |_| {
-        if !busy.get_untracked() {
-            busy.set(true);
+/// This function is not generic, so that the download holds its code only once.
+fn action(label: String, class: &'static str, work: Box<dyn Fn() -> Work>) -> AnyView {
+    let task = Task::default();
+    view! {
+        <button type="button" class=class aria-busy=move || task.busy.get().to_string() on:click=move |_| task.run(&work)>{label}</button>
+        <Alert error=task.error />
+    }
+    .into_any()
+}
+
+/// The state of an action that takes a moment, so that its failure can be shown beside it.
+#[derive(Clone, Copy, Default)]
+pub struct Task {
+    pub busy: RwSignal<bool>,
+    pub error: RwSignal<Option<PageError>>,
+}
+
+impl Task {
+    /// Starts the work, unless the last is still under way.
+    pub fn run(self, work: impl FnOnce() -> Work) {
+        if !self.busy.get_untracked() {
+            self.busy.set(true);
+            self.error.set(None);
             let work = work();
             spawn_local(async move {
-                error.try_set(work.await.err());
-                busy.try_set(false);
+                self.error.try_set(work.await.err());
+                self.busy.try_set(false);
             });
+        }
+    }
+}
+
+/// A button that deletes `what` and then offers to undo that. A double click counts once.
+pub fn delete_button(
+    label: &'static str,
+    what: Signal<String>,
+    deleted: Signal<bool>,
+    toggle: Box<dyn Fn()>,
+) -> AnyView {
+    let click = move |event: leptos::ev::MouseEvent| {
+        if event.detail() < 2 {
+            toggle();
         }
     };
     view! {
-        <button type="button" class=class aria-busy=move || busy.get().to_string() on:click=click>{label}</button>
-        <Alert error />
+        <button type="button" class="small delete" on:click=click>
+            {move || if deleted.get() { "Undo" } else { label }}
+            <span class="unseen">{move || format!("{} {}", if deleted.get() { " the removal of" } else { "" }, what.get())}</span>
+        </button>
     }
     .into_any()
 }

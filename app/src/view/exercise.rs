@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::controls::{Action, Alert};
-use crate::{address::Address, browser, comparison::Comparison};
+use crate::{address::Address, browser::LOCAL_STORAGE, comparison::Comparison};
 
 #[component]
 pub fn Exercise() -> impl IntoView {
@@ -15,11 +15,11 @@ pub fn Exercise() -> impl IntoView {
 #[component]
 fn Question(question: String) -> impl IntoView {
     let (comparison, key) = (Comparison::get(), format!("adapbridge/answer/1/{question}"));
-    let (answer, unkept) =
-        (RwSignal::new(browser::recall(&key).unwrap_or_default()), RwSignal::new(None));
+    let (answer, save_error) =
+        (RwSignal::new(LOCAL_STORAGE.get(&key).unwrap_or_default()), RwSignal::new(None));
     let typed = move |event| {
         answer.set(event_target_value(&event));
-        unkept.set(browser::remember(&key, &answer.read_untracked()).err());
+        save_error.set(LOCAL_STORAGE.set(&key, &answer.read_untracked()).err());
     };
     let asked = question.clone();
     let save = move || comparison.download_report(asked.clone(), answer.get_untracked());
@@ -27,8 +27,14 @@ fn Question(question: String) -> impl IntoView {
         let runs = comparison.runs.read();
         match (runs.iter().filter(|run| run.outcome().is_some()).count(), runs.len()) {
             (_, 0) => "One file to hand in, with the question and your answer.".into(),
+            _ if !comparison.answers_exercise() => {
+                "One file to hand in, with your answer. It leaves out the runs of another setup."
+                    .into()
+            }
             (done, all) => format!(
-                "One file to hand in, with your answer and the results of the finished runs ({done} of {all})."
+                "One file to hand in, with your answer and the results of the finished runs \
+                 ({done} of {all}) of {}.",
+                comparison.title()
             ),
         }
     };
@@ -45,7 +51,7 @@ fn Question(question: String) -> impl IntoView {
                     <Action label="Save report" work=save />
                     <span class="notes">{contents}</span>
                 </div>
-                <Alert error=unkept />
+                <Alert error=save_error />
             </div>
         </section>
     }

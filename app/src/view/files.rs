@@ -6,21 +6,26 @@ use js_sys::Array;
 use leptos::{ev, html, prelude::*, task::spawn_local};
 use wasm_bindgen::{JsCast, JsValue};
 
+use super::controls::{Alert, Task};
 use crate::{
     browser::Picked,
+    error::PageError,
     js::{self, Thrown},
 };
 
 /// A drop zone, with a button that does the same. With `folders`, a second one picks a folder.
+/// If `on_files` fails, its error is shown in the zone.
 #[component]
-pub fn FileDrop(
+pub fn FileDrop<Done: Future<Output = Result<(), PageError>> + 'static>(
     label: &'static str,
     #[prop(optional)] accept: &'static str,
     #[prop(optional)] folders: bool,
-    on_files: impl Fn(Vec<Picked>) + 'static,
+    on_files: impl Fn(Vec<Picked>) -> Done + 'static,
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
-    zone(label, accept, folders, Rc::new(on_files), children)
+    let task = Task::default();
+    let take = move |files| task.run(|| Box::pin(on_files(files)));
+    zone(label, accept, folders, task, Rc::new(take), children)
 }
 
 type Take = Rc<dyn Fn(Vec<Picked>)>;
@@ -29,6 +34,7 @@ fn zone(
     label: &'static str,
     accept: &'static str,
     folders: bool,
+    task: Task,
     take: Take,
     hint: Option<Children>,
 ) -> AnyView {
@@ -40,7 +46,7 @@ fn zone(
     let drop = move |event: ev::DragEvent| {
         event.prevent_default();
         over.set(false);
-        // Neither can be read once the event is over.
+        // The dropped files cannot be listed once the event is over.
         let (loose, items) =
             (listed(&js::get(&event, "dataTransfer.files")), js::get(&event, "dataTransfer.items"));
         let entry = |item: JsValue| js::call(&item, "webkitGetAsEntry", &[]).ok();
@@ -67,6 +73,8 @@ fn zone(
         >
             {pickers}
             <span class="hint">{hint.map(|hint| hint())}</span>
+            <span class="muted" aria-live="polite">{move || task.busy.get().then_some("Checking the files…")}</span>
+            <Alert error=task.error />
         </div>
     }
     .into_any()
@@ -76,7 +84,7 @@ fn picker(label: &'static str, accept: &'static str, folder: bool, take: Take) -
     let input = NodeRef::<html::Input>::new();
     let chosen = move |event: ev::Event| {
         let files = listed(&js::get(&event, "target.files"));
-        // Or choosing the same file again, after mending it, would do nothing.
+        // Otherwise choosing the same file again, after mending it, would do nothing.
         js::set(&js::get(&event, "target"), "value", &"".into());
         if !files.is_empty() {
             take(files);
@@ -102,7 +110,7 @@ fn listed(list: &JsValue) -> Vec<Picked> {
     }
 }
 
-/// Every file in dropped files and folders.
+/// Lists every file in dropped files and folders.
 async fn walk(mut entries: Vec<JsValue>) -> Thrown<Vec<Picked>> {
     let answer = async |object: &JsValue, method| {
         js::callback(|done, failed| _ = js::call(object, method, &[done, failed])).await

@@ -1,4 +1,4 @@
-//! The shell, the views, and the components that they share.
+//! The page's header and footer, and the view between them.
 
 mod compare;
 pub mod controls;
@@ -8,28 +8,21 @@ pub mod files;
 mod inspect;
 mod lazy;
 mod learn;
+mod parts;
 mod rate;
 mod share;
 
 use adapbridge_app_shared::link::View;
-use adapbridge_lab::report::chart;
 use leptos::{ev, prelude::*};
 
-use self::lazy::lazy;
+use self::{
+    lazy::lazy,
+    parts::{Handoff, Part},
+};
 use crate::{address::Address, comparison::Comparison};
 
 /// What the shell and every view can hide.
 const SHELL_PARTS: [&str; 6] = ["header", "nav", "share", "question", "footer", "text"];
-
-/// The name and text of a rating file on its way from Compare to Rate.
-#[derive(Clone, Copy, Default)]
-pub struct Handoff(pub RwSignal<Option<(String, String)>>);
-
-impl Handoff {
-    pub fn get() -> Self {
-        expect_context()
-    }
-}
 
 #[component]
 pub fn Page() -> impl IntoView {
@@ -38,8 +31,9 @@ pub fn Page() -> impl IntoView {
     provide_context(address);
     provide_context(comparison);
     provide_context(Handoff::default());
-    comparison.follow(address.follow(), true);
-    window_event_listener(ev::hashchange, move |_| comparison.follow(address.follow(), false));
+    comparison.open_first_link();
+    Effect::new(move || comparison.draft.remember(&address.link.read()));
+    window_event_listener(ev::hashchange, move |_| comparison.open_link());
     // A file that misses its drop zone would otherwise open in the page's place.
     for name in ["dragover", "drop"] {
         window_event_listener_untyped(name, files::refuse_stray);
@@ -111,32 +105,5 @@ fn Header(view: Memo<View>, sharing: RwSignal<bool>) -> impl IntoView {
             </Part>
             <div class="training" style=move || training().unwrap_or_default() />
         </header>
-    }
-}
-
-/// Its children, unless the link hides this name.
-#[component]
-pub fn Part(name: &'static str, children: ChildrenFn) -> impl IntoView {
-    let address = Address::get();
-    let shown = Memo::new(move |_| !address.hidden(name));
-    move || shown.get().then(|| untrack(|| children()))
-}
-
-/// Something about one run, marked with the colour of its curves.
-#[component]
-pub fn RunBlock(
-    index: usize,
-    name: String,
-    step: Option<u64>,
-    children: Children,
-) -> impl IntoView {
-    view! {
-        <div class="run" role="group" aria-label=name.clone() style=format!("--run-color: {}", chart::color(index))>
-            <h3>
-                {name.clone()}
-                <span class="muted">{step.map(|step| format!(" at step {step}"))}</span>
-            </h3>
-            {children()}
-        </div>
     }
 }

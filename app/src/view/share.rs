@@ -16,14 +16,14 @@ pub fn Share() -> impl IntoView {
     let (with_corpus, copied) = (RwSignal::new(now.corpus.is_some()), RwSignal::new(String::new()));
     let is_own = Memo::new(move |_| now.view == View::Compare && draft.setup.read().data == OWN);
     let pasted = Memo::new(move |_| {
-        draft.own.read().pasted.clone().filter(|text| text.len() <= LONGEST_CORPUS)
+        draft.corpus.read().text.clone().filter(|text| text.len() <= LONGEST_CORPUS)
     });
 
     let url = Memo::new(move |_| {
         let mut link = Link { hide: hide.get(), ..address.link.get() };
         link.question = Some(question.get()).filter(|text| !text.trim().is_empty());
         if link.view == View::Compare {
-            link.experiment = draft.setup.read().to_pairs();
+            link.experiment = draft.inputs().setup.to_pairs();
             link.corpus = pasted.get().filter(|_| is_own.get() && with_corpus.get());
         }
         let page = location().href().unwrap_or_default();

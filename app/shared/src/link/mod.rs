@@ -5,6 +5,8 @@
 mod plan;
 mod setup;
 
+use adapbridge_lab::experiment::ExperimentError;
+
 pub use plan::{PlanError, memory_needed};
 pub use setup::{DEVICES, OWN, Setup};
 
@@ -63,6 +65,7 @@ pub struct Link {
     pub question: Option<String>,
     /// The names of controls and parts of the page to leave out.
     pub hide: Vec<String>,
+    /// Pasted text to train on.
     pub corpus: Option<String>,
 }
 
@@ -73,7 +76,7 @@ impl Link {
         let known = View::ALL.into_iter().find(|view| view.name().eq_ignore_ascii_case(path));
         let mut link = Self { view: known.unwrap_or_default(), ..Self::default() };
         link.extend(query)?;
-        // Compare was once the only view, and every address led to it.
+        // An experiment without a view is for Compare.
         if known.is_none() && !link.experiment.is_empty() {
             link.view = View::Compare;
         }
@@ -99,6 +102,25 @@ impl Link {
         Ok(())
     }
 
+    pub fn has_experiment(&self) -> bool {
+        !self.experiment.is_empty() || self.corpus.is_some()
+    }
+
+    /// The link's setup, and the first value that it could not take. A link with a corpus reads
+    /// that corpus, unless it names another.
+    pub fn setup(&self) -> (Setup, Option<ExperimentError>) {
+        let mut pairs = self.experiment.clone();
+        if self.corpus.is_some() && !pairs.iter().any(|(key, _)| key == "data") {
+            pairs.push(("data".into(), OWN.into()));
+        }
+        Setup::from_pairs(&pairs)
+    }
+
+    /// The link's experiment, corpus and question as one text, which is the same in every view.
+    pub fn assignment(&self) -> String {
+        Self { view: View::Compare, keys: Pairs::new(), hide: Vec::new(), ..self.clone() }.to_hash()
+    }
+
     pub fn key(&self, key: &str) -> Option<&str> {
         self.keys.iter().find(|(other, _)| other == key).map(|(_, value)| &**value)
     }
@@ -120,7 +142,7 @@ impl Link {
         pairs.extend(texts.into_iter().filter_map(|(key, text)| Some((key.into(), text.clone()?))));
         match pairs.is_empty() {
             true => format!("#/{view}"),
-            // Last, so that a mail program does not take a closing full stop off the link.
+            // The version comes last, so that a mail program cuts no closing full stop off the link.
             false => format!("#/{view}?{}&v={FORMAT}", encode(&pairs)),
         }
     }

@@ -10,27 +10,28 @@ pub const DEVICES: [(&str, DeviceChoice); 3] =
 /// The `data` of a corpus that the visitor brings.
 pub const OWN: &str = "own";
 
-/// Typed fields stay text, so that a mistake is still there to be corrected.
+/// The form's fields. Typed ones stay text, so that a mistake is still there to be corrected.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
-    /// A shipped name, or [`OWN`].
+    /// The name of a shipped corpus, or [`OWN`].
     pub data: String,
     pub preset: String,
     pub steps: String,
-    /// The first seed, and how many.
+    /// The first seed.
     pub seed: String,
+    /// How many seeds to train, counting up from the first.
     pub seeds: String,
     pub device: DeviceChoice,
-    /// Names, or variants as the command line writes them.
+    /// Samplers' names, or variants as the command line writes them.
     pub samplers: Vec<String>,
-    /// `key=value`, one a line.
+    /// Further settings, one `key=value` a line.
     pub more: String,
 }
 
 /// What a link means by the keys that it leaves out.
 impl Default for Setup {
     fn default() -> Self {
-        let (preset, steps) = brought_by("booking");
+        let (preset, steps) = defaults_of("booking");
         Self {
             data: "booking".into(),
             preset,
@@ -44,14 +45,16 @@ impl Default for Setup {
     }
 }
 
-/// A corpus's preset and steps.
-fn brought_by(data: &str) -> (String, String) {
+/// The preset and the steps that suit a corpus.
+fn defaults_of(data: &str) -> (String, String) {
     let (preset, steps) =
         Shipped::find(&[data.into()]).map_or(("tiny", 500), |s| (s.preset, s.steps));
     (preset.into(), steps.to_string())
 }
 
 impl Setup {
+    /// The settings that say how to read one particular file.
+    pub const FILE_FORMAT: [&str; 2] = ["encoding", "columns"];
     const FIELDS: [&str; 7] = ["data", "preset", "steps", "seed", "seeds", "device", "samplers"];
 
     /// The setup, and the first value that it could not take.
@@ -86,9 +89,49 @@ impl Setup {
         encode(&self.to_pairs())
     }
 
-    /// Whether both describe the same runs, which are alike on every device.
+    /// Whether both describe the same runs.
     pub fn same_runs(&self, other: &Self) -> bool {
-        Self { device: other.device, ..self.clone() }.to_pairs() == other.to_pairs()
+        self.differences(other).is_empty()
+    }
+
+    /// What this setup has where `other` has something else, such as `preset=micro`. The device
+    /// does not count, since runs are alike on every device.
+    pub fn differences(&self, other: &Self) -> Vec<String> {
+        let (ours, theirs) = (self.deciding_pairs(), other.deciding_pairs());
+        let value = |pairs: &Pairs, key: &str| {
+            pairs.iter().rev().find(|(other, _)| other == key).map(|(_, value)| value.clone())
+        };
+        let mut differences = Vec::new();
+        for (key, _) in ours.iter().chain(&theirs) {
+            let difference = match value(&ours, key) {
+                ours if ours == value(&theirs, key) => continue,
+                Some(ours) => format!("{key}={ours}"),
+                None => format!("the default {key}"),
+            };
+            differences.extend((!differences.contains(&difference)).then_some(difference));
+        }
+        // A later line overrides an earlier one, as `epochs` does `steps`.
+        if differences.is_empty() && ours != theirs {
+            differences.push("the same settings in another order".into());
+        }
+        differences
+    }
+
+    /// The pairs that decide the results. The order in which samplers were ticked does not, but
+    /// that of one sampler's variants does.
+    fn deciding_pairs(&self) -> Pairs {
+        fn sampler_of(variant: &str) -> Option<&str> {
+            variant.split(' ').next()?.rsplit('=').next()
+        }
+        // A setup must equal itself as read back from a link, where a `seed` line is the field.
+        let linked = Self::from_pairs(&self.to_pairs()).0;
+        let mut samplers: Vec<String> = Vec::new();
+        for name in &linked.samplers {
+            let place = samplers.partition_point(|other| sampler_of(other) <= sampler_of(name));
+            samplers.insert(place, name.clone());
+        }
+        let pairs = Self { samplers, device: DeviceChoice::Auto, ..linked }.to_pairs();
+        pairs.into_iter().map(|(key, value)| (key, value.trim().into())).collect()
     }
 
     pub fn shipped(&self) -> Option<Shipped> {
@@ -134,10 +177,24 @@ impl Setup {
         Ok(())
     }
 
+    /// Removes the further settings with these names, in any section, and gives their lines.
+    pub fn take_settings(&mut self, names: &[&str]) -> String {
+        let is_named = |line: &str| {
+            let key = line.split('=').next().and_then(|key| key.trim().rsplit('.').next());
+            key.is_some_and(|key| names.contains(&key))
+        };
+        let lines = |named: bool| -> String {
+            let chosen = self.settings().filter(|line| is_named(line) == named);
+            chosen.flat_map(|line| [line, "\n"]).collect()
+        };
+        let (taken, left) = (lines(true), lines(false));
+        self.more = left;
+        taken
+    }
+
     /// Replaces a further setting's lines. An empty value leaves it at its default.
     pub fn replace_setting(&mut self, key: &str, value: &str) {
-        let others = self.settings().filter(|line| value_of(line, key).is_none());
-        self.more = others.flat_map(|line| [line, "\n"]).collect();
+        self.take_settings(&[key]);
         if !value.is_empty() {
             self.more += &format!("{key}={value}\n");
         }
@@ -150,7 +207,7 @@ impl Setup {
 
     /// A corpus brings its own preset and length, unless the visitor has changed them.
     fn choose_data(&mut self, data: &str) {
-        let (before, after) = (brought_by(&self.data), brought_by(data));
+        let (before, after) = (defaults_of(&self.data), defaults_of(data));
         if self.preset == before.0 {
             self.preset = after.0;
         }

@@ -118,3 +118,30 @@ fn steps_among_the_further_settings_keep_their_place_in_a_shared_link() {
     assert_eq!(shared.settings().collect::<Vec<_>>(), ["epochs=2", "training.steps=5"]);
     assert!(shared.same_runs(&setup));
 }
+
+#[test]
+fn a_setup_says_what_it_has_that_another_has_not() {
+    let differences = |ours, theirs| {
+        Setup::from_query(ours).unwrap().differences(&Setup::from_query(theirs).unwrap())
+    };
+    assert_eq!(
+        differences("preset=micro&dropout=0&device=cpu", "stop=0.5"),
+        ["preset=micro", "dropout=0", "the default stop"]
+    );
+    assert!(
+        differences("samplers=noise,teacher&steps=+5", "samplers=teacher,noise&steps=5").is_empty()
+    );
+    // The first of a sampler's variants is the baseline, and a later line overrides an earlier one.
+    assert_eq!(differences("samplers=a=noise,b=noise", "samplers=b=noise,a=noise").len(), 1);
+    assert_eq!(differences("epochs=2&training.steps=5", "training.steps=5&epochs=2").len(), 1);
+
+    let seeded = Setup { more: "seed=5".into(), ..Setup::default() };
+    assert!(seeded.same_runs(&Setup::from_query(&seeded.to_query()).unwrap()));
+}
+
+#[test]
+fn a_files_format_is_taken_out_under_its_short_and_its_full_names() {
+    let mut setup = Setup::from_query("encoding=gbk&dropout=0&data.columns=[2,1]").unwrap();
+    assert_eq!(setup.take_settings(&Setup::FILE_FORMAT), "encoding=gbk\ndata.columns=[2,1]\n");
+    assert_eq!(setup.more, "dropout=0\n");
+}

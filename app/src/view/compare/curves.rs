@@ -3,7 +3,7 @@
 use adapbridge_lab::report::chart::{self, LineChart, Measure, PositionMeasure, Positions};
 use leptos::prelude::*;
 
-use crate::{browser, comparison::Comparison, run::Run, view::controls::Action};
+use crate::{browser, comparison::Comparison, run::RunState, view::controls::Action};
 
 const SCHEDULE: &str =
     "α is the chance that the sampler mixes, and β the cosine that a prediction must exceed.";
@@ -21,7 +21,7 @@ enum Figure {
 }
 
 impl Figure {
-    fn chart(self, runs: &[Run]) -> LineChart {
+    fn chart(self, runs: &[RunState]) -> LineChart {
         let curves: Vec<_> =
             runs.iter().map(|run| chart::Run { name: &run.name, records: &run.records }).collect();
         let chart = match self {
@@ -64,7 +64,7 @@ impl Figure {
 #[component]
 pub fn Curves() -> impl IntoView {
     let runs = Comparison::get().runs;
-    let any = |test: fn(&Run) -> bool| Memo::new(move |_| runs.read().iter().any(test));
+    let any = |test: fn(&RunState) -> bool| Memo::new(move |_| runs.read().iter().any(test));
     let grammar =
         any(|run| run.records.iter().any(|record| Measure::Regret.of(&record.event).is_some()));
     let scored = any(|run| run.outcome().is_some());

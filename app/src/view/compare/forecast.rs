@@ -16,16 +16,16 @@ use crate::{
     view::controls::Alert,
 };
 
-/// Typing has paused after this long.
+/// Typing counts as paused after this long.
 const PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Default)]
 pub struct Forecast {
-    /// The reader's.
+    /// What the corpus reader kept and dropped.
     pub report: RwSignal<Option<String>>,
     device: RwSignal<Option<DeviceReport>>,
     seconds: RwSignal<Option<f64>>,
-    error: RwSignal<Option<PageError>>,
+    pub error: RwSignal<Option<PageError>>,
 }
 
 impl Forecast {
@@ -34,12 +34,13 @@ impl Forecast {
         let (forecast, draft) = (Self::default(), comparison.draft);
         let wanted = Memo::new(move |_| {
             let busy = matches!(comparison.phase.get(), Phase::Starting | Phase::Running);
-            (draft.setup.get(), draft.own.read().number, busy)
+            let inputs = draft.inputs();
+            (inputs.setup, inputs.corpus.fingerprint, busy)
         });
         let task = StoredValue::<Option<RemoteHandle<()>>, _>::new_local(None);
         Effect::new(move |before: Option<(_, _)>| {
-            let (setup, number, busy) = wanted.get();
-            let (own, now) = (draft.corpus_of(&setup), (setup.clone(), number));
+            let (setup, fingerprint, busy) = wanted.get();
+            let (inputs, now) = (untrack(|| draft.inputs()), (setup, fingerprint));
             forecast.error.set(None);
             if before.as_ref() != Some(&now) {
                 forecast.report.set(None);
@@ -48,13 +49,13 @@ impl Forecast {
             }
             let waits = busy
                 || forecast.seconds.read_untracked().is_some()
-                || setup.data == OWN && own.files.is_empty();
+                || inputs.setup.data == OWN && inputs.corpus.files.is_empty();
             let look = async move {
                 if before.is_some() {
                     browser::sleep(PAUSE).await;
                 }
                 let looked = async {
-                    let prepared = prepare(&setup, &own).await?;
+                    let prepared = prepare(&inputs).await?;
                     forecast.report.set(Some(prepared.report.clone()));
                     forecast.device.set(Some(prepared.device.clone()));
                     forecast.seconds.set(Some(prepared.estimate().await?.seconds));
@@ -71,14 +72,14 @@ impl Forecast {
             comparison.error.maybe_update(|error| {
                 error
                     .take_if(|error| {
-                        matches!(error, PageError::Other(_))
+                        matches!(error, PageError::Other(_) | PageError::Corpus(_))
                             || idle
                                 && matches!(error, PageError::Device(_) | PageError::TooLarge(_))
                     })
                     .is_some()
             });
         };
-        Effect::watch(move || (draft.setup.track(), draft.own.track()), forget, false);
+        Effect::watch(move || (draft.setup.track(), draft.corpus.track()), forget, false);
         forecast
     }
 }
@@ -91,14 +92,14 @@ pub fn Outlook(forecast: Forecast) -> impl IntoView {
         let in_use = comparison
             .device
             .get()
-            .filter(|_| running() || comparison.has(&comparison.draft.setup.read()));
+            .filter(|_| running() || comparison.has(&comparison.draft.inputs()));
         let DeviceReport { gpu, name, reason } = in_use.or(forecast.device.get())?;
         let place = if gpu { format!("WebGPU, {name}") } else { "the CPU".into() };
         Some(format!("Runs on {place}: {}.", reason.trim_end_matches('.')))
     };
     let time = move || {
         let no_corpus = comparison.draft.setup.read().data == OWN
-            && comparison.draft.own.read().files.is_empty();
+            && comparison.draft.corpus.read().files.is_empty();
         match forecast.seconds.get() {
             _ if running() || no_corpus || comparison.phase.get() == Phase::Starting => None,
             Some(seconds) => Some(format!(
@@ -110,8 +111,12 @@ pub fn Outlook(forecast: Forecast) -> impl IntoView {
             }
         }
     };
-    let error =
-        Signal::derive(move || forecast.error.get().filter(|_| comparison.error.read().is_none()));
+    // An error in the visitor's corpus is shown beside that corpus.
+    let error = Signal::derive(move || {
+        let own = comparison.draft.setup.read().data == OWN;
+        let error = forecast.error.get().filter(|_| comparison.error.read().is_none());
+        error.filter(|error| !(own && matches!(error, PageError::Corpus(_))))
+    });
     view! {
         <p class="notes outlook">
             <span id="estimate">{time}</span>" "<span id="device-report">{device}</span>
@@ -120,7 +125,7 @@ pub fn Outlook(forecast: Forecast) -> impl IntoView {
     }
 }
 
-/// To no more digits than a few steps can vouch for.
+/// Rounds an estimate coarsely, since it comes from only a few steps.
 fn rounded(seconds: f64) -> f64 {
     let unit = match seconds {
         ..15.0 => 1.0,

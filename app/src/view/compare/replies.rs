@@ -11,7 +11,7 @@ use leptos::prelude::*;
 use crate::{
     comparison::{Comparison, Phase},
     model, run,
-    view::{RunBlock, controls::Alert},
+    view::{controls::Alert, parts::RunBlock},
 };
 
 /// Each reply takes a little time from training.
@@ -72,7 +72,7 @@ pub fn Replies() -> impl IntoView {
 #[component]
 fn Reply(index: usize, name: String, context: RwSignal<String>, tick: Trigger) -> impl IntoView {
     let (comparison, own) = (Comparison::get(), name.clone());
-    // The run, and unless it is moving, its step.
+    // This holds the run's index, and its step unless it is training.
     let place = Memo::new(move |_| {
         let runs = comparison.runs.read();
         let at = runs.iter().position(|run| run.name == own)?;

@@ -15,10 +15,10 @@ use crate::{
     browser,
     comparison::{Comparison, Phase},
     error::PageError,
-    run::{End, Run},
+    run::{End, RunState},
     view::{
-        Handoff, Part,
         controls::{Action, Alert},
+        parts::{Handoff, Part},
     },
 };
 
@@ -63,7 +63,7 @@ pub fn Results() -> impl IntoView {
     }
 }
 
-/// The first stands under the section's own heading.
+/// Shows one table. The first needs no title, since it stands under the section's heading.
 fn table((index, ShownTable { title, html, csv }): (usize, ShownTable)) -> impl IntoView {
     let name = format!("{}.csv", title.to_lowercase().replace(' ', "-"));
     let save = move || std::future::ready(browser::save(&name, &csv));
@@ -78,9 +78,9 @@ fn table((index, ShownTable { title, html, csv }): (usize, ShownTable)) -> impl 
     }
 }
 
-/// The latest measurements, until the test scores come.
-fn live(runs: &[Run]) -> String {
-    let row = |run: &Run| {
+/// A table of the latest measurements, which is shown until the test scores come.
+fn live(runs: &[RunState]) -> String {
+    let row = |run: &RunState| {
         let progress = run.progress().next().map(|(_, progress)| progress);
         let ppl = run.records.iter().rev().find_map(|record| match record.event {
             Event::Validation { ppl, .. } => Some(ppl),
@@ -109,7 +109,7 @@ fn live(runs: &[Run]) -> String {
         rows: runs.iter().map(row).collect(),
         notes: vec![note.into()],
     };
-    // This is replaced as training goes on, so its holder takes the focus.
+    // The table is replaced as training goes on, so the element around it takes the focus.
     table.to_html("Results").replacen(" tabindex=\"0\"", "", 1)
 }
 

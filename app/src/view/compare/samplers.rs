@@ -4,10 +4,11 @@ use adapbridge_app_shared::protocol::{Request, Response, SamplerSummary};
 use adapbridge_files::Files;
 use leptos::{prelude::*, task::spawn_local};
 
-use super::setup::Field;
+use super::field::Field;
 use crate::{
     comparison::Comparison,
-    view::Part,
+    js,
+    view::parts::Part,
     worker::{self, call},
 };
 
@@ -16,13 +17,13 @@ type Registered = RwSignal<Vec<SamplerSummary>>;
 #[component]
 pub fn Samplers() -> impl IntoView {
     let (phase, registered) = (Comparison::get().phase, Registered::default());
-    // Only the worker knows them. If it cannot be loaded the forecast says so, and Train retries.
+    // Only the worker knows the samplers. If it cannot be loaded the forecast says so, and Train retries.
     Effect::new(move || {
         phase.track();
         if registered.read_untracked().is_empty() {
             spawn_local(async move {
-                let Ok(clerk) = worker::clerk().await else { return };
-                let all = call!(clerk, Request::Samplers, &Files::default(), Response::Samplers(all) => all);
+                let Ok(worker) = worker::utility().await else { return };
+                let all = call!(worker, Request::Samplers, &Files::default(), Response::Samplers(all) => all);
                 registered.try_set(all.unwrap_or_default());
             });
         }
@@ -91,15 +92,21 @@ fn Variants(registered: Registered) -> impl IntoView {
     let setup = Comparison::get().draft.setup;
     let [sampler, key, values] =
         ["adapbridge", "gamma", "0.5, 0.7, 0.9"].map(|text| RwSignal::new(String::from(text)));
-    let add = move |_| {
+    let add = move || {
         let (sampler, key, mut setup) =
             (sampler.get_untracked(), key.get_untracked(), setup.write());
         setup.choose_sampler(&sampler, false);
         for value in values.read_untracked().split([',', ' ']).filter(|value| !value.is_empty()) {
-            // A name becomes a folder's, which takes fewer characters than a value.
+            // The name also names a folder, so it cannot have every character that a value can.
             let name = format!("{}-{value}", key.trim())
                 .replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
             setup.choose_sampler(&format!("{name}={sampler} {}={value}", key.trim()), true);
+        }
+    };
+    let add_on_enter = move |event: leptos::ev::KeyboardEvent| {
+        let in_field = js::get(&event, "target.tagName").as_string().as_deref() == Some("INPUT");
+        if in_field && event.key() == "Enter" && !event.is_composing() {
+            add();
         }
     };
     let option = move |SamplerSummary { name, .. }| {
@@ -115,7 +122,7 @@ fn Variants(registered: Registered) -> impl IntoView {
     view! {
         <details>
             <summary>"One sampler under several settings"</summary>
-            <div class="fields">
+            <div class="fields" on:keydown=add_on_enter>
                 <div>
                     <label for="vary">"Vary"</label>
                     <select id="vary" on:change=move |event| sampler.set(event_target_value(&event))>
@@ -124,7 +131,7 @@ fn Variants(registered: Registered) -> impl IntoView {
                 </div>
                 <Field id="vary-key" label="Setting" placeholder="gamma" value=key.into() on_input=Callback::new(move |text| key.set(text)) />
                 <Field id="vary-values" label="Values" placeholder="0.5, 0.9" value=values.into() on_input=Callback::new(move |text| values.set(text)) />
-                <button type="button" on:click=add>"Add variants"</button>
+                <button type="button" on:click=move |_| add()>"Add variants"</button>
             </div>
             <p class="notes">{defaults}"Others, such as stop or learning_rate, can vary too."</p>
         </details>

@@ -4,8 +4,8 @@ use adapbridge_app_shared::link::{DEVICES, OWN};
 use adapbridge_lab::experiment::{Preset, shipped::Shipped};
 use leptos::prelude::*;
 
-use super::{corpus::OwnCorpus, forecast::Forecast, samplers::Samplers};
-use crate::{comparison::Comparison, view::Part};
+use super::{corpus::CorpusFields, forecast::Forecast, samplers::Samplers};
+use crate::{comparison::Comparison, view::parts::Part};
 
 #[component]
 pub fn Setup(forecast: Forecast) -> impl IntoView {
@@ -15,7 +15,7 @@ pub fn Setup(forecast: Forecast) -> impl IntoView {
     let about = Memo::new(move |_| setup.read().shipped().map(|corpus| corpus.about));
     let corpus = move || match about.get() {
         Some(about) => view! { <p class="notes">{about}</p> }.into_any(),
-        None => view! { <OwnCorpus forecast /> }.into_any(),
+        None => view! { <CorpusFields forecast /> }.into_any(),
     };
     view! {
         <div class="setup">
@@ -36,9 +36,9 @@ pub fn Setup(forecast: Forecast) -> impl IntoView {
 }
 
 fn edit(comparison: Comparison, field: &str, event: &leptos::ev::Event) {
-    let set = comparison.draft.setup.write().set(field, &event_target_value(event));
+    let set = comparison.draft.set(field, &event_target_value(event));
     comparison.error.maybe_update(|error| {
-        // A link's unknown name, which the visitor has now replaced.
+        // The visitor has now replaced whatever unknown name a link gave.
         error.take_if(|error| matches!(error, crate::error::PageError::Experiment(_))).is_some()
     });
     set.unwrap_or_else(|error| comparison.report(error.into()));
@@ -73,31 +73,6 @@ fn Number(field: &'static str, label: &'static str) -> impl IntoView {
                 inputmode="numeric"
                 prop:value=move || comparison.draft.setup.read().get(field)
                 on:input=move |event| edit(comparison, field, &event)
-            />
-        </div>
-    }
-}
-
-/// A labelled box for a word or a few.
-#[component]
-pub fn Field(
-    id: &'static str,
-    label: &'static str,
-    placeholder: &'static str,
-    value: Signal<String>,
-    on_input: Callback<String>,
-) -> impl IntoView {
-    view! {
-        <div>
-            <label for=id>{label}</label>
-            <input
-                id=id
-                type="text"
-                spellcheck="false"
-                autocapitalize="off"
-                placeholder=placeholder
-                prop:value=move || value.get()
-                on:input=move |event| on_input.run(event_target_value(&event))
             />
         </div>
     }

@@ -3,7 +3,7 @@
 use adapbridge_lab::event::{TracedSentence, TracedToken};
 use leptos::prelude::*;
 
-use crate::{comparison::Comparison, run, view::RunBlock};
+use crate::{comparison::Comparison, run, view::parts::RunBlock};
 
 const SENTENCES: usize = 2;
 
@@ -14,7 +14,7 @@ pub fn Trace() -> impl IntoView {
         let runs = comparison.runs.read();
         let traces = run::names(&runs).into_iter().enumerate().filter_map(|(index, name)| {
             let (step, sentences) = runs.iter().find(|run| run.name == name)?.latest_trace()?;
-            Some((index, name.to_owned(), step, telling(sentences)))
+            Some((index, name.to_owned(), step, examples(sentences)))
         });
         traces.collect::<Vec<_>>()
     });
@@ -45,8 +45,8 @@ pub fn Trace() -> impl IntoView {
     }
 }
 
-/// A few sentences, those with a changed word first, and no two for one context.
-fn telling(sentences: &[TracedSentence]) -> Vec<TracedSentence> {
+/// Picks a few sentences, those with a changed word first, and no two for one context.
+fn examples(sentences: &[TracedSentence]) -> Vec<TracedSentence> {
     let mut sentences: Vec<_> = sentences.iter().collect();
     sentences.sort_by_key(|sentence| !sentence.tokens.iter().any(|token| token.changed));
     sentences.dedup_by_key(|sentence| &sentence.context);

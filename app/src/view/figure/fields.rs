@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use leptos::prelude::*;
 
-use crate::{address::Address, view::Part};
+use crate::{address::Address, view::parts::Part};
 
 /// One of a view's keys in the link, and the controls that can edit it.
 #[derive(Clone, Copy)]

@@ -9,12 +9,12 @@ use crate::{
     model::{self, Model},
     recordings::{self, Fetched},
     view::{
-        Part,
         controls::{Alert, Controls, Problem},
         figure::{
             self,
             fields::{Choices, LinkField, choices},
         },
+        parts::Part,
     },
 };
 

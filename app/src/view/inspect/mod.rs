@@ -6,7 +6,6 @@ use adapbridge_lab::metrics::question::{Answer, Inspection, Question};
 use leptos::prelude::*;
 
 use super::{
-    Part,
     controls::Alert,
     figure::{
         self,
@@ -14,6 +13,7 @@ use super::{
         matrix::matrix,
         passes::{self, Passes},
     },
+    parts::Part,
 };
 use crate::model::{self, LatestAnswer};
 use choice::Selection;

@@ -18,7 +18,6 @@ use crate::{
     model,
     recordings::Fetched,
     view::{
-        Part,
         controls::Alert,
         figure::{
             self,
@@ -26,6 +25,7 @@ use crate::{
             matrix::matrix,
             passes::{self, Passes},
         },
+        parts::Part,
     },
 };
 

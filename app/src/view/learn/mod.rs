@@ -16,7 +16,7 @@ mod verdicts;
 use adapbridge_app_shared::recorded::Recordings;
 use leptos::{html, prelude::*};
 
-use super::{Part, controls::Alert, lazy::lazy};
+use super::{controls::Alert, lazy::lazy, parts::Part};
 use crate::{
     address::Address,
     recordings::{self, Fetched},

@@ -9,13 +9,13 @@ use crate::{
     model,
     recordings::Fetched,
     view::{
-        RunBlock,
         controls::Alert,
         figure::{
             self,
             bars::{Bar, bars},
             percent,
         },
+        parts::RunBlock,
     },
 };
 

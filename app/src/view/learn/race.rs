@@ -12,12 +12,12 @@ use crate::{
     recordings::Fetched,
     run,
     view::{
-        Part,
         controls::Controls,
         figure::{
             self,
             fields::{Choices, LinkField},
         },
+        parts::Part,
     },
 };
 

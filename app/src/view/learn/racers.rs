@@ -7,14 +7,14 @@ use crate::{
     comparison::{Comparison, Phase},
     model::Model,
     recordings::{self, Fetched},
-    run::Run,
+    run::RunState,
     view::{
-        Part,
         controls::{Controls, Problem},
         figure::{
             self,
             fields::{Choices, LinkField},
         },
+        parts::Part,
     },
 };
 
@@ -70,7 +70,9 @@ impl Racers {
         let shown = Memo::new(move |_| {
             if live.get() {
                 let runs = comparison.runs.read();
-                return Some(Race::of(&runs.iter().filter_map(Run::outcome).collect::<Vec<_>>()));
+                return Some(Race::of(
+                    &runs.iter().filter_map(RunState::outcome).collect::<Vec<_>>(),
+                ));
             }
             let race = recorded.get()?;
             Some(race.seed(race.racers.first()?.runs.first()?.seed))

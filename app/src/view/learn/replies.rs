@@ -12,7 +12,6 @@ use crate::{
     address::Address,
     recordings::Fetched,
     view::{
-        Part,
         controls::Alert,
         figure::{
             bars::{Bar, bars},
@@ -20,6 +19,7 @@ use crate::{
             percent,
             tape::Look,
         },
+        parts::Part,
     },
 };
 

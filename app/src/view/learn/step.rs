@@ -3,7 +3,7 @@
 use adapbridge_app_shared::link::View;
 use leptos::prelude::*;
 
-use crate::{address::Address, view::Part};
+use crate::{address::Address, view::parts::Part};
 
 /// Each step's name in the list, and its heading.
 pub const STEPS: [(&str, &str); 7] = [

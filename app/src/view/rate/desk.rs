@@ -9,7 +9,6 @@ use super::shelf;
 use crate::{
     browser::{self, Picked},
     error::PageError,
-    store,
 };
 
 const RECORDED: &str = "recorded/rating.json";
@@ -158,7 +157,7 @@ impl Desk {
             self.revealed.set(rated + 1 == replies);
         }
         if rated == 0 {
-            spawn_local(async { _ = store::ask_to_persist().await });
+            spawn_local(async { _ = browser::ask_to_persist().await });
         }
     }
 

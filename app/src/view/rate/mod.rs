@@ -40,7 +40,7 @@ pub fn Rate() -> impl IntoView {
                 <Part name="raters">{of_sheet(raters::raters)}</Part>
                 <Part name="files">
                     <section class="card" aria-label="Rating files">
-                        <FileDrop label="Open rating files" accept=".json" on_files=move |files| desk.pick(files)>
+                        <FileDrop label="Open rating files" accept=".json" on_files=move |files| { desk.pick(files); std::future::ready(Ok(())) }>
                             "or drop them here: a comparison's rating.json, or raters' files to merge."
                         </FileDrop>
                         <p class="notes" role="status">{move || desk.notice.get()}</p>
