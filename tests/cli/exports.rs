@@ -1,6 +1,6 @@
 //! What `compare` leaves for a paper.
 
-use adapbridge_lab::report::rating::RatingFile;
+use adapbridge_app_shared::rating::RatingFile;
 
 use crate::rig::*;
 

@@ -9,7 +9,7 @@ use adapbridge_app_shared::{
 use adapbridge_lab::{
     experiment::{Experiment, file},
     metrics::{outcome::Summary, question::Inspection},
-    report::rating::{self, RatingFile},
+    report::rating,
 };
 use adapbridge_model::{checkpoint::Header, sampler::Registry};
 
@@ -96,7 +96,8 @@ fn the_replies_and_the_rating_file_open() {
         assert!(corpus.systems.len() == runs && !corpus.examples.is_empty());
         assert!(corpus.examples.iter().all(|example| example.replies.len() == runs));
     }
-    let sheet = RatingFile::from_json(&read(rating::FILE)).unwrap().sheet;
+    let sheet =
+        adapbridge_app_shared::rating::RatingFile::from_json(&read(rating::FILE)).unwrap().sheet;
     assert_eq!(sheet.systems, [rating::GROUND_TRUTH, "teacher", "adapbridge"]);
 }
 

@@ -8,7 +8,7 @@ from page_driver import ROOT, button
 from page_reading import download, give, results, run_binary, saved
 from playwright.sync_api import expect
 
-STORED = ROOT / "tests" / "stored" / "rating-1"
+STORED = ROOT / "tests" / "stored"
 MARKUP = "<img src=x onerror=alert(1)> & <b>more</b>"
 # The ground truth always starts with "true", and the samplers agree on the last context.
 SHEET = {
@@ -24,6 +24,8 @@ SHEET = {
         ]
     ],
 }
+# Taps that are fewer milliseconds apart are a double tap.
+TIME_TO_READ = 500
 KEYS = "23131223"
 FULL = "Storage.prototype.setItem = () => { throw new DOMException('', 'QuotaExceededError') }"
 
@@ -43,7 +45,7 @@ def open_files(page, *files):
     give(page, "Open rating files", list(files))
 
 
-def ballot(page):
+def scoring(page):
     return page.get_by_role("region", name="How well does the reply fit?")
 
 
@@ -55,12 +57,22 @@ def table(page):
     return {name: list(row.values())[1:] for name, row in results(page, "Table 4").items()}
 
 
+def show_results(page):
+    """For a rater who has not finished the sheet."""
+    button(page, "Show results").click()
+    button(page, "Show them anyway").click()
+
+
+def sheets(page):
+    return page.get_by_role("region", name="Kept sheets").get_by_role("listitem")
+
+
 @pytest.fixture
 def rating(visit):
     def rating(**options):
         page = visit("#/rate", **options)
         open_files(page, file("rating"))
-        expect(ballot(page)).to_contain_text("ours 1")
+        expect(scoring(page)).to_contain_text("ours 1")
         return page
 
     return rating
@@ -69,26 +81,26 @@ def rating(visit):
 def test_it_opens_ready_on_the_recorded_sheet(visit):
     page = visit("#/rate")
     sheet = json.loads((ROOT / "public/recorded/rating.json").read_text("utf-8"))["sheet"]
-    expect(ballot(page)).to_contain_text("recorded example")
-    expect(ballot(page)).to_contain_text(sheet["items"][0]["context"])
+    expect(scoring(page)).to_contain_text("recorded example")
+    expect(scoring(page)).to_contain_text(sheet["items"][0]["context"])
     page.keyboard.press("3")
     page.reload()
-    expect(ballot(page)).to_contain_text("The last: relevant")
-    expect(ballot(page)).to_contain_text("recorded example")
+    expect(scoring(page)).to_contain_text("The last: relevant")
+    expect(scoring(page)).to_contain_text("recorded example")
 
 
 def test_keys_rate_blind_and_the_end_shows_table_4(rating):
     page = rating()
-    expect(ballot(page)).to_contain_text(MARKUP)
+    expect(scoring(page)).to_contain_text(MARKUP)
     page.keyboard.type(KEYS[:3])
-    button(page, "Show results").click()
+    show_results(page)
     assert table(page)["teacher"][:4] == ["0.00", "0.00", "100.00", "1.00"]
     page.keyboard.type(KEYS[3:-1])
     expect(page.get_by_role("table")).to_have_count(0)
-    assert not any(name in ballot(page).inner_html() for name in ("teacher", "ground truth"))
+    assert not any(name in scoring(page).inner_html() for name in ("teacher", "ground truth"))
 
     page.keyboard.type(KEYS[-1] + "1")
-    expect(ballot(page)).to_contain_text("8 of 8 replies rated. The last: relevant.")
+    expect(scoring(page)).to_contain_text("8 of 8 replies rated. The last: relevant.")
     shown = table(page)
     assert {name: row[:4] for name, row in shown.items()} == {
         "ground truth": ["100.00", "0.00", "0.00", "3.00"],
@@ -108,7 +120,7 @@ def test_only_a_deliberate_key_in_this_view_is_a_score(rating):
     page = rating()
     page.get_by_label("Your name").press_sequentially("R321")
     page.keyboard.press("Backspace")
-    ballot(page).get_by_role("heading").click()
+    scoring(page).get_by_role("heading").click()
     page.keyboard.press("Control+3")
     for _ in range(3):
         page.keyboard.down("2")
@@ -116,10 +128,10 @@ def test_only_a_deliberate_key_in_this_view_is_a_score(rating):
     page.keyboard.press("1")
     page.keyboard.press("Backspace")
     page.get_by_role("link", name="Compare").click()
-    expect(ballot(page)).to_have_count(0)
+    expect(scoring(page)).to_have_count(0)
     page.keyboard.press("3")
     page.go_back()
-    expect(ballot(page)).to_contain_text("1 of 8 replies rated. The last: common.")
+    expect(scoring(page)).to_contain_text("1 of 8 replies rated. The last: common.")
     expect(page.get_by_label("Your name")).to_have_value("R32")
 
 
@@ -129,13 +141,16 @@ def test_a_phone_rates_by_touch_on_buttons_that_hold_still(rating):
     for rated in range(1, 7):
         places.add(common.evaluate("it => it.getBoundingClientRect().top + scrollY"))
         common.tap()
-        expect(ballot(page)).to_contain_text(f"{rated} of 8")
+        expect(scoring(page)).to_contain_text(f"{rated} of 8")
+        page.wait_for_timeout(TIME_TO_READ)
     assert len(places) == 1
     common.tap()
     button(page, "Show results").tap()
     assert_accessible(page)
+    button(page, "Show them anyway").tap()
+    assert_accessible(page)
     button(page, "Undo").tap()
-    expect(ballot(page)).to_contain_text("6 of 8")
+    expect(scoring(page)).to_contain_text("6 of 8")
 
 
 def test_progress_outlasts_a_reload_another_sheet_and_a_second_tab(rating):
@@ -143,22 +158,17 @@ def test_progress_outlasts_a_reload_another_sheet_and_a_second_tab(rating):
     page.keyboard.type("32")
     second = page.context.new_page()
     second.goto(page.url)
-    expect(ballot(second)).to_contain_text("2 of 8")
+    expect(scoring(second)).to_contain_text("2 of 8")
     second.keyboard.press("1")
-    expect(ballot(page)).to_contain_text("3 of 8")
+    expect(scoring(page)).to_contain_text("3 of 8")
     second.close()
     page.keyboard.press("3")
 
     open_files(page, file("other", {**SHEET, "title": "other", "items": SHEET["items"][1:]}))
-    expect(ballot(page)).to_contain_text("5 replies to rate")
+    expect(scoring(page)).to_contain_text("5 replies to rate")
     page.reload()
-    kept = page.get_by_role("region", name="Kept sheets").get_by_role("listitem")
-    button(kept.filter(has_text="small"), "Open").click()
-    expect(ballot(page)).to_contain_text("4 of 8")
-    for label in ("Remove", "Remove for good"):
-        expect(kept).to_have_count(2)
-        button(kept.filter(has_text="other"), label).click()
-    expect(kept).to_have_count(1)
+    button(sheets(page).filter(has_text="small"), "Open").click()
+    expect(scoring(page)).to_contain_text("4 of 8")
 
 
 def test_a_saved_file_opens_alone_and_its_rater_goes_on_there(rating, visit):
@@ -167,13 +177,14 @@ def test_a_saved_file_opens_alone_and_its_rater_goes_on_there(rating, visit):
     page.get_by_label("Your name").fill("first")
     handed_in = saved(page, button(page, "Save my ratings"))
     button(page, "Next rater").click()
-    expect(ballot(page)).to_contain_text("8 replies to rate")
+    expect(scoring(page)).to_contain_text("8 replies to rate")
     expect(raters(page)).to_contain_text(["4 of 8"])
 
     elsewhere = visit("#/rate")
     open_files(elsewhere, handed_in)
     button(elsewhere, "Continue as first").click()
-    expect(ballot(elsewhere)).to_contain_text("teacher 2")
+    button(elsewhere, "Yes, I am first").click()
+    expect(scoring(elsewhere)).to_contain_text("teacher 2")
     expect(raters(elsewhere)).to_have_count(0)
 
 
@@ -184,16 +195,17 @@ def test_raters_merge_once_each_with_their_agreement(visit):
     open_files(page, file("copy", keys=KEYS, rater="a"), file("b", keys=KEYS[:6] + "13"))
     expect(page.get_by_role("status")).to_contain_text("already here. Updated b.")
     expect(raters(page)).to_contain_text(["8 of 8", "8 of 8"])
-    button(page, "Show results").click()
+    show_results(page)
     assert table(page)["<i>ours</i>"][:4] == ["0.00", "83.33", "16.67", "1.83"]
     # They agree on 7 of 8. Of their 16 scores 6 are 3s, 5 are 2s and 5 are 1s.
     chance = (36 + 25 + 25) / 256
     kappa = (7 / 8 - chance) / (1 - chance)
     expect(page.get_by_text(f"agree 88% of the time. Fleiss' κ = {kappa:.2f}")).to_be_visible()
     assert_accessible(page)
-    for label in ("Remove b", "Remove for good"):
-        button(page, label).click()
+    button(page, "Remove b").dblclick()
     expect(page.get_by_text("Agreement needs a second rater")).to_be_visible()
+    button(raters(page), "Undo").click()
+    expect(page.get_by_text("agree 88% of the time")).to_be_visible()
 
 
 def test_a_bad_file_is_named_and_stops_nothing(rating):
@@ -203,20 +215,20 @@ def test_a_bad_file_is_named_and_stops_nothing(rating):
     open_files(
         page,
         raw("cut.json", whole[:200]),
-        raw("later.json", whole.replace('"format": 1', '"format": 2')),
+        raw("later.json", whole.replace('"format": 1', '"format": 3')),
         raw("log.json", '{"ppl": 3}'),
         file("stranger", {**SHEET, "items": SHEET["items"][:1]}, keys="3"),
         file("good", keys=KEYS),
     )
     for fault in (
         "cut.json cannot be used: it is damaged",
-        "later.json cannot be used: it is in format 2",
+        "later.json cannot be used: it is in format 3",
         "log.json cannot be used: it is not a rating file",
         "stranger.json cannot be used: it rates another sheet",
     ):
         expect(page.get_by_role("alert")).to_contain_text(fault)
     expect(raters(page)).to_contain_text(["good"])
-    expect(ballot(page)).to_contain_text("1 of 8")
+    expect(scoring(page)).to_contain_text("1 of 8")
 
 
 def test_with_full_storage_rating_goes_on_and_can_be_saved(rating):
@@ -232,16 +244,119 @@ def test_the_command_lines_file_opens_with_300_contexts(visit, tmp_path):
     page = visit("#/rate")
     open_files(page, tmp_path / "rating.json")
     expect(page.get_by_role("status")).to_contain_text("Opened rating.json")
-    expect(ballot(page)).to_contain_text("Context 1 of 300")
+    expect(scoring(page)).to_contain_text("Context 1 of 300")
 
 
-def test_format_1_files_and_progress_open(visit):
+@pytest.mark.parametrize("folder", ["rating-1", "rating-2"])
+def test_stored_files_and_progress_open(visit, folder):
     page = visit("#/rate")
-    stored = json.loads((STORED / "local-storage.json").read_text("utf-8"))
+    stored = json.loads((STORED / folder / "local-storage.json").read_text("utf-8"))
     page.evaluate("stored => Object.assign(localStorage, stored)", stored)
     page.reload()
     expect(page.get_by_label("Your name")).to_have_value("second")
-    expect(ballot(page)).to_contain_text("4 of ")
-    open_files(page, STORED / "rating.json", STORED / "ratings-first.json")
-    button(page, "Show results").click()
+    expect(scoring(page)).to_contain_text("4 of ")
+    open_files(page, STORED / "rating-1/rating.json", STORED / folder / "ratings-first.json")
+    expect(page.get_by_role("status")).to_contain_text("first")
+    show_results(page)
     expect(page.get_by_text("2 raters, on 4 of 4 contexts")).to_be_visible()
+
+
+def test_a_removed_sheet_comes_back_with_every_raters_scores(rating):
+    page = rating()
+    page.keyboard.type("32")
+    open_files(page, file("a", keys=KEYS))
+    expect(raters(page)).to_have_count(1)
+    button(sheets(page), "Remove").dblclick()
+    expect(sheets(page)).to_contain_text("Removed")
+    expect(scoring(page)).to_contain_text("recorded example")
+    other_tab = page.context.new_page()
+    other_tab.goto(page.url)
+    expect(scoring(other_tab)).to_contain_text("recorded example")
+    expect(sheets(other_tab)).to_have_count(0)
+
+    page.reload()
+    button(sheets(page), "Undo").click()
+    expect(scoring(page)).to_contain_text("2 of 8")
+    expect(raters(page)).to_contain_text(["8 of 8"])
+
+
+@pytest.mark.parametrize("change", ["1", ""], ids=["rescored", "taken back"])
+def test_a_raters_later_file_counts_in_either_order(rating, visit, change):
+    page = rating()
+    page.keyboard.type("233")
+    early = raw("early.json", download(page, "Save my ratings"))
+    page.keyboard.press("Backspace")
+    page.keyboard.type(change)
+    later = raw("later.json", download(page, "Save my ratings"))
+    for files in [(early, later), (later, early)]:
+        merging = visit("#/rate")
+        open_files(merging, *files)
+        expect(merging.get_by_role("status")).to_contain_text("their latest version counts")
+        expect(merging.get_by_role("alert")).to_have_count(0)
+        button(merging, "Continue as").click()
+        button(merging, "Yes, I am").click()
+        scores = json.loads(download(merging, "Save my ratings"))["rater"]["scores"]
+        assert scores == [*map(int, "23" + change)]
+
+
+def test_between_two_files_without_times_the_visitor_chooses(visit):
+    page = visit("#/rate")
+    open_files(page, file("a", keys="233"), file("a", keys="231"))
+    expect(page.get_by_role("status")).to_contain_text("neither says which is later")
+    show_results(page)
+    assert table(page)["teacher"][3] == "3.00"
+    assert_accessible(page)
+    button(page, "Use that version").click()
+    assert table(page)["teacher"][3] == "1.00"
+
+
+def test_another_raters_place_and_the_results_are_behind_a_question(rating):
+    page = rating()
+    page.keyboard.type(KEYS)
+    button(page, "Next rater").click()
+    for label, question in [("Continue as", "Are you rater"), ("Show results", "rate blind")]:
+        button(page, label).dblclick()
+        expect(page.get_by_role("alertdialog")).to_contain_text(question)
+        button(page, "Cancel").click()
+    page.keyboard.press("Backspace")
+    expect(page.get_by_role("table")).to_have_count(0)
+    expect(scoring(page)).to_contain_text("8 replies to rate")
+    expect(raters(page)).to_contain_text(["8 of 8"])
+
+
+def test_a_trial_is_pointed_out_at_a_merge_and_can_be_removed(rating):
+    page = rating()
+    page.keyboard.type("111")
+    open_files(page, file("a", keys=KEYS))
+    expect(page.get_by_role("status")).to_contain_text("Your own 3 scores count too")
+    button(page, "Remove my scores").click()
+    show_results(page)
+    expect(page.get_by_text("1 rater, on 3 of 3")).to_be_visible()
+    button(raters(page), "Undo").click()
+    expect(page.get_by_text("2 raters, on 3 of 3")).to_be_visible()
+
+
+@pytest.mark.parametrize("ending", ["Enter", "a pause"])
+def test_keys_score_again_once_the_name_is_finished(rating, ending):
+    page = rating()
+    name = page.get_by_label("Your name")
+    name.press_sequentially("rater ")
+    page.wait_for_timeout(1700)
+    page.keyboard.press("2")
+    expect(page.get_by_text("The keys now type your name")).to_be_visible()
+    if ending == "Enter":
+        page.keyboard.press("Enter")
+    else:
+        page.wait_for_timeout(1700)
+    page.keyboard.type("31")
+    expect(scoring(page)).to_contain_text("2 of 8")
+    expect(name).to_have_value("rater 2")
+
+
+def test_a_double_tap_scores_one_reply_and_takes_back_one(rating):
+    page = rating()
+    page.keyboard.type("33")
+    for label, rated in [("Common", 3), ("Undo", 2)]:
+        button(page, label).dblclick()
+        page.wait_for_timeout(TIME_TO_READ)
+        expect(scoring(page)).to_contain_text(f"{rated} of 8")

@@ -5,5 +5,6 @@ pub mod archive;
 pub mod link;
 pub mod overlap;
 pub mod protocol;
+pub mod rating;
 pub mod recorded;
 pub mod swap;

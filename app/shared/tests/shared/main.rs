@@ -6,5 +6,6 @@ mod archive;
 mod fixtures;
 mod link;
 mod overlap;
+mod rating;
 mod recorded;
 mod swap;

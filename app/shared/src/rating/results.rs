@@ -1,8 +1,9 @@
 //! The paper's Table 4.
 
-use super::{Agreement, Panel, Score, Sheet};
-use crate::{
+use super::{agreement::Agreement, panel::Panel, rater::Score};
+use adapbridge_lab::{
     metrics::{DRAWS, p_value_of_differences},
+    report::rating::Sheet,
     table::{MISSING, Table},
 };
 
@@ -10,47 +11,47 @@ use crate::{
 const BASELINE: usize = 1;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Verdict {
-    /// In the order of [`Sheet::systems`].
-    pub standings: Vec<Standing>,
+pub struct RatingResults {
+    /// The systems, in the order of [`Sheet::systems`].
+    pub systems: Vec<SystemScores>,
     raters: usize,
-    /// Those that some rater finished, and all.
+    /// How many contexts some rater has finished, and how many there are.
     contexts: [usize; 2],
     agreement: Option<Agreement>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Standing {
+pub struct SystemScores {
     pub system: String,
     /// The percentage of its ratings with each of [`Score::ALL`].
     pub shares: [f64; 3],
     pub mean: f64,
-    /// Of the mean's distance from the baseline's.
+    /// The p-value of the difference between its mean and the baseline's.
     pub p: Option<f64>,
 }
 
 impl Panel {
-    /// None until someone has rated every reply to a context.
-    pub fn verdict(&self, sheet: &Sheet) -> Option<Verdict> {
+    /// There are no results until someone has rated every reply to a context.
+    pub fn results(&self, sheet: &Sheet) -> Option<RatingResults> {
         let rated = self.by_context(sheet);
         let raters = rated.first()?[0].len();
         let ratings = rated.iter().map(|context| context[0].len()).sum::<usize>() as f64;
-        let standing = |(system, name): (usize, &String)| {
+        let scores_of = |(system, name): (usize, &String)| {
             let all = rated.iter().flat_map(|context| &context[system]).copied();
             let sums = |system: usize| {
                 let sum = |scores: &[Score]| scores.iter().map(|&s| f64::from(s as u8)).sum();
                 rated.iter().map(move |context| -> f64 { sum(&context[system]) })
             };
             let gaps: Vec<f64> = sums(system).zip(sums(BASELINE)).map(|(a, b)| a - b).collect();
-            Standing {
+            SystemScores {
                 system: name.clone(),
                 shares: Score::count(all).map(|count| 100.0 * count as f64 / ratings),
                 mean: sums(system).sum::<f64>() / ratings,
                 p: (system != BASELINE).then(|| p_value_of_differences(&gaps)),
             }
         };
-        Some(Verdict {
-            standings: sheet.systems.iter().enumerate().map(standing).collect(),
+        Some(RatingResults {
+            systems: sheet.systems.iter().enumerate().map(scores_of).collect(),
             raters,
             contexts: [rated.len(), sheet.items.len()],
             agreement: self.agreement(),
@@ -75,9 +76,9 @@ impl Panel {
     }
 }
 
-impl Verdict {
+impl RatingResults {
     pub fn table(&self) -> Table {
-        let row = |Standing { system, shares, mean, p }: &Standing| {
+        let row = |SystemScores { system, shares, mean, p }: &SystemScores| {
             let mut row = vec![system.clone()];
             row.extend(shares.iter().chain([mean]).map(|figure| format!("{figure:.2}")));
             row.push(p.map_or(MISSING.into(), |p| format!("{p:.3}")));
@@ -96,11 +97,11 @@ impl Verdict {
             format!(
                 "Relevant scores 3, common 2 and not relevant 1. p tests the mean against that of \
                  {}, by paired randomisation over contexts ({DRAWS} draws).",
-                self.standings[BASELINE].system
+                self.systems[BASELINE].system
             ),
             self.agreement_note(),
         ];
-        Table { header, rows: self.standings.iter().map(row).collect(), notes }
+        Table { header, rows: self.systems.iter().map(row).collect(), notes }
     }
 
     fn agreement_note(&self) -> String {

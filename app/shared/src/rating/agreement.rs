@@ -1,6 +1,6 @@
 //! How far the raters agree.
 
-use super::{Panel, Score};
+use super::{panel::Panel, rater::Score};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Agreement {
@@ -38,7 +38,7 @@ impl Agreement {
 }
 
 impl Panel {
-    /// None without a second rater.
+    /// There is no agreement until a second rater has scored a reply.
     pub fn agreement(&self) -> Option<Agreement> {
         let raters: Vec<_> = self.raters().collect();
         let furthest = raters.iter().map(|rater| rater.scores.len()).max()?;

@@ -1,24 +1,34 @@
-//! What raters are shown.
+//! The sheet for the paper's human evaluation: test contexts with shuffled, unnamed replies. The
+//! page collects raters' scores on it.
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{RatingError, RatingFile};
 use crate::{
     metrics::outcome::{Outcome, Sample},
     random::{Key, Purpose},
     table::Comparison,
 };
 
+/// The contexts on a sheet unless asked otherwise, as in the paper.
+pub const CONTEXTS: usize = 300;
+/// The sheet's file name in a comparison's folder.
+pub const FILE: &str = "rating.json";
+/// The `kind` by which the page knows a rating file.
+pub const KIND: &str = "adapbridge-rating";
 /// The first system of every sheet.
 pub const GROUND_TRUTH: &str = "ground truth";
 
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("there is nothing to rate: no test context has a reply from every run")]
+pub struct NothingToRate;
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sheet {
-    /// The corpus, without the folders that held it.
+    /// The name of the corpus, without the folders that held it.
     pub title: String,
     pub seed: u32,
-    /// The ground truth, the baseline, and the rest.
+    /// The ground truth comes first, then the baseline, then the other samplers.
     pub systems: Vec<String>,
     pub items: Vec<Item>,
 }
@@ -41,10 +51,10 @@ impl Sheet {
     /// Up to `contexts` test contexts at random, each with one of its references and the reply of
     /// each name's first run. The choice depends on the seed and the contexts' text alone, so
     /// another sampler or a larger sheet keeps them.
-    pub fn new(outcomes: &[Outcome], contexts: usize, seed: u32) -> Result<Self, RatingError> {
+    pub fn new(outcomes: &[Outcome], contexts: usize, seed: u32) -> Result<Self, NothingToRate> {
         let groups = Comparison::new(outcomes).groups;
         let runs: Vec<&Outcome> = groups.iter().map(|group| group.runs[0]).collect();
-        let first = runs.first().ok_or(RatingError::NothingToRate)?;
+        let first = runs.first().ok_or(NothingToRate)?;
         let replies: Vec<FxHashMap<&str, &str>> = (runs.iter())
             .map(|run| run.samples.iter().map(|s| (&*s.context, &*s.reply)).collect())
             .collect();
@@ -68,12 +78,19 @@ impl Sheet {
             systems: names.map(String::from).collect(),
             items: samples.into_iter().filter_map(item).take(contexts).collect(),
         };
-        sheet.check().map(|()| sheet)
+        if sheet.items.is_empty() { Err(NothingToRate) } else { Ok(sheet) }
     }
 
-    /// The rating file.
+    /// The text of the rating file. It holds no rater, so its format is the first.
     pub fn to_json(&self) -> String {
-        RatingFile { sheet: self.clone(), rater: None }.to_json()
+        #[derive(Serialize)]
+        struct File<'a> {
+            kind: &'a str,
+            format: u32,
+            sheet: &'a Sheet,
+        }
+        let file = File { kind: KIND, format: 1, sheet: self };
+        serde_json::to_string(&file).expect("every key is text") + "\n"
     }
 
     /// A hash of all that a rater is shown, and of whose it is. Stored progress is filed under it,
@@ -96,25 +113,10 @@ impl Sheet {
         let items = self.items.iter().enumerate();
         items.flat_map(|(place, item)| item.replies.iter().map(move |reply| (place, reply)))
     }
-
-    pub(super) fn check(&self) -> Result<(), RatingError> {
-        if self.items.is_empty() || self.systems.len() < 2 {
-            return Err(RatingError::NothingToRate);
-        }
-        let whole = |item: &Item| {
-            let mut given: Vec<_> = item.replies.iter().flat_map(|r| &r.systems).copied().collect();
-            given.sort_unstable();
-            given.into_iter().eq(0..self.systems.len())
-        };
-        self.items.iter().position(|item| !whole(item)).map_or(Ok(()), |place| {
-            let reason = format!("context {} lacks one reply from each system", place + 1);
-            Err(RatingError::Damaged(reason))
-        })
-    }
 }
 
 impl Item {
-    /// `texts` are by system.
+    /// `texts` holds each system's reply, in the order of [`Sheet::systems`].
     fn new(context: &str, texts: &[&str], order: Key) -> Self {
         let mut replies: Vec<Reply> = Vec::new();
         for (system, text) in texts.iter().enumerate() {
