@@ -11,7 +11,11 @@ use burn::{
     tensor::{Device, Tensor},
 };
 
-use crate::{cpu, device::is_gpu, gpu, token::floats};
+use crate::{
+    cpu,
+    gpu::{self, is_gpu},
+    token::floats,
+};
 
 pub(crate) enum Buffer {
     Cpu(RwLock<FlexTensor>),
@@ -55,7 +59,7 @@ impl Buffer {
         }
     }
 
-    /// A copy with room for `more` values, whatever they are.
+    /// Makes a copy that is longer by `more` values, whose contents are unspecified.
     pub fn extended(&self, more: usize) -> Self {
         match self {
             Self::Cpu(_) => {

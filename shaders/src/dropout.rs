@@ -1,11 +1,11 @@
 //! Dropout as a hash, so that backward recomputes the mask and every device draws the same one.
 
-use adapbridge_lab::random::Key;
 use burn::cubecl::server::Handle;
 
 use crate::{
     cpu::{self, Host},
-    gpu::Gpu,
+    gpu::{Gpu, shader_struct},
+    random::hash,
     token::Ids,
 };
 
@@ -34,15 +34,20 @@ impl Dropout {
         HostDropout { keys: cpu::integers(&self.keys), site: self.site, threshold, scale }
     }
 
-    /// The keys' binding and the `Dropout` struct of `common.wgsl`.
-    pub(crate) fn launch_arguments(dropout: Option<&Self>, gpu: &Gpu) -> (Handle, [u32; 4]) {
-        match dropout {
-            Some(it) => (gpu.ids(&it.keys), [it.site, it.threshold(), it.scale().to_bits(), 0]),
-            None => (gpu.unused(), [0; 4]),
-        }
+    /// The buffer of keys and the parameters that a shader needs for `dropout`.
+    pub(crate) fn launch_arguments(dropout: Option<&Self>, gpu: &Gpu) -> (Handle, DropoutParams) {
+        let Some(it) = dropout else { return (gpu.unused(), DropoutParams::default()) };
+        let (threshold, scale) = (it.threshold(), it.scale());
+        (gpu.ids(&it.keys), DropoutParams { site: it.site, threshold, scale, padding: 0 })
     }
 }
 
+shader_struct! {
+    /// [`Dropout`] as `dropout.wgsl` takes it. A threshold of 0 drops nothing.
+    pub(crate) struct DropoutParams { site: u32, threshold: u32, scale: f32, padding: u32 }
+}
+
+/// [`Dropout`] as the CPU kernels take it.
 pub(crate) struct HostDropout {
     keys: Host<u32>,
     site: u32,
@@ -53,10 +58,10 @@ pub(crate) struct HostDropout {
 impl HostDropout {
     #[inline(always)]
     pub fn apply(&self, row: usize, values: &mut [f32]) {
-        let key = Key(self.keys[row]).with(self.site);
+        let key = hash(self.keys[row], self.site);
         let (threshold, scale) = (self.threshold, self.scale);
         for (feature, value) in values.iter_mut().enumerate() {
-            *value *= if key.with(feature as u32).0 < threshold { 0.0 } else { scale };
+            *value *= if hash(key, feature as u32) < threshold { 0.0 } else { scale };
         }
     }
 }

@@ -1,14 +1,14 @@
 //! The few operations that the Transformer is written on, as extensions of Burn's backends.
 //!
 //! Each operation is a folder: `mod.rs` says what it computes and joins it to Burn's autodiff,
-//! `cpu.rs` is its SIMD kernel on Flex, and `gpu.rs` launches its WGSL on wgpu. Tokens are packed,
-//! a row each, so no operation sees padding. A backward pass adds its weights' gradients straight
-//! into [`Parameters`].
+//! `cpu.rs` is its SIMD kernel on Flex, and `gpu.rs` declares its parameters and launches its WGSL
+//! on wgpu. Tokens are packed, a row each, so no operation sees padding. A backward pass adds its
+//! weights' gradients straight into [`Parameters`].
 
 /// Calls the calling operation's kernel for the backend of `$device`.
 macro_rules! kernel {
     ($device:expr, $name:ident($($argument:expr),* $(,)?)) => {
-        match crate::device::is_gpu(&$device) {
+        match crate::gpu::is_gpu(&$device) {
             true => gpu::$name($($argument),*),
             false => cpu::$name($($argument),*),
         }
@@ -25,11 +25,14 @@ mod dense;
 pub mod device;
 mod dropout;
 mod embed;
+mod error;
 mod gpu;
 mod loss;
 mod mask;
+mod matmul;
 mod norm;
 mod parameters;
+pub mod random;
 pub mod token;
 mod track;
 
@@ -42,5 +45,6 @@ pub use dropout::Dropout;
 pub use embed::{Embedding, embed};
 pub use loss::{Targets, backpropagate, cross_entropy};
 pub use mask::{Masked, References, Scope, Sentence, plain_similarity_mask, similarity_mask};
+pub use matmul::Precision;
 pub use norm::{Norm, layer_norm};
 pub use parameters::{Layout, Parameters, Quantity, Weight};

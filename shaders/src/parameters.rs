@@ -2,19 +2,16 @@
 
 use std::{
     ops::Range,
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::{Arc, OnceLock},
 };
 
 use burn::tensor::{Device, Tensor};
 
-use crate::{buffer::Buffer, cpu::Host, device::DeviceError, gpu::Gpu, token::read_floats};
+use crate::{buffer::Buffer, cpu::Host, error::DeviceError, gpu::Gpu, token::read_floats};
 
-/// Floats in WebGPU's baseline binding of 128 MiB.
+/// The number of floats in WebGPU's baseline binding of 128 MiB.
 pub(crate) const BINDING_FLOATS: usize = 32 << 20;
-/// Floats in the 256 bytes that each range is aligned to.
+/// The number of floats in the 256 bytes that each range is aligned to.
 const ALIGNMENT: usize = 64;
 
 /// One of the values that are kept for every weight.
@@ -28,12 +25,12 @@ pub enum Quantity {
     SecondMoment,
 }
 
-/// As many weights as one GPU binding holds. A quantity takes memory only once it is used, so a model
+/// A chunk holds as many weights as fit in one GPU binding.
+/// A quantity takes memory only once it is used, so a model
 /// that only decodes has no gradients or moments.
 pub(crate) struct Chunk {
     len: OnceLock<usize>,
     quantities: [OnceLock<Buffer>; 4],
-    half: AtomicBool,
     device: Device,
 }
 
@@ -77,10 +74,6 @@ impl Weight {
         self.chunk.quantity(quantity)
     }
 
-    pub(crate) fn multiplies_in_half(&self) -> bool {
-        self.chunk.half.load(Relaxed)
-    }
-
     pub(crate) fn host(&self) -> Host<f32> {
         self.buffer(Quantity::Value).read().narrow(self.range())
     }
@@ -110,8 +103,8 @@ impl Layout {
         if self.parameters.chunks.is_empty() || self.used + needed > self.capacity {
             self.close_chunk();
             let device = self.parameters.device.clone();
-            let (len, quantities, half) = Default::default();
-            let chunk = Chunk { len, quantities, half, device };
+            let (len, quantities) = Default::default();
+            let chunk = Chunk { len, quantities, device };
             self.parameters.chunks.push(Arc::new(chunk));
         }
         group.map(|(name, shape)| {
@@ -138,6 +131,7 @@ impl Layout {
     }
 }
 
+/// All the weights of a model, with their gradients and moments.
 pub struct Parameters {
     pub(crate) chunks: Vec<Arc<Chunk>>,
     weights: Vec<Weight>,
@@ -158,12 +152,6 @@ impl Parameters {
         let unused =
             |chunk: &Chunk| chunk.quantities.iter().filter(|it| it.get().is_none()).count();
         self.chunks.iter().map(|chunk| 4 * (unused(chunk) * chunk.len()) as u64).sum()
-    }
-
-    /// From here on a GPU that has f16 takes products with these weights in f16, or no longer does.
-    /// The weights, the gradients and every long sum stay f32.
-    pub fn multiply_in_half(&self, half: bool) {
-        self.chunks.iter().for_each(|chunk| chunk.half.store(half, Relaxed));
     }
 
     /// Lets `change` rewrite the gradient on the host, a chunk at a time.

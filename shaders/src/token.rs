@@ -3,9 +3,9 @@
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use futures::TryFutureExt;
 
-use crate::device::{self, DeviceError};
+use crate::{error::DeviceError, gpu};
 
-/// No token: nothing is ever padded, so this marks a row without a prediction.
+/// The padding token. Nothing is ever padded, so it marks a row without a prediction.
 pub const NONE: u32 = 0;
 pub const START: u32 = 1;
 pub const END: u32 = 2;
@@ -27,14 +27,14 @@ pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Devi
 }
 
 pub async fn read_ids(ids: Ids) -> Result<Vec<u32>, DeviceError> {
-    device::read(&ids.device(), ids.cast(DType::I32).into_data_async().map_ok(copied)).await
+    gpu::read(&ids.device(), ids.cast(DType::I32).into_data_async().map_ok(copied)).await
 }
 
 pub async fn read_floats<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, DeviceError> {
-    device::read(&tensor.device(), tensor.into_data_async().map_ok(copied)).await
+    gpu::read(&tensor.device(), tensor.into_data_async().map_ok(copied)).await
 }
 
-/// Part of the read: Burn leaves the bytes on a GPU until they are looked at.
+/// Copies the values out. This is part of a read, since Burn leaves the bytes on a GPU until then.
 fn copied<T: bytemuck::Pod>(data: TensorData) -> Vec<T> {
     bytemuck::pod_collect_to_vec(data.as_bytes())
 }

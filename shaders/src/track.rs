@@ -14,9 +14,9 @@ use burn::{
     tensor::Tensor,
 };
 
-use crate::device::is_gpu;
+use crate::gpu::is_gpu;
 
-/// From an output's gradient to each input's, or `None` for an input that takes none.
+/// Maps an output's gradient to each input's, or to `None` for an input that takes none.
 struct Rule<const N: usize>(Box<dyn FnOnce(Tensor<2>) -> [Option<Tensor<2>>; N] + Send>);
 
 impl<const N: usize> fmt::Debug for Rule<N> {

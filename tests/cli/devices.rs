@@ -60,7 +60,7 @@ fn auto_does_not_take_the_cpu_beside_an_nvidia_gpu_that_vulkan_cannot_reach() {
         let output = command.output().unwrap();
         (output.status.code(), String::from_utf8(output.stderr).unwrap())
     };
-    for command in ["train", "compare"] {
+    for command in ["train", "compare", "train --device gpu"] {
         let (status, message) = without_vulkan(command);
         assert!(status == Some(1) && message.contains("NVIDIA_DRIVER_CAPABILITIES"), "{message}");
         assert!(!scratch.path("run").exists());
@@ -69,6 +69,9 @@ fn auto_does_not_take_the_cpu_beside_an_nvidia_gpu_that_vulkan_cannot_reach() {
 
     fs::remove_dir_all(scratch.path("run")).unwrap();
     fs::remove_file(scratch.path("dev/nvidia0")).unwrap();
+    // The driver's own files are there even with no GPU to use.
+    scratch.write("dev/nvidiactl", "");
+    scratch.write("dev/nvidia-uvm", "");
     assert!(without_vulkan("train").1.contains("device: cpu (there is no GPU adapter)"));
 }
 

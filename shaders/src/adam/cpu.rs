@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use super::{INFINITE_NORM, NORM_EPSILON, Update};
 use crate::{
     Parameters, Quantity,
-    cpu::{math::dot, widest},
+    cpu::{math::dot, with_simd},
     token::{self, Ids},
 };
 
-/// Floats in a task.
+/// The number of floats that one parallel task updates.
 const PIECE: usize = 16_384;
 
 pub fn apply(parameters: &Parameters, update: Update) -> Ids {
@@ -31,7 +31,7 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
             |(values, gradients, firsts, seconds)| match skips {
                 true => gradients.fill(0.0),
                 false => {
-                    widest!(_ => move_weights(values, gradients, firsts, seconds, update, shrink))
+                    with_simd!(_ => move_weights(values, gradients, firsts, seconds, update, shrink))
                 }
             },
         );
@@ -44,7 +44,7 @@ fn gradient_norm(parameters: &Parameters) -> f32 {
     for chunk in &parameters.chunks {
         let gradient = chunk.quantity(Quantity::Gradient).read();
         squares.par_extend(
-            gradient.par_chunks(PIECE).map(|piece| widest!(simd => dot(simd, piece, piece))),
+            gradient.par_chunks(PIECE).map(|piece| with_simd!(simd => dot(simd, piece, piece))),
         );
     }
     squares.iter().sum::<f32>().sqrt()

@@ -1,13 +1,25 @@
 use super::{INFINITE_NORM, NORM_EPSILON, Update};
 use crate::{
     Parameters, Quantity,
-    gpu::{Gpu, Groups, Params, THREADS, shader},
+    gpu::{Gpu, Groups, THREADS, shader, shader_struct},
     token::Ids,
 };
 
-/// Vectors that a thread takes, at least.
+shader_struct! {
+    struct SquaresParams { quads: u32, groups: u32, first_sum: u32, infinite_bits: u32 }
+}
+
+shader_struct! {
+    struct UpdateParams {
+        quads: u32, groups: u32, sums: u32,
+        beta1: f32, beta2: f32, step: f32, epsilon: f32, clip: f32, unscale: f32,
+        norm_epsilon: f32, infinite_norm: f32,
+    }
+}
+
+/// The fewest quads that one thread takes.
 const PER_THREAD: usize = 16;
-/// Workgroups that share a chunk, at most. Each of them adds up all the partial sums of squares.
+/// The most workgroups that share a chunk. Each of them adds up all the partial sums of squares.
 const MOST_GROUPS: usize = 1024;
 
 pub fn apply(parameters: &Parameters, update: Update) -> Ids {
@@ -23,7 +35,12 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
             shader!("squares.wgsl"),
             Groups::moving(groups, floats / groups),
             &[&chunk.quantity(Quantity::Gradient).handle(), &squares],
-            Params::default().sizes([floats / 4, groups, first_sum]).floats([INFINITE_NORM]),
+            SquaresParams {
+                quads: (floats / 4) as u32,
+                groups: groups as u32,
+                first_sum: first_sum as u32,
+                infinite_bits: INFINITE_NORM.to_bits(),
+            },
         );
         first_sum += groups;
     }
@@ -38,10 +55,19 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
             shader!("update.wgsl"),
             Groups::moving(groups, 8 * floats / groups + sums),
             &[&values, &gradient, &firsts, &seconds, &squares, &skipped],
-            Params::default()
-                .sizes([floats / 4, groups, sums])
-                .floats([beta1, beta2, step, epsilon])
-                .floats([clip, unscale, NORM_EPSILON, INFINITE_NORM]),
+            UpdateParams {
+                quads: (floats / 4) as u32,
+                groups: groups as u32,
+                sums: sums as u32,
+                beta1,
+                beta2,
+                step,
+                epsilon,
+                clip,
+                unscale,
+                norm_epsilon: NORM_EPSILON,
+                infinite_norm: INFINITE_NORM,
+            },
         );
     }
     gpu.id_tensor(skipped, 1)

@@ -8,7 +8,7 @@ use crate::{Parameters, token::Ids};
 /// The settings of one update.
 #[derive(Debug, Clone, Copy)]
 pub struct Adam {
-    /// Counted from 1.
+    /// The number of this update, counted from 1.
     pub update: u64,
     pub rate: f64,
     pub beta1: f64,
@@ -34,7 +34,7 @@ struct Update {
 /// Keeps clipping finite for a zero gradient.
 const NORM_EPSILON: f32 = 1e-6;
 
-/// 2⁴⁸. From this norm on a gradient counts as infinite, since a sum of its squares soon would be.
+/// From this norm of 2⁴⁸ on a gradient counts as infinite, since a sum of its squares soon would be.
 const INFINITE_NORM: f32 = (1u64 << 48) as f32;
 
 /// Clips the gradient by its norm, moves every weight, and zeroes the gradient.

@@ -1,16 +1,14 @@
-// Each workgroup's part of the gradient's squared norm.
+// Each workgroup writes its part of the gradient's squared norm.
 
-struct Params { quads: u32, groups: u32, first_sum: u32, infinite_bits: u32, first_group: u32 }
-
-// Read as bits, because WGSL may assume that no float is NaN or infinite.
+// The gradient is read as bits, because WGSL may assume that no float is NaN or infinite.
 @group(0) @binding(0) var<storage, read_write> gradient: array<vec4<u32>>;
 @group(0) @binding(1) var<storage, read_write> squares: array<f32>;
 @group(0) @binding(2) var<uniform> params: Params;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     var sum = vec4(0.0);
-    for (var at = group_index(place) * THREADS + thread; at < params.quads; at += params.groups * THREADS) {
+    for (var at = group_index(group) * THREADS + thread; at < params.quads; at += params.groups * THREADS) {
         // Without their signs floats sort as their bits do, with infinity and NaN last. So those
         // become the finite norm at which an update is skipped.
         let size = bitcast<vec4<f32>>(min(gradient[at] & vec4(0x7fffffffu), vec4(params.infinite_bits)));
@@ -18,6 +16,6 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     }
     sum = sum_lanes(thread, THREADS, sum);
     if thread == 0u {
-        squares[params.first_sum + group_index(place)] = total(sum);
+        squares[params.first_sum + group_index(group)] = sum4(sum);
     }
 }

@@ -1,12 +1,5 @@
 // Clips, applies Adam and zeroes the gradient. The norm never leaves the device.
 
-struct Params {
-    quads: u32, groups: u32, sums: u32,
-    beta1: f32, beta2: f32, step: f32, epsilon: f32, clip: f32, unscale: f32,
-    norm_epsilon: f32, infinite_norm: f32,
-    first_group: u32,
-}
-
 @group(0) @binding(0) var<storage, read_write> values: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> gradient: array<vec4<f32>>;
 @group(0) @binding(2) var<storage, read_write> firsts: array<vec4<f32>>;
@@ -16,7 +9,7 @@ struct Params {
 @group(0) @binding(6) var<uniform> params: Params;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     var share = 0.0;
     for (var at = thread; at < params.sums; at += THREADS) {
         share += squares[at];
@@ -25,7 +18,7 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     let skips = squared >= params.infinite_norm * params.infinite_norm;
     let norm = sqrt(squared) * params.unscale;
     let shrink = params.unscale * select(1.0, min(1.0, params.clip / (norm + params.norm_epsilon)), params.clip > 0.0);
-    let first_quad = group_index(place) * THREADS + thread;
+    let first_quad = group_index(group) * THREADS + thread;
     if first_quad == 0u {
         skipped[0] = u32(skips);
     }

@@ -1,4 +1,4 @@
-// One dispatch for all three gradients, with no atomics: a tile of queries sums over its keys, and
+// One dispatch makes all three gradients, with no atomics: a tile of queries sums over its keys, and
 // a tile of keys sums over its queries. Both recompute the probabilities.
 
 @group(0) @binding(5) var<storage, read_write> upstream: array<vec4<f32>>;
@@ -19,7 +19,7 @@ fn stage_upstream(row: u32, head: u32, thread: u32) {
         upstream_tile[thread / TILE * PITCH + quad] = value;
         share += value * out[output_at(row, head) + quad];
     }
-    mean_shares[thread] = total(share);
+    mean_shares[thread] = sum4(share);
 }
 
 fn pair(query: u32, key: u32, log_sum: f32) -> vec2<f32> {
@@ -31,8 +31,8 @@ fn pair(query: u32, key: u32, log_sum: f32) -> vec2<f32> {
     for (var lane = 0u; lane < TILE; lane++) {
         mean += mean_shares[query * TILE + lane];
     }
-    let probability = power(score(query, key) - log_sum);
-    return vec2(probability, probability * (total(along) - mean) * params.scale);
+    let probability = exp_or_zero(score(query, key) - log_sum);
+    return vec2(probability, probability * (sum4(along) - mean) * params.scale);
 }
 
 fn write_memory(at: u32, value: vec4<f32>) {
@@ -44,9 +44,9 @@ fn write_memory(at: u32, value: vec4<f32>) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let index = group_index(place) / params.heads;
-    let head = group_index(place) % params.heads;
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let index = group_index(group) / params.heads;
+    let head = group_index(group) % params.heads;
     let tile = load_tile(index, thread);
     let owns_queries = index < params.query_tiles;
     let row = thread / TILE;

@@ -6,11 +6,11 @@ use crate::cpu::{
     self, Host, Matrix,
     math::{self, dot, softmax},
     pack::{Aligned, pack},
-    tile, widest,
+    tile, with_simd,
 };
 
-/// The inputs as slices.
-struct Sources {
+/// The inputs, as slices that the CPU can read.
+struct HostInputs {
     queries: Host<f32>,
     memory: Option<Host<f32>>,
     width: usize,
@@ -19,7 +19,7 @@ struct Sources {
     scale: f32,
 }
 
-impl Sources {
+impl HostInputs {
     fn new(inputs: &Inputs) -> Self {
         Self {
             queries: cpu::floats(&inputs.queries),
@@ -63,7 +63,7 @@ fn padded(span: &Span) -> usize {
     math::padded(span.keys.len())
 }
 
-/// Runs of spans with about as many query rows each.
+/// Cuts the spans into tasks with about as many query rows each.
 fn tasks(inputs: &Inputs) -> Vec<&[Span]> {
     let block = cpu::block_rows(inputs.rows(), 144);
     inputs.spans.spans.chunk_by(|a, b| a.queries.start / block == b.queries.start / block).collect()
@@ -75,24 +75,21 @@ fn total(spans: &[Span], size: impl Fn(&Span) -> usize) -> usize {
 
 /// Returns the output, and the probabilities for the backward pass.
 pub fn forward(inputs: &Inputs) -> (Tensor<2>, Vec<Tensor<1>>) {
-    let (sources, tasks) = (Sources::new(inputs), tasks(inputs));
+    let (host, tasks) = (HostInputs::new(inputs), tasks(inputs));
     let sizes = |spans: &&[Span]| {
-        [
-            total(spans, |s| s.queries.len() * sources.width),
-            total(spans, |s| sources.probabilities(s)),
-        ]
+        [total(spans, |s| s.queries.len() * host.width), total(spans, |s| host.probabilities(s))]
     };
     let pieces: Vec<_> = tasks.iter().map(sizes).collect();
     let [out, saved] = cpu::build(&pieces, |task, [mut out, mut saved]| {
         let mut scratch = Aligned::default();
         for span in tasks[task] {
-            let out = out.split_off_mut(..span.queries.len() * sources.width).expect(SIZED);
-            let saved = saved.split_off_mut(..sources.probabilities(span)).expect(SIZED);
-            widest!(simd => attend(simd, &sources, span, inputs.spans.causal, out, saved, &mut scratch));
+            let out = out.split_off_mut(..span.queries.len() * host.width).expect(SIZED);
+            let saved = saved.split_off_mut(..host.probabilities(span)).expect(SIZED);
+            with_simd!(simd => attend(simd, &host, span, inputs.spans.causal, out, saved, &mut scratch));
         }
     });
     let count = saved.len();
-    (cpu::tensor(out, [inputs.rows(), sources.width]), vec![cpu::tensor(saved, [count])])
+    (cpu::tensor(out, [inputs.rows(), host.width]), vec![cpu::tensor(saved, [count])])
 }
 
 const SIZED: &str = "a task's piece is sized for its spans";
@@ -100,23 +97,23 @@ const SIZED: &str = "a task's piece is sized for its spans";
 #[inline(always)]
 fn attend<S: Simd>(
     simd: S,
-    sources: &Sources,
+    host: &HostInputs,
     span: &Span,
     causal: bool,
     out: &mut [f32],
     probabilities: &mut [f32],
     scratch: &mut Aligned,
 ) {
-    let ([queries, keys, values], size) = (sources.of(span), sources.head_width);
+    let ([queries, keys, values], size) = (host.of(span), host.head_width);
     let (count, padded) = (span.keys.len(), padded(span));
-    let scratch = scratch.floats(sources.width * padded);
+    let scratch = scratch.floats(host.width * padded);
     pack(simd, scratch, padded, keys.transposed());
     let keys = Matrix::new(scratch, padded);
 
     for (head, scores) in probabilities.chunks_exact_mut(span.queries.len() * padded).enumerate() {
         let first = head * size;
         let queries = queries.columns(first, size);
-        tile::product(simd, scores, padded, queries, keys.rows(first, size), sources.scale);
+        tile::product(simd, scores, padded, queries, keys.rows(first, size), host.scale);
         for (query, scores) in scores.chunks_exact_mut(padded).enumerate() {
             softmax(simd, scores, if causal { query + 1 } else { count });
         }
@@ -124,7 +121,7 @@ fn attend<S: Simd>(
         tile::product(
             simd,
             &mut out[first..],
-            sources.width,
+            host.width,
             weights,
             values.columns(first, size),
             1.0,
@@ -137,16 +134,16 @@ pub fn backward(
     saved: &[Tensor<1>],
     upstream: &Tensor<2>,
 ) -> [Option<Tensor<2>>; 2] {
-    let (sources, tasks) = (Sources::new(inputs), tasks(inputs));
+    let (host, tasks) = (HostInputs::new(inputs), tasks(inputs));
     let (saved, upstream) = (cpu::floats(&saved[0]), cpu::floats(upstream));
-    let (query_stride, key_stride) = sources.strides();
+    let (query_stride, key_stride) = host.strides();
     let memory_stride = if inputs.memory.is_some() { key_stride } else { 0 };
     let sizes = |span: &Span| [span.queries.len() * query_stride, span.keys.len() * memory_stride];
     let pieces: Vec<_> =
         tasks.iter().map(|spans| [0, 1].map(|n| total(spans, |s| sizes(s)[n]))).collect();
     let mut rest = &saved[..];
     let saved: Vec<_> = (tasks.iter())
-        .map(|spans| rest.split_off(..total(spans, |s| sources.probabilities(s))).expect(SIZED))
+        .map(|spans| rest.split_off(..total(spans, |s| host.probabilities(s))).expect(SIZED))
         .collect();
 
     let [queries, memory] = cpu::build(&pieces, |task, [mut queries, mut memory]| {
@@ -154,9 +151,9 @@ pub fn backward(
         for span in tasks[task] {
             let queries = queries.split_off_mut(..sizes(span)[0]).expect(SIZED);
             let memory = memory.split_off_mut(..sizes(span)[1]).expect(SIZED);
-            let saved = saved.split_off(..sources.probabilities(span)).expect(SIZED);
-            let upstream = Matrix::new(&upstream, sources.width).row_range(&span.queries);
-            widest!(simd => differentiate(simd, &sources, span, saved, upstream, [queries, memory], &mut scratch));
+            let saved = saved.split_off(..host.probabilities(span)).expect(SIZED);
+            let upstream = Matrix::new(&upstream, host.width).row_range(&span.queries);
+            with_simd!(simd => differentiate(simd, &host, span, saved, upstream, [queries, memory], &mut scratch));
         }
     });
     let memory = inputs.memory.as_ref().map(|like| cpu::tensor(memory, like.dims()));
@@ -167,17 +164,16 @@ pub fn backward(
 #[inline(always)]
 fn differentiate<S: Simd>(
     simd: S,
-    sources: &Sources,
+    host: &HostInputs,
     span: &Span,
     probabilities: &[f32],
     upstream: Matrix,
     [query_out, memory_out]: [&mut [f32]; 2],
     scratch: &mut Aligned,
 ) {
-    let ([queries, keys, values], size, width) =
-        (sources.of(span), sources.head_width, sources.width);
-    let (count, padded, scale) = (span.keys.len(), padded(span), sources.scale);
-    let (query_stride, key_stride) = sources.strides();
+    let ([queries, keys, values], size, width) = (host.of(span), host.head_width, host.width);
+    let (count, padded, scale) = (span.keys.len(), padded(span), host.scale);
+    let (query_stride, key_stride) = host.strides();
     let scratch = scratch.floats((width + span.queries.len()) * padded);
     let (transposed, scores) = scratch.split_at_mut(width * padded);
     pack(simd, transposed, padded, values.transposed());

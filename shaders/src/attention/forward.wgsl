@@ -3,9 +3,9 @@
 var<workgroup> scores: array<f32, THREADS>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let index = group_index(place) / params.heads;
-    let head = group_index(place) % params.heads;
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let index = group_index(group) / params.heads;
+    let head = group_index(group) % params.heads;
     let tile = load_tile(index, thread);
     let row = thread / TILE;
     let query = tile.own + row;
@@ -25,13 +25,13 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
         for (var key = 0u; key < TILE; key++) {
             largest = max(largest, scores[row * TILE + key]);
         }
-        let shrink = power(before - largest);
+        let shrink = exp_or_zero(before - largest);
         sum *= shrink;
         for (var n = 0u; n < OWNED; n++) {
             mixed[n] *= shrink;
         }
         for (var key = 0u; key < TILE; key++) {
-            let weight = power(scores[row * TILE + key] - largest);
+            let weight = exp_or_zero(scores[row * TILE + key] - largest);
             sum += weight;
             for (var n = 0u; n < OWNED; n++) {
                 mixed[n] += weight * value_tile[key * PITCH + owned(thread, n)];

@@ -1,12 +1,21 @@
 use burn::{cubecl::server::Handle, tensor::Tensor};
 
 use super::{Inputs, Span};
-use crate::gpu::{Gpu, Groups, Params, shader};
+use crate::gpu::{Gpu, Groups, shader, shader_struct};
 
-/// `TILE` of `tiles.wgsl`.
+shader_struct! {
+    struct Params { query_tiles: u32, heads: u32, has_memory: u32, causal: u32, scale: f32 }
+}
+
+shader_struct! {
+    /// A span, and the first of the `TILE` queries or keys in it that one workgroup owns.
+    struct Tile { first_query: u32, queries: u32, first_key: u32, keys: u32, own: u32 }
+}
+
+/// The rows in a tile: `TILE` of `tiles.wgsl`.
 const TILE: usize = 8;
 
-/// The `Tile` structs of `tiles.wgsl`: every tile of queries, then every tile of keys.
+/// A table on the GPU with every [`Tile`] of queries, and then every one of keys.
 pub struct Tiles {
     table: Handle,
     of_queries: usize,
@@ -19,18 +28,21 @@ impl Tiles {
     fn new(spans: &[Span], gpu: &Gpu) -> Self {
         let tiles = |side: fn(&Span) -> usize| {
             spans.iter().flat_map(move |span| {
-                let Span { queries, keys } = span;
-                let tile = move |own| [queries.start, queries.len(), keys.start, keys.len(), own];
-                (0..side(span)).step_by(TILE).map(tile)
+                (0..side(span) as u32).step_by(TILE).map(move |own| Tile {
+                    first_query: span.queries.start as u32,
+                    queries: span.queries.len() as u32,
+                    first_key: span.keys.start as u32,
+                    keys: span.keys.len() as u32,
+                    own,
+                })
             })
         };
         let mut table: Vec<_> = tiles(|span| span.queries.len()).collect();
         let of_queries = table.len();
         table.extend(tiles(|span| span.keys.len()));
-        let words: Vec<u32> = table.as_flattened().iter().map(|&word| word as u32).collect();
         let longest = spans.iter().map(|span| span.queries.len().max(span.keys.len())).max();
         Self {
-            table: gpu.upload(&words),
+            table: gpu.upload(&table),
             of_queries,
             all: table.len(),
             longest: longest.unwrap_or(0),
@@ -48,10 +60,13 @@ impl Tiles {
 fn arguments<'a>(inputs: &'a Inputs, gpu: &Gpu) -> (&'a Tiles, [Handle; 3], Params) {
     let tiles = inputs.spans.tiles.get_or_init(|| Tiles::new(&inputs.spans.spans, gpu));
     let memory = inputs.memory.as_ref().map_or_else(|| gpu.unused(), |memory| gpu.floats(memory));
-    let params = Params::default()
-        .sizes([tiles.of_queries, inputs.heads])
-        .sizes([inputs.memory.is_some().into(), inputs.spans.causal.into()])
-        .floats([inputs.scale()]);
+    let params = Params {
+        query_tiles: tiles.of_queries as u32,
+        heads: inputs.heads as u32,
+        has_memory: inputs.memory.is_some().into(),
+        causal: inputs.spans.causal.into(),
+        scale: inputs.scale(),
+    };
     (tiles, [tiles.table.clone(), gpu.floats(&inputs.queries), memory], params)
 }
 
@@ -61,7 +76,9 @@ pub fn forward(inputs: &Inputs) -> (Tensor<2>, Vec<Tensor<1>>) {
     let (tiles, [table, queries, memory], params) = arguments(inputs, &gpu);
     let (out, log_sums) = (gpu.empty(rows * width), gpu.empty(rows * inputs.heads));
     gpu.launch(
-        shader!("tiles.wgsl", "forward.wgsl").constant("HEAD_QUADS", inputs.head_width() / 4),
+        shader!("tiles.wgsl", "forward.wgsl")
+            .declaring::<Tile>()
+            .constant("HEAD_QUADS", inputs.head_width() / 4),
         tiles.groups(tiles.of_queries, inputs, 2),
         &[&table, &queries, &memory, &out, &log_sums],
         params,
@@ -83,7 +100,9 @@ pub fn backward(
     let (out, log_sums, upstream) =
         (gpu.floats(&saved[0]), gpu.floats(&saved[1]), gpu.floats(upstream));
     gpu.launch(
-        shader!("tiles.wgsl", "backward.wgsl").constant("HEAD_QUADS", inputs.head_width() / 4),
+        shader!("tiles.wgsl", "backward.wgsl")
+            .declaring::<Tile>()
+            .constant("HEAD_QUADS", inputs.head_width() / 4),
         tiles.groups(tiles.all, inputs, 4),
         &[&table, &queries, &memory, &out, &log_sums, &upstream, &query_out, &memory_out],
         params,

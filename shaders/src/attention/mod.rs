@@ -19,7 +19,7 @@ pub struct Span {
     pub keys: Range<usize>,
 }
 
-/// Who attends to whom. The spans' queries cover every row, in order. Where a gradient is wanted
+/// Which rows attend to which. The spans' queries cover every row, in order. Where a gradient is wanted
 /// their keys do too, so the replies to one context are one span.
 pub struct Spans {
     spans: Vec<Span>,

@@ -7,13 +7,6 @@ const OWNED = (HEAD_QUADS + TILE - 1u) / TILE;
 // An odd row length keeps threads that read different rows on different banks.
 const PITCH = HEAD_QUADS | 1u;
 
-struct Tile { first_query: u32, queries: u32, first_key: u32, keys: u32, own: u32 }
-
-struct Params {
-    query_tiles: u32, heads: u32, has_memory: u32, causal: u32, scale: f32,
-    first_group: u32,
-}
-
 @group(0) @binding(0) var<storage, read_write> tiles: array<Tile>;
 @group(0) @binding(1) var<storage, read_write> queries: array<vec4<f32>>;
 @group(0) @binding(2) var<storage, read_write> memory: array<vec4<f32>>;
@@ -33,7 +26,7 @@ fn load_tile(index: u32, thread: u32) -> Tile {
     return workgroupUniformLoad(&current);
 }
 
-// Where a head's part of a row starts: in the output, among the queries, and among the keys.
+// These return where a head's part of a row starts: in the output, among the queries, and among the keys.
 fn output_at(row: u32, head: u32) -> u32 {
     return (row * params.heads + head) * HEAD_QUADS;
 }
@@ -46,7 +39,7 @@ fn key_at(row: u32, head: u32) -> u32 {
     return output_at(select(3u * row + 1u, 2u * row, params.has_memory == 1u), head);
 }
 
-// From a key to its value.
+// Returns the distance from a key to its value.
 fn to_value() -> u32 {
     return params.heads * HEAD_QUADS;
 }
@@ -78,7 +71,7 @@ fn sees(tile: Tile, query: u32, key: u32) -> bool {
     return key < tile.keys && (params.causal == 0u || key <= query);
 }
 
-// One past the last key that a tile of queries sees.
+// Returns one past the last key that a tile of queries sees.
 fn keys_end(tile: Tile) -> u32 {
     return select(tile.keys, min(tile.keys, tile.own + TILE), params.causal == 1u);
 }
@@ -88,10 +81,10 @@ fn score(query: u32, key: u32) -> f32 {
     for (var quad = 0u; quad < HEAD_QUADS; quad++) {
         sum += query_tile[query * PITCH + quad] * key_tile[key * PITCH + quad];
     }
-    return total(sum) * params.scale;
+    return sum4(sum) * params.scale;
 }
 
-// A thread's n-th vector of a row. One that would be past the head repeats the last.
+// Returns a thread's n-th vector of a row. One that would be past the head repeats the last.
 fn owned(thread: u32, n: u32) -> u32 {
     return min(thread % TILE + n * TILE, HEAD_QUADS - 1u);
 }

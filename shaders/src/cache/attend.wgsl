@@ -1,10 +1,5 @@
-// A workgroup for each row and head. Its threads first take a key each, and then a vector of the
+// Each workgroup takes one row and head. Its threads first take a key each, and then a vector of the
 // values each, so a head is at most 4 × THREADS wide.
-
-struct Params {
-    heads: u32, head_quads: u32, length: u32, first_slot: u32, scale: f32,
-    first_group: u32,
-}
 
 @group(0) @binding(0) var<storage, read_write> projected: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> cache: array<vec4<f32>>;
@@ -16,9 +11,9 @@ var<workgroup> query: array<vec4<f32>, THREADS>;
 var<workgroup> weights: array<f32, THREADS>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let row = group_index(place) / params.heads;
-    let head = group_index(place) % params.heads * params.head_quads;
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let row = group_index(group) / params.heads;
+    let head = group_index(group) % params.heads * params.head_quads;
     let quads = params.heads * params.head_quads;
     let holds_a_vector = thread < params.head_quads;
     if holds_a_vector {
@@ -46,12 +41,12 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
             }
         }
         let before = largest;
-        largest = max(largest, largest_share(thread, score));
-        weights[thread] = power(score - largest);
+        largest = max(largest, workgroup_max(thread, score));
+        weights[thread] = exp_or_zero(score - largest);
         workgroupBarrier();
 
-        sum *= power(before - largest);
-        mixed *= power(before - largest);
+        sum *= exp_or_zero(before - largest);
+        mixed *= exp_or_zero(before - largest);
         for (var n = 0u; holds_a_vector && n < count; n++) {
             sum += weights[n];
             mixed += weights[n] * cache[(2u * slots[past + n] + 1u) * quads + head + thread];

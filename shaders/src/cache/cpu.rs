@@ -7,7 +7,7 @@ use crate::{
     cpu::{
         self, Matrix,
         math::{dot, padded, softmax},
-        widest,
+        with_simd,
     },
 };
 
@@ -35,7 +35,7 @@ pub fn attend(
     let padded = padded(length);
     cpu::build_rows([rows, width], 96, |first, out| {
         let mut scores = vec![0.0; heads * padded];
-        widest!(simd => for (row, out) in (first..).zip(out.chunks_exact_mut(width)) {
+        with_simd!(simd => for (row, out) in (first..).zip(out.chunks_exact_mut(width)) {
             let slots = &slots[row * length..][..length];
             for (position, &slot) in slots.iter().enumerate() {
                 let keys = cache.row(slot as usize).chunks_exact(size);

@@ -3,8 +3,12 @@ use burn::tensor::Tensor;
 use super::Ancestry;
 use crate::{
     buffer::Buffer,
-    gpu::{Gpu, Groups, Params, THREADS, shader},
+    gpu::{Gpu, Groups, THREADS, shader, shader_struct},
 };
+
+shader_struct! {
+    struct Params { heads: u32, head_quads: u32, length: u32, first_slot: u32, scale: f32 }
+}
 
 pub fn attend(
     projected: &Tensor<2>,
@@ -15,12 +19,18 @@ pub fn attend(
 ) -> Tensor<2> {
     let (gpu, rows, width) = (Gpu::of(projected), projected.dims()[0], projected.dims()[1] / 3);
     let out = gpu.empty(rows * width);
-    let sizes = [heads, width / heads / 4, ancestry.length, ancestry.first_slot];
+    let params = Params {
+        heads: heads as u32,
+        head_quads: (width / heads / 4) as u32,
+        length: ancestry.length as u32,
+        first_slot: ancestry.first_slot as u32,
+        scale,
+    };
     gpu.launch(
         shader!("attend.wgsl"),
         Groups::moving(rows * heads, 4 * (ancestry.length + THREADS) * width / heads),
         &[&gpu.floats(projected), &cache.handle(), &gpu.ids(&ancestry.slots), &out],
-        Params::default().sizes(sizes).floats([scale]),
+        params,
     );
     gpu.tensor(out, [rows, width])
 }

@@ -1,19 +1,14 @@
-// A workgroup for each pick. It adds the noise, and then takes the best remaining token in each of
+// Each workgroup takes one pick. It adds the noise, and then takes the best remaining token in each of
 // `best` rounds. A thread only ever touches its own vectors of the row.
 
-struct Pick { row: u32, slot: u32, key: u32, ending: u32 }
 struct Candidate { logit: f32, token: u32 }
 
-struct Params {
-    first_pick: u32, first_row: u32, vocabulary: u32, best: u32, scored: u32, noise: f32,
-    first_group: u32,
-}
-
+// These are the values of `Ending` in `mod.rs`.
 const BANNED = 0u;
 const FORCED = 2u;
 
 @group(0) @binding(0) var<storage, read_write> logits: array<vec4<f32>>;
-@group(0) @binding(1) var<storage, read_write> picks: array<Pick>;
+@group(0) @binding(1) var<storage, read_write> picks: array<PickParams>;
 @group(0) @binding(2) var<storage, read_write> tokens: array<u32>;
 @group(0) @binding(3) var<storage, read_write> scores: array<f32>;
 @group(0) @binding(4) var<uniform> params: Params;
@@ -21,7 +16,7 @@ const FORCED = 2u;
 var<workgroup> candidates: array<Candidate, THREADS>;
 
 fn gumbel(key: u32, quad: u32) -> vec4<f32> {
-    let draw = (vec4<f32>(key_with(key, indices(quad)) >> vec4(9u)) + 0.5) / 8388608.0;
+    let draw = (vec4<f32>(hash(key, indices(quad)) >> vec4(9u)) + 0.5) / 8388608.0;
     // A GPU's logarithm is coarse near 1, and may not be negative there.
     return -log(max(-log(draw), vec4(5.0e-8)));
 }
@@ -31,8 +26,8 @@ fn beats(a: Candidate, b: Candidate) -> bool {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let index = params.first_pick + group_index(place);
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let index = params.first_pick + group_index(group);
     let pick = picks[index];
     let quads = (params.vocabulary + 3u) / 4u;
     let first = (pick.row - params.first_row) * quads;
@@ -45,16 +40,16 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
         }
         values = select(vec4(LOWEST), values, indices(quad) < vec4(params.vocabulary));
         logits[first + quad] = values;
-        largest = max(largest, largest_of(values));
+        largest = max(largest, max4(values));
     }
     var log_sum = 0.0;
     if params.scored == 1u {
-        largest = largest_share(thread, largest);
+        largest = workgroup_max(thread, largest);
         var sum = vec4(0.0);
         for (var quad = thread; quad < quads; quad += THREADS) {
-            sum += powers(logits[first + quad] - largest);
+            sum += exp_or_zero4(logits[first + quad] - largest);
         }
-        log_sum = largest + log(total(sum_lanes(thread, THREADS, sum)));
+        log_sum = largest + log(sum4(sum_lanes(thread, THREADS, sum)));
     }
 
     let lowest = select(END, END + 1u, pick.ending == BANNED);
@@ -66,7 +61,8 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
             let values = logits[first + quad];
             for (var n = 0u; n < 4u; n++) {
                 let next = Candidate(values[n], 4u * quad + n);
-                if next.token >= lowest && next.token <= highest && beats(taken, next) && beats(next, best) {
+                let allowed = next.token >= lowest && next.token <= highest && next.token != params.banned;
+                if allowed && beats(taken, next) && beats(next, best) {
                     best = next;
                 }
             }

@@ -8,12 +8,13 @@ use crate::{
     cpu::{
         self, Matrix,
         math::{exponentiate, ln, padded},
-        widest,
+        with_simd,
     },
+    random::{hash, uniform},
     token::{self, END, NONE},
 };
 
-/// Rows whose logits one task holds, at most.
+/// The most rows whose logits one parallel task holds.
 const TASK_ROWS: usize = 200;
 
 pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
@@ -36,7 +37,7 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
         );
         let mut draws = vec![0.0; stride];
         let rows = logits.chunks_exact_mut(stride).zip(found.chunks_exact_mut(choice.best));
-        widest!(simd => for (pick, (logits, found)) in picks.iter().zip(rows) {
+        with_simd!(simd => for (pick, (logits, found)) in picks.iter().zip(rows) {
             logits[vocabulary..].fill(f32::NEG_INFINITY);
             choose_row(simd, logits, &mut draws, pick, choice, found);
         });
@@ -65,7 +66,7 @@ fn choose_row<S: Simd>(
     if noise > 0.0 {
         // Three short loops, because one long chain of dependent steps leaves the processor idle.
         for (token, draw) in draws.iter_mut().enumerate() {
-            *draw = key.with(token as u32).uniform();
+            *draw = uniform(hash(key, token as u32));
         }
         for draws in draws.chunks_exact_mut(S::f32s::LEN) {
             (-ln(simd, S::f32s::from_slice(simd, draws))).store_slice(draws);
@@ -78,8 +79,8 @@ fn choose_row<S: Simd>(
     }
     match pick.ending {
         Ending::Forced => found[0] = (logits[END as usize], END),
-        Ending::Allowed => keep_best(simd, logits, END, found),
-        Ending::Banned => keep_best(simd, logits, END + 1, found),
+        Ending::Allowed => keep_best(simd, logits, END, choice.banned, found),
+        Ending::Banned => keep_best(simd, logits, END + 1, choice.banned, found),
     }
     if choice.scored {
         let (largest, total) = exponentiate(simd, logits);
@@ -87,15 +88,15 @@ fn choose_row<S: Simd>(
     }
 }
 
-/// Fills `found` with the largest logits from token `lowest` on, in order.
+/// Fills `found` with the largest logits from token `lowest` on, in order, except for `banned`.
 #[inline(always)]
-fn keep_best<S: Simd>(simd: S, logits: &[f32], lowest: u32, found: &mut [(f32, u32)]) {
+fn keep_best<S: Simd>(simd: S, logits: &[f32], lowest: u32, banned: u32, found: &mut [(f32, u32)]) {
     let last = found.len() - 1;
     let mut to_beat = S::f32s::splat(simd, found[last].0);
     for (index, values) in logits.chunks_exact(S::f32s::LEN).enumerate() {
         if S::f32s::from_slice(simd, values).simd_gt(to_beat).any_true() {
             for (token, &logit) in ((index * S::f32s::LEN) as u32..).zip(values) {
-                if token >= lowest && logit > found[last].0 {
+                if token >= lowest && token != banned && logit > found[last].0 {
                     let mut place = last;
                     while place > 0 && logit > found[place - 1].0 {
                         found[place] = found[place - 1];

@@ -4,14 +4,14 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 
-use super::widest;
+use super::with_simd;
 
 /// Floats in the processor's widest vector.
 pub fn lanes() -> usize {
     fn of<S: Simd>(_: S) -> usize {
         S::f32s::LEN
     }
-    widest!(simd => of(simd))
+    with_simd!(simd => of(simd))
 }
 
 /// `count` rounded up to whole vectors: the length of a padded row.
@@ -80,7 +80,7 @@ pub fn softmax<S: Simd>(simd: S, row: &mut [f32], count: usize) {
 fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     /// Adding this rounds to an integer, and leaves that integer in the low bits.
     const ROUND: f32 = 12_582_912.0;
-    /// Smaller powers count as 0, so that nothing downstream is a slow subnormal.
+    /// Smaller results count as 0, so that nothing downstream is a slow subnormal.
     const FLOOR: f32 = -50.0;
     let rounded = x.mul_add(LOG2_E, ROUND);
     let r = (rounded - ROUND).mul_add(-LN_2, x);

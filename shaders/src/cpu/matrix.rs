@@ -1,4 +1,4 @@
-//! Strided views.
+//! Matrices as strided views of a slice.
 
 use std::{ops::Range, slice};
 
@@ -17,7 +17,7 @@ pub struct Matrix<'a> {
 }
 
 impl<'a> Matrix<'a> {
-    /// Row-major `values`.
+    /// Views `values` as a row-major matrix.
     #[inline(always)]
     pub fn new(values: &'a [f32], columns: usize) -> Self {
         let rows = values.len() / columns;

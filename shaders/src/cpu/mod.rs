@@ -26,12 +26,12 @@ use crate::token::Ids;
 
 /// Compiles `$body` for each SIMD level, and runs the widest that the processor has. Whatever it
 /// calls must be `#[inline(always)]`, or that part is compiled for the narrowest.
-macro_rules! widest {
+macro_rules! with_simd {
     ($simd:pat => $body:expr) => {
         fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)
     };
 }
-pub(crate) use widest;
+pub(crate) use with_simd;
 
 /// A Flex tensor's values as a slice.
 pub struct Host<T> {

@@ -14,7 +14,7 @@ const LINE: usize = 16;
 pub struct Aligned(Vec<f32>);
 
 impl Aligned {
-    /// `count` floats, whatever they hold.
+    /// Returns `count` floats of scratch space, whose contents are unspecified.
     pub fn floats(&mut self, count: usize) -> &mut [f32] {
         if self.0.len() < count + LINE {
             self.0.resize(count + LINE, 0.0);

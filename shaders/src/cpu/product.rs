@@ -9,7 +9,7 @@ use super::{
     blocks::{build_unzeroed, row_pieces, zeroed},
     math::{add_scaled, padded},
     pack::{Aligned, pack},
-    sparse, widest,
+    sparse, with_simd,
 };
 
 /// Floats of a transposed operand that are turned at once, to wait in the second-level cache.
@@ -89,7 +89,7 @@ fn add(out: &mut [f32], matrix: Matrix) {
     bands.for_each_init(
         || vec![0.0; ROWS * stride],
         |band, (index, out)| {
-            widest!(simd => {
+            with_simd!(simd => {
                 pack(simd, band, stride, matrix.rows(index * ROWS, out.len() / columns));
                 for (out, row) in out.chunks_exact_mut(columns).zip(band.chunks_exact(stride)) {
                     add_scaled(out, row, 1.0);
@@ -115,7 +115,7 @@ unsafe fn multiply(out: *mut f32, stride: usize, left: Matrix, right: Matrix, ad
         // Rows a power of two apart would compete for the same few lines of the cache.
         let turned_stride = padded(count + 1);
         let turned = scratch.floats(right.rows * turned_stride);
-        widest!(simd => pack(simd, turned, turned_stride, right.columns(first, count)));
+        with_simd!(simd => pack(simd, turned, turned_stride, right.columns(first, count)));
         let turned = Matrix::new(turned, turned_stride).columns(0, count);
         // SAFETY: these are some of the columns that the caller vouches for.
         unsafe { call_gemm(out.add(first), stride, left, turned, add) };

@@ -7,7 +7,7 @@ use super::{
     Matrix,
     math::lanes,
     pack::{Aligned, pack},
-    widest,
+    with_simd,
 };
 
 /// Steps of the sum in a panel of the right operand, which waits in the first-level cache.
@@ -26,7 +26,7 @@ pub fn add_product(out: &mut [f32], stride: usize, left: Matrix, right: Matrix) 
     for first in (0..left.columns).step_by(DEPTH) {
         let depth = DEPTH.min(left.columns - first);
         let (left, right) = (left.columns(first, depth), right.rows(first, depth));
-        widest!(simd => add_steps(simd, out, stride, left, right, [&mut band, &mut panel]));
+        with_simd!(simd => add_steps(simd, out, stride, left, right, [&mut band, &mut panel]));
     }
 }
 

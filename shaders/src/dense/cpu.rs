@@ -3,14 +3,20 @@ use rayon::current_num_threads;
 
 use super::{Finish, Linear, Relu};
 use crate::{
-    Dropout, Quantity,
-    cpu::{self, Matrix, math::add_scaled, widest},
+    Dropout, Precision, Quantity,
+    cpu::{self, Matrix, math::add_scaled, with_simd},
 };
 
-/// Rows of a product in one task, at most.
+/// The most rows of a product that one parallel task computes.
 const TASK_ROWS: usize = 600;
 
-pub fn forward(x: &Tensor<2>, layer: &Linear, relu: Relu, finish: Finish) -> Tensor<2> {
+pub fn forward(
+    x: &Tensor<2>,
+    layer: &Linear,
+    relu: Relu,
+    finish: Finish,
+    _: Precision,
+) -> Tensor<2> {
     let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
     let (x, weight, bias) = (cpu::floats(x), layer.weight.host(), layer.bias.host());
     let (dropout, residual) = (finish.dropout.map(Dropout::host), finish.residual.map(cpu::floats));
@@ -18,7 +24,7 @@ pub fn forward(x: &Tensor<2>, layer: &Linear, relu: Relu, finish: Finish) -> Ten
     let (x, weight) = (Matrix::new(&x, inputs).sparse(relu.before), Matrix::new(&weight, outputs));
     let block = cpu::product_rows(rows, current_num_threads(), TASK_ROWS);
     let out = cpu::build_product(x, weight, outputs, block, |first, out| {
-        widest!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(outputs)) {
+        with_simd!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(outputs)) {
             for (out, bias) in out.iter_mut().zip(bias) {
                 let value = *out + bias;
                 *out = if relu.after && value < 0.0 { 0.0 } else { value };
@@ -38,14 +44,20 @@ pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
     let (shape, x, dropout) = (x.dims(), cpu::floats(x), dropout.host());
     cpu::build_rows(shape, 288, |first, out| {
         out.copy_from_slice(&x[first * shape[1]..][..out.len()]);
-        widest!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(shape[1])) {
+        with_simd!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(shape[1])) {
             dropout.apply(row, out);
         });
     })
 }
 
 /// Adds the layer's gradients and returns the input's, taken back through its ReLU if it had one.
-pub fn backward(x: &Tensor<2>, layer: &Linear, upstream: &Tensor<2>, relu: Relu) -> Tensor<2> {
+pub fn backward(
+    x: &Tensor<2>,
+    layer: &Linear,
+    upstream: &Tensor<2>,
+    relu: Relu,
+    _: Precision,
+) -> Tensor<2> {
     let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
     let (x, upstream, weight) = (cpu::floats(x), cpu::floats(upstream), layer.weight.host());
     let upstream = Matrix::new(&upstream, outputs).sparse(relu.after);
@@ -58,13 +70,13 @@ pub fn backward(x: &Tensor<2>, layer: &Linear, upstream: &Tensor<2>, relu: Relu)
             .get_disjoint_mut([layer.weight.range(), layer.bias.range()])
             .expect("a layer's weights share a chunk");
         let of_input = || {
-            widest!(_ => for row in 0..rows {
+            with_simd!(_ => for row in 0..rows {
                 add_scaled(bias_gradient, upstream.row(row), 1.0);
             });
             let block = cpu::product_rows(rows, threads, 2 * TASK_ROWS);
             cpu::build_product(upstream, weight.transposed(), inputs, block, |first, out| {
                 if relu.before {
-                    widest!(_ => for (out, x) in out.iter_mut().zip(&x[first * inputs..]) {
+                    with_simd!(_ => for (out, x) in out.iter_mut().zip(&x[first * inputs..]) {
                         *out = if *x > 0.0 { *out } else { 0.0 };
                     });
                 }

@@ -6,13 +6,14 @@ mod gpu;
 use burn::tensor::Tensor;
 
 use crate::{
-    Dropout, Layout, Weight,
+    Dropout, Layout, Precision, Weight,
     track::{plain, track},
 };
 
+/// The weights of a linear layer.
 #[derive(Clone)]
 pub struct Linear {
-    /// `[inputs, outputs]`, both multiples of 4.
+    /// Its shape is `[inputs, outputs]`, and both must be multiples of 4.
     pub weight: Weight,
     pub bias: Weight,
 }
@@ -48,12 +49,14 @@ struct Finish<'a> {
     residual: Option<&'a Tensor<2>>,
 }
 
-/// `residual` + dropout of `x` passed through `layers`, with a ReLU between each two.
+/// Passes `x` through `layers`, with a ReLU between each two, then applies `dropout` and adds
+/// `residual`.
 pub fn dense(
     x: &Tensor<2>,
     layers: &[Linear],
     dropout: Option<Dropout>,
     residual: Option<&Tensor<2>>,
+    precision: Precision,
 ) -> Tensor<2> {
     let device = x.device();
     let mut inputs = Vec::new();
@@ -62,7 +65,7 @@ pub fn dense(
         let (relu, last) =
             (Relu::around(index, layers), Finish { dropout: dropout.as_ref(), residual });
         let finish = if relu.after { Finish::default() } else { last };
-        let next = kernel!(device, forward(&output, layer, relu, finish));
+        let next = kernel!(device, forward(&output, layer, relu, finish, precision));
         inputs.push(std::mem::replace(&mut output, next));
     }
 
@@ -72,8 +75,8 @@ pub fn dense(
             gradient = kernel!(device, drop_features(&gradient, dropout));
         }
         for (index, (layer, input)) in layers.iter().zip(inputs).enumerate().rev() {
-            gradient =
-                kernel!(device, backward(&input, layer, &gradient, Relu::around(index, &layers)));
+            let relu = Relu::around(index, &layers);
+            gradient = kernel!(device, backward(&input, layer, &gradient, relu, precision));
         }
         Some(gradient)
     };

@@ -2,13 +2,18 @@
 
 use std::fmt;
 
-use adapbridge_lab::experiment::DeviceChoice;
 use burn::tensor::{
     Device,
     wgpu::{WgpuSetup, wgpu},
 };
+use futures::lock::Mutex;
 
-/// The better kinds come first.
+use crate::gpu::Context;
+
+/// The reason to give where a machine has no adapter at all.
+pub const NO_ADAPTER: &str = "there is no GPU adapter";
+
+/// The kinds of adapter, with the better ones first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Discrete,
@@ -24,6 +29,7 @@ impl fmt::Display for Kind {
     }
 }
 
+/// A GPU, or a software stand-in for one, that can be opened.
 #[derive(Debug, Clone)]
 pub struct Adapter {
     pub info: wgpu::AdapterInfo,
@@ -45,7 +51,7 @@ impl Adapter {
         }
     }
 
-    /// Browsers keep an adapter's name to themselves.
+    /// Its name, or a description where a browser withholds that.
     pub fn name(&self) -> &str {
         match (&self.info.name[..], self.kind()) {
             ("", Kind::Software) => "software adapter",
@@ -54,7 +60,30 @@ impl Adapter {
         }
     }
 
-    pub(super) async fn start(&self) -> Result<(Device, WgpuSetup), String> {
+    /// Opens the adapter, or says why it cannot be used. A process uses one adapter, and opening
+    /// that again gives the same device.
+    pub async fn open(&self) -> Result<Device, String> {
+        /// Burn can register an adapter only once in a process.
+        static OPENED: Mutex<Option<(Option<usize>, Device)>> = Mutex::new(None);
+
+        let mut opened = OPENED.lock().await;
+        match &*opened {
+            Some((number, _)) if *number != self.number => {
+                Err("this process already uses another adapter".into())
+            }
+            Some((_, device)) => match Context::on(device).and_then(|it| it.failure.error()) {
+                Some(error) => Err(error.to_string()),
+                None => Ok(device.clone()),
+            },
+            None => {
+                let (device, setup) = self.start().await?;
+                Context::on(&device).expect("wgpu's devices are GPUs").attach(setup);
+                Ok(opened.insert((self.number, device)).1.clone())
+            }
+        }
+    }
+
+    async fn start(&self) -> Result<(Device, WgpuSetup), String> {
         let options = Device::wgpu_options();
         #[cfg(not(target_family = "wasm"))]
         let options = {
@@ -85,7 +114,7 @@ fn instance(backends: wgpu::Backends) -> wgpu::Instance {
     wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..defaults })
 }
 
-/// Those of the first graphics API that has a real GPU, the better kinds first, then by PCI address.
+/// Lists the adapters of the first graphics API that has a real GPU, by kind and then by PCI address.
 #[cfg(not(target_family = "wasm"))]
 pub async fn adapters() -> Vec<Adapter> {
     use wgpu::Backends;
@@ -113,41 +142,18 @@ pub async fn adapters() -> Vec<Adapter> {
     all
 }
 
-const ABSENT: &str = "there is no GPU adapter";
-
-/// The adapter of that number, and otherwise the first.
-#[cfg(not(target_family = "wasm"))]
-pub async fn choose(choice: DeviceChoice) -> Result<Adapter, String> {
-    let all = adapters().await;
-    let wanted = if let DeviceChoice::Numbered(number) = choice { number } else { 0 };
-    let allotted = all.iter().filter(|adapter| adapter.number.is_some()).count();
-    let withheld = allotted < all.len();
-    match all.into_iter().find(|adapter| adapter.number == Some(wanted)) {
-        Some(it) if withheld && it.kind() == Kind::Software && choice == DeviceChoice::Auto => {
-            Err("no GPU is allotted to this job".into())
-        }
-        Some(adapter) => Ok(adapter),
-        None if allotted > 0 => Err(format!(
-            "there is no {choice}; the last that `adapbridge devices` lists is gpu:{}",
-            allotted - 1
-        )),
-        None if withheld => Err("no GPU is allotted to this job".into()),
-        None => Err(ABSENT.into()),
-    }
-}
-
-/// The one that the browser offers, unless Burn would panic on it.
+/// The adapter that the browser offers, unless Burn would panic on it.
 #[cfg(target_family = "wasm")]
-pub async fn choose(_: DeviceChoice) -> Result<Adapter, String> {
+pub async fn browser_adapter() -> Result<Adapter, String> {
     if !wgpu::util::is_browser_webgpu_supported().await {
-        return Err(ABSENT.into());
+        return Err(NO_ADAPTER.into());
     }
     let options = wgpu::RequestAdapterOptions {
         power_preference: wgpu::PowerPreference::HighPerformance,
         ..Default::default()
     };
     let adapter = instance(wgpu::Backends::PRIMARY).request_adapter(&options).await;
-    let adapter = adapter.map_err(|_| ABSENT)?;
+    let adapter = adapter.map_err(|_| NO_ADAPTER)?;
     if !adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
         return Err("the WebGPU adapter lacks `timestamp-query`".into());
     }

@@ -1,11 +1,12 @@
 //! Runs every kernel on a GPU and on the CPU with the same values, to catch a faulty driver.
 
-use adapbridge_lab::random::Key;
 use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
-use super::{DeviceError, Half, half};
+use super::half::{Half, half};
 use crate::{
+    error::DeviceError,
+    random::{hash, uniform},
     token::{self, FIRST_WORD, Ids},
     track::track,
     *,
@@ -23,7 +24,7 @@ const WORDS: usize = 301;
 pub struct Agreement {
     pub kernel: String,
     /// The length of the difference, over that of the CPU's result, in the worst of its results.
-    /// `None` if one is not finite.
+    /// It is `None` if a result is not finite.
     pub error: Option<f32>,
     pub limit: f32,
 }
@@ -56,8 +57,8 @@ pub async fn check(gpu: &Device) -> Result<Vec<Agreement>, DeviceError> {
     }
     let mut agreements = Vec::new();
     for (name, half) in cases {
-        let expected = Bench::new(&Device::flex(), false).run(name).await?;
-        let found = Bench::new(gpu, half).run(name).await?;
+        let expected = Fixture::new(&Device::flex(), false).run(name).await?;
+        let found = Fixture::new(gpu, half).run(name).await?;
         let mut errors = found.iter().zip(&expected).map(|(found, expected)| {
             let differences = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2));
             let squares: f32 = expected.iter().map(|value| value * value).sum();
@@ -73,32 +74,34 @@ pub async fn check(gpu: &Device) -> Result<Vec<Agreement>, DeviceError> {
     Ok(agreements)
 }
 
-struct Bench {
+/// The weights that every kernel is checked with, on one device.
+struct Fixture {
     device: Device,
+    precision: Precision,
     parameters: Parameters,
     table: Weight,
     norm: Norm,
     layers: [Linear; 3],
 }
 
-fn draws(name: &str, count: usize) -> impl Iterator<Item = Key> + use<> {
-    let key = Key(1).with_text(name);
-    (0..count as u32).map(move |index| key.with(index))
+fn draws(name: &str, count: usize) -> impl Iterator<Item = u32> + use<> {
+    let key = name.bytes().fold(1, |key, byte| hash(key, u32::from(byte) + 1));
+    (0..count as u32).map(move |index| hash(key, index))
 }
 
 fn noise(name: &str, count: usize) -> Vec<f32> {
-    draws(name, count).map(|key| key.uniform() - 0.5).collect()
+    draws(name, count).map(|key| uniform(key) - 0.5).collect()
 }
 
 fn words(name: &str, count: usize) -> Vec<u32> {
-    draws(name, count).map(|key| FIRST_WORD + key.0 % (WORDS as u32 - FIRST_WORD)).collect()
+    draws(name, count).map(|key| FIRST_WORD + key % (WORDS as u32 - FIRST_WORD)).collect()
 }
 
 async fn read_ids(ids: Ids) -> Result<Vec<f32>, DeviceError> {
     Ok(token::read_ids(ids).await?.into_iter().map(|id| id as f32).collect())
 }
 
-impl Bench {
+impl Fixture {
     fn new(device: &Device, half: bool) -> Self {
         let mut layout = Layout::new(device);
         let norm = Norm::new(&mut layout, "norm", WIDTH);
@@ -114,8 +117,8 @@ impl Bench {
                 values.iter_mut().for_each(|value| *value = value.signum() * size);
             }
         });
-        parameters.multiply_in_half(half);
-        Self { device: device.clone(), parameters, table, norm, layers }
+        let precision = if half { Precision::F16 } else { Precision::F32 };
+        Self { device: device.clone(), precision, parameters, table, norm, layers }
     }
 
     fn matrix(&self, name: &str, shape: [usize; 2]) -> Tensor<2> {
@@ -126,7 +129,7 @@ impl Bench {
         token::ids(ids, &self.device)
     }
 
-    /// One kernel's outputs, and then each weight's gradient and value.
+    /// Returns one kernel's outputs, and then each weight's gradient and value.
     async fn run(&self, kernel: &str) -> Results {
         let mut results = self.outputs(kernel).await?;
         for quantity in [Quantity::Gradient, Quantity::Value] {
@@ -135,8 +138,8 @@ impl Bench {
         Ok(results)
     }
 
-    /// `output`, and the gradient that each of `inputs` takes from a random one of its own.
-    async fn both_ways(&self, output: Tensor<2>, inputs: &[&Tensor<2>]) -> Results {
+    /// Backpropagates a random gradient from `output`. Returns the gradients of `inputs`, then `output`.
+    async fn with_gradients(&self, output: Tensor<2>, inputs: &[&Tensor<2>]) -> Results {
         let upstream = self.matrix("upstream", output.dims());
         let root = track([&output], self.matrix("root", [1, 1]), |_| [Some(upstream)]);
         let (gradients, mut results) = (root.backward(), Vec::new());
@@ -156,20 +159,20 @@ impl Bench {
                 let (table, sinusoids) = (self.table.clone(), self.matrix("waves", [WORDS, WIDTH]));
                 let positions = self.ids(&words("positions", ROWS));
                 let embedding = Embedding { table, sinusoids, tokens, positions, dropout };
-                self.both_ways(embed(embedding, true), &[]).await
+                self.with_gradients(embed(embedding, true), &[]).await
             }
-            "norm" => self.both_ways(layer_norm(&x, &self.norm), &[&x]).await,
+            "norm" => self.with_gradients(layer_norm(&x, &self.norm), &[&x]).await,
             "dense" => {
                 let residual = leaf("residual", WIDTH);
-                let output = dense(&x, &self.layers, dropout, Some(&residual));
-                self.both_ways(output, &[&x, &residual]).await
+                let output = dense(&x, &self.layers, dropout, Some(&residual), self.precision);
+                self.with_gradients(output, &[&x, &residual]).await
             }
             "attention" => {
                 let (own, memory) = (leaf("own", 3 * WIDTH), leaf("memory", 2 * WIDTH));
                 let spans = |causal| Spans::within([0..1, 1..30, 30..ROWS], causal);
                 let queries = attention(&own, None, &spans(true), HEADS);
                 let output = attention(&queries, Some(&memory), &spans(false), HEADS);
-                self.both_ways(output, &[&own, &memory]).await
+                self.with_gradients(output, &[&own, &memory]).await
             }
             "cache" => {
                 let (cache, mut results) = (Cache::new(9, WIDTH, &self.device), Vec::new());
@@ -186,7 +189,8 @@ impl Bench {
             "loss" | "adam" => {
                 let weights = token::floats(vec![1.0; ROWS], [ROWS], &self.device);
                 let targets = Targets { labels: tokens, weights, smoothing: 0.1 };
-                let (losses, gradients) = backpropagate(x.clone(), &self.table, &targets, 4.0);
+                let (losses, gradients) =
+                    backpropagate(x.clone(), &self.table, &targets, 4.0, self.precision);
                 let mut results = vec![token::read_floats(losses).await?];
                 results.push(token::read_floats(x.grad(&gradients).expect("x is a leaf")).await?);
                 if kernel == "adam" {
@@ -201,7 +205,7 @@ impl Bench {
                 let pick = |(row, key)| Pick { row, slot: row, key, ending: Ending::Allowed };
                 let picks: Vec<_> = draws("picks", ROWS).enumerate().map(pick).collect();
                 let noise = f32::from(kernel == "sample");
-                let choice = Choice { picks: &picks, slots: ROWS, best: 2, noise, scored: true };
+                let choice = Choice { best: 2, noise, scored: true, ..Choice::greedy(&picks) };
                 let chosen = choose(&x.without_autodiff(), &self.table, &choice);
                 let mut results = vec![token::read_floats(chosen.scores).await?];
                 if kernel == "choose" {

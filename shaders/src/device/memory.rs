@@ -6,16 +6,17 @@ use burn::tensor::Device;
 /// seldom refuse: they swap.
 const MOST_SHARED: u64 = 3 << 29;
 
-/// As many of `wanted` bytes as the GPU can still give.
+/// Returns as many of `wanted` bytes as the GPU can still give.
 #[cfg(not(target_family = "wasm"))]
-pub async fn room(device: &Device, wanted: u64) -> u64 {
+pub async fn available_memory(device: &Device, wanted: u64) -> u64 {
     use burn::tensor::wgpu::wgpu;
 
     const BLOCK: u64 = 64 << 20;
-    let Some(setup) = super::SETUP.get() else { return wanted.min(MOST_SHARED) };
+    let gpu = crate::gpu::Gpu::on(device);
+    let Some(setup) = gpu.context.setup.get() else { return wanted.min(MOST_SHARED) };
     let discrete = setup.adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu;
     let wanted = if discrete { wanted } else { wanted.min(MOST_SHARED) };
-    crate::gpu::Gpu::on(device).trim();
+    gpu.trim();
     let (usage, mut blocks) = (wgpu::BufferUsages::STORAGE, Vec::new());
     let descriptor =
         wgpu::BufferDescriptor { label: None, size: BLOCK, usage, mapped_at_creation: false };
@@ -32,6 +33,6 @@ pub async fn room(device: &Device, wanted: u64) -> u64 {
 }
 
 #[cfg(target_family = "wasm")]
-pub async fn room(_: &Device, wanted: u64) -> u64 {
+pub async fn available_memory(_: &Device, wanted: u64) -> u64 {
     wanted.min(MOST_SHARED)
 }

@@ -3,7 +3,7 @@ use burn::tensor::Tensor;
 use super::Embedding;
 use crate::{
     Dropout, Quantity,
-    cpu::{self, Matrix, math::add_scaled, widest},
+    cpu::{self, Matrix, math::add_scaled, with_simd},
 };
 
 pub fn forward(embedding: &Embedding) -> Tensor<2> {
@@ -14,7 +14,7 @@ pub fn forward(embedding: &Embedding) -> Tensor<2> {
         (cpu::integers(&embedding.tokens), cpu::integers(&embedding.positions));
     let dropout = embedding.dropout.as_ref().map(Dropout::host);
     cpu::build_rows([rows, width], 288, |first, out| {
-        widest!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(width)) {
+        with_simd!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(width)) {
             out.copy_from_slice(sinusoids.row(positions[row] as usize));
             add_scaled(out, table.row(tokens[row] as usize), scale);
             if let Some(dropout) = &dropout {
@@ -31,7 +31,7 @@ pub fn backward(embedding: &Embedding, upstream: &Tensor<2>) {
     let mut kept = vec![0.0; width];
     embedding.table.buffer(Quantity::Gradient).write(|gradient| {
         let table = &mut gradient[embedding.table.range()];
-        widest!(_ => for (row, upstream) in upstream.chunks_exact(width).enumerate() {
+        with_simd!(_ => for (row, upstream) in upstream.chunks_exact(width).enumerate() {
             kept.copy_from_slice(upstream);
             if let Some(dropout) = &dropout {
                 dropout.apply(row, &mut kept);

@@ -4,12 +4,12 @@
 @group(0) @binding(6) var<uniform> params: Params;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let at = group_index(place) * THREADS + thread;
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let at = group_index(group) * THREADS + thread;
     let row = at / params.quads;
     let quad = at % params.quads;
     if row < params.rows {
         let word = table[params.offset + tokens[row] * params.quads + quad];
-        out[at] = dropped(word * params.scale + sinusoids[positions[row] * params.quads + quad], row, quad);
+        out[at] = apply_dropout(word * params.scale + sinusoids[positions[row] * params.quads + quad], row, quad);
     }
 }

@@ -3,15 +3,21 @@ use burn::{cubecl::server::Handle, tensor::Tensor};
 use super::Embedding;
 use crate::{
     Dropout, Quantity,
-    gpu::{Gpu, Groups, Params, THREADS, shader},
+    dropout::DropoutParams,
+    gpu::{Gpu, Groups, THREADS, shader, shader_struct},
 };
+
+shader_struct! {
+    /// `offset` is where the table starts in its buffer, in quads.
+    struct Params { dropout: DropoutParams, rows: u32, quads: u32, offset: u32, scale: f32 }
+}
 
 /// The dropout keys, and the `Params` of both shaders.
 fn arguments(embedding: &Embedding, gpu: &Gpu) -> (Handle, Params) {
     let (keys, dropout) = Dropout::launch_arguments(embedding.dropout.as_ref(), gpu);
     let ([rows, width], table) = (embedding.shape(), &embedding.table);
-    let sizes = [rows, width / 4, table.offset / 4];
-    (keys, Params::after(dropout).sizes(sizes).floats([embedding.scale()]))
+    let [rows, quads, offset] = [rows, width / 4, table.offset / 4].map(|size| size as u32);
+    (keys, Params { dropout, rows, quads, offset, scale: embedding.scale() })
 }
 
 pub fn forward(embedding: &Embedding) -> Tensor<2> {
@@ -21,7 +27,7 @@ pub fn forward(embedding: &Embedding) -> Tensor<2> {
     let (tokens, positions) = (gpu.ids(&embedding.tokens), gpu.ids(&embedding.positions));
     let out = gpu.empty(rows * width);
     gpu.launch(
-        shader!("params.wgsl", "forward.wgsl"),
+        shader!("../dropout.wgsl", "shared.wgsl", "forward.wgsl").declaring::<DropoutParams>(),
         Groups::moving((rows * width / 4).div_ceil(THREADS), 4 * 4 * THREADS),
         &[&table, &tokens, &keys, &out, &gpu.floats(&embedding.sinusoids), &positions],
         params,
@@ -37,7 +43,7 @@ pub fn backward(embedding: &Embedding, upstream: &Tensor<2>) {
     let ([rows, width], words) = (embedding.shape(), embedding.table.shape[0]);
     let floats = rows + (rows.div_ceil(32 * THREADS) * THREADS + rows.div_ceil(words)) * width;
     gpu.launch(
-        shader!("params.wgsl", "backward.wgsl"),
+        shader!("../dropout.wgsl", "shared.wgsl", "backward.wgsl").declaring::<DropoutParams>(),
         Groups::moving(words, floats),
         &[&table, &gpu.ids(&embedding.tokens), &keys, &gpu.floats(upstream)],
         params,

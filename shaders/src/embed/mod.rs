@@ -10,9 +10,9 @@ use crate::{Dropout, Weight, token::Ids, track::track};
 /// The inputs of one embedding pass.
 #[derive(Clone)]
 pub struct Embedding {
-    /// `[vocabulary, width]`.
+    /// The embedding of each token, `[vocabulary, width]`.
     pub table: Weight,
-    /// `[longest sentence or more, width]`, and constant.
+    /// The encoding of each position, `[longest sentence or more, width]`. It takes no gradient.
     pub sinusoids: Tensor<2>,
     pub tokens: Ids,
     pub positions: Ids,
@@ -29,8 +29,8 @@ impl Embedding {
     }
 }
 
-/// Dropout of `table[token]` × √width + `sinusoids[position]`, a row for each token. With `learn`
-/// the result starts an autodiff graph.
+/// Makes a row for each token: `table[token]` × √width + `sinusoids[position]`, after dropout. With
+/// `learn` the result starts an autodiff graph.
 pub fn embed(embedding: Embedding, learn: bool) -> Tensor<2> {
     let device = embedding.sinusoids.device();
     let output = kernel!(device, forward(&embedding));

@@ -1,49 +1,42 @@
-// Put before every shader.
+// This file comes before every shader, after the structs that the launching Rust file declares.
+// A "quad" is a vector of four neighbouring floats.
 
 const THREADS = 64u;
-// Stands in for minus infinity, which WGSL does not promise to keep.
+// This stands in for minus infinity, which WGSL does not promise to keep.
 const LOWEST = -1.0e30;
 
-// Special tokens, as in `token.rs`.
+// These are the special tokens of `token.rs`.
 const NONE = 0u;
 const END = 2u;
 const FIRST_WORD = 4u;
 
-struct Place { @builtin(workgroup_id) group: vec3<u32> }
+struct Workgroup { @builtin(workgroup_id) id: vec3<u32> }
 
-// A long launch is cut into several dispatches. Every shader's `Params` ends with where this starts.
-fn group_index(place: Place) -> u32 {
-    return params.first_group + place.group.x;
+// A long launch is cut into several dispatches, and `first_group` says where this one starts.
+fn group_index(group: Workgroup) -> u32 {
+    return params.first_group + group.id.x;
 }
 
-// `Key::with` of `random.rs`, on four values at once.
-fn key_with(key: u32, values: vec4<u32>) -> vec4<u32> {
+// This is `hash` of `random.rs`, on four values at once.
+fn hash(key: u32, values: vec4<u32>) -> vec4<u32> {
     var x = key + values * 0x9e3779b9u;
     x = (x ^ (x >> vec4(16u))) * 0x7feb352du;
     x = (x ^ (x >> vec4(15u))) * 0x846ca68bu;
     return x ^ (x >> vec4(16u));
 }
 
-// The four indices that make up a vector of four.
+// Returns the indices of the four floats in a quad.
 fn indices(quad: u32) -> vec4<u32> {
     return 4u * quad + vec4(0u, 1u, 2u, 3u);
 }
 
-fn total(v: vec4<f32>) -> f32 {
+fn sum4(v: vec4<f32>) -> f32 {
     return (v.x + v.y) + (v.z + v.w);
-}
-
-struct Dropout { site: u32, threshold: u32, scale: f32, unused: u32 }
-
-// What dropout multiplies four features of a row by.
-fn kept(dropout: Dropout, row_key: u32, quad: u32) -> vec4<f32> {
-    let draws = key_with(key_with(row_key, vec4(dropout.site)).x, indices(quad));
-    return select(vec4(dropout.scale), vec4(0.0), draws < vec4(dropout.threshold));
 }
 
 var<workgroup> shares: array<vec4<f32>, THREADS>;
 
-// The sum of `share` over each run of `lanes` neighbouring threads, in a fixed order.
+// Sums `share` over each group of `lanes` neighbouring threads, in a fixed order.
 fn sum_lanes(thread: u32, lanes: u32, share: vec4<f32>) -> vec4<f32> {
     workgroupBarrier();
     shares[thread] = share;
@@ -56,8 +49,8 @@ fn sum_lanes(thread: u32, lanes: u32, share: vec4<f32>) -> vec4<f32> {
     return sum;
 }
 
-// The largest `share` of the workgroup.
-fn largest_share(thread: u32, share: f32) -> f32 {
+// Returns the largest `share` of all the threads in the workgroup.
+fn workgroup_max(thread: u32, share: f32) -> f32 {
     workgroupBarrier();
     shares[thread] = vec4(share);
     workgroupBarrier();
@@ -68,15 +61,15 @@ fn largest_share(thread: u32, share: f32) -> f32 {
     return largest;
 }
 
-// e^x for x ≤ 0, and exactly 0 for an x that stands for minus infinity.
-fn power(x: f32) -> f32 {
+// Returns e^x for x ≤ 0, and exactly 0 for an x that stands for minus infinity.
+fn exp_or_zero(x: f32) -> f32 {
     return select(exp(x), 0.0, x < -50.0);
 }
 
-fn powers(x: vec4<f32>) -> vec4<f32> {
+fn exp_or_zero4(x: vec4<f32>) -> vec4<f32> {
     return select(exp(x), vec4(0.0), x < vec4(-50.0));
 }
 
-fn largest_of(v: vec4<f32>) -> f32 {
+fn max4(v: vec4<f32>) -> f32 {
     return max(max(v.x, v.y), max(v.z, v.w));
 }

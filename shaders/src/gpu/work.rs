@@ -3,9 +3,9 @@
 //! CubeCL submits after 32 launches, whatever they cost, and at each upload and read. So each launch
 //! states its work, and is cut into dispatches with a submission before any that would pass a limit.
 
-use std::{cell::Cell, ops::Range};
+use std::ops::Range;
 
-/// Multiply-adds in one submission. They take under 2 s at 9 GFLOP/s, which is under a tenth of the
+/// The most multiply-adds in one submission. They take under 2 s at 9 GFLOP/s, which is under a tenth of the
 /// peak of a slow integrated GPU.
 const MOST_WORK: u64 = 1 << 33;
 /// What moving one float to or from memory counts as. It allows for 4 GB/s.
@@ -32,40 +32,41 @@ impl Groups {
     }
 }
 
+/// The part of a launch that goes to the GPU in one call.
 pub struct Dispatch {
     /// Whether what is waiting must be submitted to make room.
     pub submit_first: bool,
     pub groups: Range<usize>,
 }
 
-#[derive(Clone, Copy)]
-struct Queue {
-    limit: u64,
-    /// Since our own last submission. CubeCL's come in between, and only shorten ours.
+/// Counts the work that one thread has launched and not yet submitted.
+pub struct Queue {
+    /// The most multiply-adds in one submission.
+    pub limit: u64,
+    /// The work since our own last submission. CubeCL's come in between, and only shorten ours.
     waiting: u64,
 }
 
-thread_local! {
-    /// CubeCL keeps a queue for each thread too.
-    static QUEUE: Cell<Queue> = const { Cell::new(Queue { limit: MOST_WORK, waiting: 0 }) };
+impl Default for Queue {
+    fn default() -> Self {
+        Self { limit: MOST_WORK, waiting: 0 }
+    }
 }
 
-/// Sets the work in each of this thread's submissions, so that small tests are cut as large runs are.
-pub fn limit_submissions(multiply_adds: u64) {
-    QUEUE.set(Queue { limit: multiply_adds, ..QUEUE.get() });
-}
-
-/// Cuts a launch into near-equal dispatches. Only a workgroup that passes the limit alone does so.
-pub fn plan(Groups { count, work }: Groups) -> impl Iterator<Item = Dispatch> {
-    let most = (QUEUE.get().limit / work).clamp(1, MOST_GROUPS) as usize;
-    let size = count.div_ceil(count.div_ceil(most).max(1)).max(1);
-    (0..count).step_by(size).map(move |first| {
-        let (groups, Queue { limit, waiting }) = (first..count.min(first + size), QUEUE.get());
-        let work = work * groups.len() as u64;
-        let submit_first = waiting + work > limit;
-        QUEUE.set(Queue { limit, waiting: work + if submit_first { 0 } else { waiting } });
-        Dispatch { submit_first, groups }
-    })
+impl Queue {
+    /// Cuts a launch into near-equal dispatches. One passes the limit only if a single workgroup does.
+    pub fn plan(&mut self, Groups { count, work }: Groups) -> Vec<Dispatch> {
+        let most = (self.limit / work).clamp(1, MOST_GROUPS) as usize;
+        let size = count.div_ceil(count.div_ceil(most).max(1)).max(1);
+        let dispatch = |first: usize| {
+            let groups = first..count.min(first + size);
+            let work = work * groups.len() as u64;
+            let submit_first = self.waiting + work > self.limit;
+            self.waiting = work + if submit_first { 0 } else { self.waiting };
+            Dispatch { submit_first, groups }
+        };
+        (0..count).step_by(size).map(dispatch).collect()
+    }
 }
 
 #[cfg(test)]
@@ -85,10 +86,10 @@ mod tests {
                 1..40,
             ),
         ) {
-            let mut submission = 0;
+            let (mut queue, mut submission) = (Queue::default(), 0);
             for (count, work) in launches {
                 let mut next = 0;
-                for Dispatch { submit_first, groups } in plan(Groups::multiplying(count, work)) {
+                for Dispatch { submit_first, groups } in queue.plan(Groups::multiplying(count, work)) {
                     prop_assert!(groups.start == next && (1..=65_535).contains(&groups.len()));
                     next = groups.end;
                     submission = work * groups.len() as u64 + if submit_first { 0 } else { submission };

@@ -5,15 +5,15 @@ use fearless_simd::Simd;
 
 use super::Targets;
 use crate::{
-    Quantity, Weight,
+    Precision, Quantity, Weight,
     cpu::{
         self, Matrix,
         math::{exponentiate, padded, sum},
-        widest,
+        with_simd,
     },
 };
 
-/// Rows whose logits are kept until the table's gradient has taken them.
+/// The most rows whose logits are kept until the table's gradient has taken them.
 const SLAB_ROWS: usize = 600;
 const UNPOISONED: &str = "nothing panics while it holds the losses";
 
@@ -23,6 +23,7 @@ pub fn loss(
     table: &Weight,
     targets: &Targets,
     scale: Option<f32>,
+    _: Precision,
 ) -> (Tensor<1>, Option<Tensor<2>>) {
     let ([rows, width], vocabulary) = (hidden.dims(), table.shape[0]);
     let (hidden, words) = (cpu::floats(hidden), table.host());
@@ -45,7 +46,7 @@ pub fn loss(
             block,
             |first, logits| {
                 let mut found = Vec::new();
-                widest!(simd => for (row, logits) in (start + first..).zip(logits.chunks_exact_mut(stride)) {
+                with_simd!(simd => for (row, logits) in (start + first..).zip(logits.chunks_exact_mut(stride)) {
                     let (label, scale) = (labels[row] as usize, scale.map(|scale| scale * weights[row]));
                     found.push(weights[row] * row_loss(simd, logits, vocabulary, label, targets.smoothing, scale));
                 });

@@ -1,9 +1,5 @@
-// A workgroup for each row of logits: its loss, and in training its gradient in their place.
-
-struct Params {
-    first_row: u32, vocabulary: u32, learn: u32, smoothing: f32, scale: f32,
-    first_group: u32,
-}
+// Each workgroup takes a row of logits. It writes their loss, and in training replaces them with
+// their gradient.
 
 @group(0) @binding(0) var<storage, read_write> logits: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> labels: array<u32>;
@@ -11,36 +7,36 @@ struct Params {
 @group(0) @binding(3) var<storage, read_write> losses: array<f32>;
 @group(0) @binding(4) var<uniform> params: Params;
 
-// `values` where they stand for words, and `padding` past the vocabulary's end.
-fn of_words(quad: u32, values: vec4<f32>, padding: f32) -> vec4<f32> {
+// Returns `values` where they stand for tokens, and `padding` past the vocabulary's end.
+fn within_vocabulary(quad: u32, values: vec4<f32>, padding: f32) -> vec4<f32> {
     return select(vec4(padding), values, indices(quad) < vec4(params.vocabulary));
 }
 
-// The smoothed label's probabilities.
-fn wanted(quad: u32, label: u32) -> vec4<f32> {
+// Returns the probabilities that the smoothed label gives to four tokens.
+fn smoothed_label(quad: u32, label: u32) -> vec4<f32> {
     let peak = select(vec4(0.0), vec4(1.0 - params.smoothing), indices(quad) == vec4(label));
-    return of_words(quad, peak + params.smoothing / f32(params.vocabulary), 0.0);
+    return within_vocabulary(quad, peak + params.smoothing / f32(params.vocabulary), 0.0);
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let quads = (params.vocabulary + 3u) / 4u;
-    let first = group_index(place) * quads;
-    let row = params.first_row + group_index(place);
+    let first = group_index(group) * quads;
+    let row = params.first_row + group_index(group);
     let label = labels[row];
 
     var largest = LOWEST;
     for (var quad = thread; quad < quads; quad += THREADS) {
-        largest = max(largest, largest_of(of_words(quad, logits[first + quad], LOWEST)));
+        largest = max(largest, max4(within_vocabulary(quad, logits[first + quad], LOWEST)));
     }
-    largest = largest_share(thread, largest);
+    largest = workgroup_max(thread, largest);
 
-    // The sum of the powers, and the logit that the label expects.
+    // `x` sums the exponentials, and `y` is the mean logit under the smoothed label.
     var sums = vec4(0.0);
     for (var quad = thread; quad < quads; quad += THREADS) {
         let shifted = logits[first + quad] - largest;
-        sums.x += total(of_words(quad, powers(shifted), 0.0));
-        sums.y += dot(shifted, wanted(quad, label));
+        sums.x += sum4(within_vocabulary(quad, exp_or_zero4(shifted), 0.0));
+        sums.y += dot(shifted, smoothed_label(quad, label));
     }
     sums = sum_lanes(thread, THREADS, sums);
     if thread == 0u {
@@ -48,7 +44,7 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
     }
 
     for (var quad = thread; params.learn == 1u && quad < quads; quad += THREADS) {
-        let probabilities = of_words(quad, powers(logits[first + quad] - largest) / sums.x, 0.0);
-        logits[first + quad] = (probabilities - wanted(quad, label)) * (params.scale * weights[row]);
+        let probabilities = within_vocabulary(quad, exp_or_zero4(logits[first + quad] - largest) / sums.x, 0.0);
+        logits[first + quad] = (probabilities - smoothed_label(quad, label)) * (params.scale * weights[row]);
     }
 }

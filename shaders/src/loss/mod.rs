@@ -6,7 +6,7 @@ mod gpu;
 
 use burn::tensor::{Gradients, Tensor};
 
-use crate::{Weight, token::Ids, track::track};
+use crate::{Precision, Weight, token::Ids, track::track};
 
 /// What each row should have predicted.
 pub struct Targets {
@@ -19,7 +19,7 @@ pub struct Targets {
 
 /// Each row's weighted loss under the logits `hidden` × `table`ᵀ.
 pub fn cross_entropy(hidden: &Tensor<2>, table: &Weight, targets: &Targets) -> Tensor<1> {
-    kernel!(hidden.device(), loss(hidden, table, targets, None)).0
+    kernel!(hidden.device(), loss(hidden, table, targets, None, Precision::F32)).0
 }
 
 /// Returns [`cross_entropy`], and adds the gradient of `scale` × its sum to every weight that
@@ -30,8 +30,10 @@ pub fn backpropagate(
     table: &Weight,
     targets: &Targets,
     scale: f32,
+    precision: Precision,
 ) -> (Tensor<1>, Gradients) {
-    let (losses, gradient) = kernel!(hidden.device(), loss(&hidden, table, targets, Some(scale)));
+    let (losses, gradient) =
+        kernel!(hidden.device(), loss(&hidden, table, targets, Some(scale), precision));
     let root = Tensor::empty([1, 1], &losses.device());
     let root = track([&hidden], root, |_| [gradient]);
     drop(hidden);

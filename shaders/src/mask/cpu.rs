@@ -3,7 +3,7 @@ use fearless_simd::Simd;
 
 use super::{Inputs, Masked};
 use crate::{
-    cpu::{self, Matrix, math::dot, widest},
+    cpu::{self, Matrix, math::dot, with_simd},
     token::{self, FIRST_WORD, NONE},
 };
 
@@ -13,7 +13,7 @@ pub fn mask(inputs: &Inputs) -> Masked {
     let mut mixed = cpu::integers(inputs.gold).to_vec();
     let rows = mixed.len();
     let (mut accepted, mut similarity) = (vec![0; rows], vec![-1.0; rows]);
-    widest!(simd => for (row, (&guess, &[first, end])) in predicted.iter().zip(&inputs.ranges).enumerate() {
+    with_simd!(simd => for (row, (&guess, &[first, end])) in predicted.iter().zip(&inputs.ranges).enumerate() {
         if guess == NONE {
             continue;
         }

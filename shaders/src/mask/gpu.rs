@@ -1,8 +1,13 @@
 use super::{Inputs, Masked};
 use crate::{
     Quantity,
-    gpu::{Gpu, Groups, Params, shader},
+    gpu::{Gpu, Groups, shader, shader_struct},
 };
+
+shader_struct! {
+    /// `offset` is where the embedding starts among the flat weights.
+    struct Params { rows: u32, width: u32, offset: u32, threshold: f32 }
+}
 
 pub fn mask(inputs: &Inputs) -> Masked {
     let (table, rows) = (inputs.table.buffer(Quantity::Value), inputs.ranges.len());
@@ -15,9 +20,12 @@ pub fn mask(inputs: &Inputs) -> Masked {
         shader!("similarity_mask.wgsl"),
         Groups::moving(rows, 2 * (most_words as usize + 8) * inputs.table.shape[1]),
         &[&table.handle(), &gold, &predicted, &references, &mixed, &accepted, &similarity],
-        Params::default()
-            .sizes([rows, inputs.table.shape[1], inputs.table.offset])
-            .floats([inputs.threshold]),
+        Params {
+            rows: rows as u32,
+            width: inputs.table.shape[1] as u32,
+            offset: inputs.table.offset as u32,
+            threshold: inputs.threshold,
+        },
     );
     Masked {
         inputs: gpu.id_tensor(mixed, rows),

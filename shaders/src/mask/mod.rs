@@ -30,7 +30,7 @@ pub enum Scope {
 pub struct Sentence {
     /// Its words, in [`References::words`].
     pub own: Range<usize>,
-    /// The words of all the replies to its context, likewise.
+    /// The words of all the replies to its context, in [`References::words`] too.
     pub all: Range<usize>,
 }
 
@@ -38,7 +38,7 @@ pub struct Sentence {
 #[derive(Debug, Clone, Default)]
 pub struct References {
     pub words: Vec<u32>,
-    /// In the order of their rows.
+    /// The replies, in the order of their rows.
     pub sentences: Vec<Sentence>,
 }
 
@@ -62,7 +62,7 @@ impl References {
     }
 }
 
-/// A value for each row.
+/// What the mask decided. Each tensor has a value for each row.
 pub struct Masked {
     pub inputs: Ids,
     /// 1 where the input is the prediction, and otherwise 0.
@@ -109,7 +109,7 @@ pub fn similarity_mask(
 ) -> Masked {
     let inputs = Inputs::new(table, [gold, predicted], references, scope, threshold);
     #[cfg(feature = "tensor-cores")]
-    if crate::device::is_gpu(&gold.device()) && !crate::gpu::Gpu::on(&gold.device()).takes_wgsl() {
+    if crate::gpu::is_gpu(&gold.device()) && !crate::gpu::Gpu::on(&gold.device()).takes_wgsl() {
         return plain::mask(&inputs);
     }
     kernel!(gold.device(), mask(&inputs))

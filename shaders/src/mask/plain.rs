@@ -8,9 +8,9 @@ use crate::{
     token::{self, FIRST_WORD, Ids, NONE},
 };
 
-/// Floats in the embeddings that one slab of rows gathers.
+/// The most floats in the embeddings that one slab of rows gathers.
 const SLAB_FLOATS: usize = 16 << 20;
-/// Above every cosine, so that a prediction that is in the reference passes even when β is 1.
+/// This is above every cosine, so that a prediction that is in the reference passes even when β is 1.
 const SAME_WORD: f32 = 2.0;
 
 pub fn mask(inputs: &Inputs) -> Masked {

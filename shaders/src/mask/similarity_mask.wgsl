@@ -1,17 +1,8 @@
 // AdapBridge's switch (Xu et al. 2021), in one dispatch from token ids to mixed token ids.
 //
-// A workgroup for each row compares its prediction with the gold words in scope, WORDS at a time,
-// with LANES threads along each embedding. No similarity matrix is ever in memory.
-
-struct Params {
-    rows: u32,
-    width: u32,
-    // Where the embedding starts among the flat weights.
-    offset: u32,
-    // The paper's beta.
-    threshold: f32,
-    first_group: u32,
-}
+// Each workgroup compares one row's prediction with the gold words in scope, WORDS at a time,
+// with LANES threads along each embedding. No similarity matrix is ever in memory. `gpu.rs`
+// declares `Params`, whose `threshold` is the paper's beta.
 
 @group(0) @binding(0) var<storage, read_write> weights: array<f32>;
 @group(0) @binding(1) var<storage, read_write> gold: array<u32>;
@@ -25,12 +16,12 @@ struct Params {
 
 const LANES = 8u;
 const WORDS = THREADS / LANES;
-// Above every cosine, so that a prediction that is in the reference passes even when beta is 1.
+// This is above every cosine, so that a prediction that is in the reference passes even when beta is 1.
 const SAME_WORD = 2.0;
 
 var<workgroup> scope: vec2<u32>;
 
-// This lane's share of a·b, a·a and b·b.
+// Returns this lane's share of a·b, a·a and b·b.
 fn products(a: u32, b: u32, lane: u32) -> vec4<f32> {
     var sums = vec4(0.0);
     for (var feature = lane; feature < params.width; feature += LANES) {
@@ -48,8 +39,8 @@ fn cosine(sums: vec4<f32>) -> f32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let row = group_index(place);
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let row = group_index(group);
     let guess = predicted[row];
     if thread == 0u {
         scope = select(vec2(references[2u * row], references[2u * row + 1u]), vec2(0u), guess == NONE);
@@ -65,7 +56,7 @@ fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
             best = max(best, select(cosine(sums), SAME_WORD, word == guess));
         }
     }
-    best = largest_share(thread, best);
+    best = workgroup_max(thread, best);
 
     if thread == 0u {
         let passes = guess != NONE && (best == SAME_WORD || best > params.threshold);

@@ -1,4 +1,4 @@
-// One dispatch for all three gradients: the first workgroups sum columns for the gain and the
+// One dispatch makes all three gradients: the first workgroups sum columns for the gain and the
 // bias, and the rest take rows of the input's.
 
 @group(0) @binding(4) var<storage, read_write> upstream: array<vec4<f32>>;
@@ -8,7 +8,7 @@
 const COLUMN_QUADS = 2u;
 const COLUMN_LANES = THREADS / COLUMN_QUADS;
 
-fn normal(row: u32, quad: u32) -> vec4<f32> {
+fn normalised(row: u32, quad: u32) -> vec4<f32> {
     return (x[row * params.quads + quad] - moments[row].x) * moments[row].y;
 }
 
@@ -24,7 +24,7 @@ fn sum_columns(group: u32, thread: u32) {
     var bias = vec4(0.0);
     for (var row = lane; row < rows; row += COLUMN_LANES) {
         let value = upstream[row * params.quads + quad];
-        gain += value * normal(row, quad);
+        gain += value * normalised(row, quad);
         bias += value;
     }
     let slot = thread % COLUMN_QUADS * COLUMN_LANES + lane;
@@ -43,23 +43,23 @@ fn input_rows(group: u32, thread: u32) {
     var along = vec4(0.0);
     for (var quad = thread % LANES; quad < quads; quad += LANES) {
         sum += scaled_upstream(row, quad);
-        along += scaled_upstream(row, quad) * normal(row, quad);
+        along += scaled_upstream(row, quad) * normalised(row, quad);
     }
     let shift = row_mean(thread, sum);
     let stretch = row_mean(thread, along);
     for (var quad = thread % LANES; quad < quads; quad += LANES) {
-        let centred = scaled_upstream(row, quad) - shift - normal(row, quad) * stretch;
+        let centred = scaled_upstream(row, quad) - shift - normalised(row, quad) * stretch;
         out[row * params.quads + quad] = centred * moments[row].y;
     }
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let group = group_index(place);
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let index = group_index(group);
     let column_groups = (params.quads + COLUMN_QUADS - 1u) / COLUMN_QUADS;
-    if group < column_groups {
-        sum_columns(group, thread);
+    if index < column_groups {
+        sum_columns(index, thread);
     } else {
-        input_rows(group - column_groups, thread);
+        input_rows(index - column_groups, thread);
     }
 }

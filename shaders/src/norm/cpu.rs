@@ -6,7 +6,7 @@ use crate::{
     cpu::{
         self, Matrix,
         math::{add_scaled, dot, sum},
-        widest,
+        with_simd,
     },
 };
 
@@ -24,7 +24,7 @@ pub fn forward(x: &Tensor<2>, norm: &Norm) -> (Tensor<2>, Tensor<2>) {
     let pieces: Vec<_> = counts.map(|count| [count * width, count * 2]).collect();
     let [out, moments] = cpu::build(&pieces, |index, [out, moments]| {
         let outputs = out.chunks_exact_mut(width).zip(moments.as_chunks_mut::<2>().0);
-        widest!(simd => for (row, (out, moments)) in (index * block..).zip(outputs) {
+        with_simd!(simd => for (row, (out, moments)) in (index * block..).zip(outputs) {
             let mean = sum(simd, x.row(row)) / width as f32;
             for (out, x) in out.iter_mut().zip(x.row(row)) {
                 *out = x - mean;
@@ -53,7 +53,7 @@ pub fn backward(
     let pieces: Vec<_> = counts.map(|count| [count * width, width, width]).collect();
     let [out, gains, biases] = cpu::build(&pieces, |index, [out, gain_sum, bias_sum]| {
         let mut normal = vec![0.0; width];
-        widest!(simd => for (row, out) in (index * block..).zip(out.chunks_exact_mut(width)) {
+        with_simd!(simd => for (row, out) in (index * block..).zip(out.chunks_exact_mut(width)) {
             let ([mean, scale], upstream) = (moments[row], upstream.row(row));
             for (normal, x) in normal.iter_mut().zip(x.row(row)) {
                 *normal = (x - mean) * scale;

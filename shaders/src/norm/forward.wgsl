@@ -1,8 +1,8 @@
 @group(0) @binding(4) var<uniform> params: Params;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let row = group_index(place) * ROWS + thread / LANES;
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let row = group_index(group) * ROWS + thread / LANES;
     let first = row * params.quads;
     // Threads past the last row do nothing but meet the barriers.
     let quads = select(0u, params.quads, row < params.rows);

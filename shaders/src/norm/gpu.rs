@@ -3,24 +3,30 @@ use burn::tensor::Tensor;
 use super::{EPSILON, Norm};
 use crate::{
     Quantity,
-    gpu::{Gpu, Groups, Params, shader},
+    gpu::{Gpu, Groups, shader, shader_struct},
 };
 
-/// `ROWS` of `params.wgsl`.
+shader_struct! {
+    /// `gain` and `bias` are offsets into the weights, in quads.
+    struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32 }
+}
+
+/// The rows that a workgroup takes: `ROWS` of `shared.wgsl`.
 const ROWS: usize = 4;
-/// `COLUMN_QUADS` of `backward.wgsl`.
+/// The quads of columns that a workgroup sums: `COLUMN_QUADS` of `backward.wgsl`.
 const COLUMN_QUADS: usize = 2;
 
 fn params([rows, width]: [usize; 2], norm: &Norm) -> Params {
-    let offsets = [norm.gain.offset / 4, norm.bias.offset / 4];
-    Params::default().sizes([rows, width / 4]).sizes(offsets).floats([EPSILON])
+    let sizes = [rows, width / 4, norm.gain.offset / 4, norm.bias.offset / 4];
+    let [rows, quads, gain, bias] = sizes.map(|size| size as u32);
+    Params { rows, quads, gain, bias, epsilon: EPSILON }
 }
 
 pub fn forward(x: &Tensor<2>, norm: &Norm) -> (Tensor<2>, Tensor<2>) {
     let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
     let (out, moments) = (gpu.empty(rows * width), gpu.empty(rows * 2));
     gpu.launch(
-        shader!("params.wgsl", "forward.wgsl"),
+        shader!("shared.wgsl", "forward.wgsl"),
         Groups::moving(rows.div_ceil(ROWS), 6 * ROWS * width),
         &[&gpu.floats(x), &norm.gain.buffer(Quantity::Value).handle(), &moments, &out],
         params(x.dims(), norm),
@@ -41,7 +47,7 @@ pub fn backward(
     // The columns' groups read less than the rows' do in all, so their work is spread over these.
     let groups = (width / 4).div_ceil(COLUMN_QUADS) + rows.div_ceil(ROWS);
     gpu.launch(
-        shader!("params.wgsl", "backward.wgsl"),
+        shader!("shared.wgsl", "backward.wgsl"),
         Groups::moving(groups, 12 * ROWS * width),
         &[&gpu.floats(x), &weights, &gpu.floats(moments), &out, &gpu.floats(upstream), &gradient],
         params(x.dims(), norm),

@@ -26,7 +26,7 @@ impl Norm {
     }
 }
 
-/// Each row of `x` with mean 0 and variance 1, × gain + bias.
+/// Gives each row of `x` a mean of 0 and a variance of 1, then applies the gain and the bias.
 pub fn layer_norm(x: &Tensor<2>, norm: &Norm) -> Tensor<2> {
     let (device, input, norm) = (x.device(), plain(x), norm.clone());
     // `moments` is [rows, 2]: the mean, and 1 over the standard deviation.

@@ -1,54 +1,30 @@
-//! Choosing a device, keeping its submissions short, and losing it.
+//! Checking a GPU, keeping its submissions short, and losing it.
 
-use std::{env, fs, path::Path, process::Command, sync::Mutex, thread};
+use std::{env, process::Command, sync::Mutex, thread};
 
-use adapbridge_lab::experiment::DeviceChoice;
 use adapbridge_shaders::{
-    Linear, dense,
+    Linear,
+    Precision::F32,
+    dense,
     device::{self, DeviceError},
     token,
 };
-use burn::tensor::{Device, wgpu::WgpuBackend};
+use burn::tensor::Device;
 use futures::{executor::block_on, future};
 
 use crate::rig::*;
 
-/// Runs the calling test again in a process of its own, with `variables`. True in that process.
-fn alone(variables: &[(&str, &str)]) -> bool {
+/// Runs the calling test again in a process of its own. True in that process.
+fn alone() -> bool {
     if env::var_os("ALONE").is_some() {
         return true;
     }
     let mut test = Command::new(env::current_exe().unwrap());
     test.args(["--exact", thread::current().name().unwrap(), "--nocapture"]);
-    let output = test.env("ALONE", "1").envs(variables.iter().copied()).output().unwrap();
+    let output = test.env("ALONE", "1").output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(said.contains("1 passed") && !said.contains("panicked"), "{said}");
     false
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn auto_stops_at_an_nvidia_gpu_that_vulkan_cannot_reach() {
-    if !alone(&[("VK_ICD_FILENAMES", "none.json"), ("VK_DRIVER_FILES", "none.json")]) {
-        return;
-    }
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("dev-{}", std::process::id()));
-    let open = |choice| block_on(device::open_among(choice, &folder)).map(|(_, report)| report);
-    fs::create_dir_all(&folder).unwrap();
-    for driver_only in ["null", "nvidiactl", "nvidia-uvm"] {
-        fs::write(folder.join(driver_only), "").unwrap();
-    }
-    assert!(!open(DeviceChoice::Auto).unwrap().gpu);
-
-    fs::write(folder.join("nvidia3"), "").unwrap();
-    for choice in [DeviceChoice::Auto, DeviceChoice::Gpu] {
-        let message = open(choice).unwrap_err().to_string();
-        for fix in ["NVIDIA_DRIVER_CAPABILITIES", "graphics", "loader", "ICD", "--device cpu"] {
-            assert!(message.contains(fix), "{message}");
-        }
-    }
-    assert!(!open(DeviceChoice::Cpu).unwrap().gpu);
-    fs::remove_dir_all(&folder).unwrap();
 }
 
 /// The workgroups in each submission, from wgpu's own log.
@@ -75,20 +51,20 @@ impl log::Log for Submissions {
 #[test]
 fn wgpu_is_given_no_more_work_at_once_than_the_limit() {
     static SUBMISSIONS: Submissions = Submissions(Mutex::new(Vec::new()));
-    if !alone(&[]) {
+    if !alone() {
         return;
     }
     let [_, gpu] = devices();
     let (_parameters, layer) = parameters(&gpu, |layout| Linear::new(layout, "layer", 128, 128));
     let (tile, limit) = (64 * 64 * 128, 1 << 22);
-    device::limit_submissions(limit as u64);
+    device::limit_submissions(&gpu, limit as u64);
     log::set_logger(&SUBMISSIONS).unwrap();
     log::set_max_level(log::LevelFilter::Trace);
 
     // One product of 40 tiles must be cut, and twenty of 2 tiles must not all wait together.
     let layers = vec![layer; 20];
-    values(dense(&matrix("long", [1280, 128], &gpu), &layers[..1], None, None));
-    values(dense(&matrix("short", [64, 128], &gpu), &layers, None, None));
+    values(dense(&matrix("long", [1280, 128], &gpu), &layers[..1], None, None, F32));
+    values(dense(&matrix("short", [64, 128], &gpu), &layers, None, None, F32));
     let submissions = SUBMISSIONS.0.lock().unwrap().clone();
     assert_eq!(submissions.iter().sum::<usize>(), 80);
     let most = submissions.iter().max().unwrap() * tile;
@@ -97,15 +73,13 @@ fn wgpu_is_given_no_more_work_at_once_than_the_limit() {
 
 #[test]
 fn a_lost_gpu_fails_every_read_and_leaves_the_cpu_working() {
-    if !alone(&[]) {
+    if !alone() {
         return;
     }
-    let api = if cfg!(target_os = "linux") { WgpuBackend::Vulkan } else { WgpuBackend::Auto };
-    let (gpu, setup) = Device::wgpu_options().graphics_api(api).init_with_setup().unwrap();
-    device::adopt(setup.clone());
+    let gpu = open_gpu().unwrap();
     let run = |device: &Device| {
         let (_parameters, layer) = parameters(device, |layout| Linear::new(layout, "layer", 8, 8));
-        let output = dense(&matrix("x", [300, 8], device), &[layer], None, None);
+        let output = dense(&matrix("x", [300, 8], device), &[layer], None, None, F32);
         block_on(token::read_floats(output))
     };
     run(&gpu).unwrap();
@@ -113,21 +87,21 @@ fn a_lost_gpu_fails_every_read_and_leaves_the_cpu_working() {
     // After a driver's reset, wgpu never answers a read that was under way.
     let waiting = gpu.clone();
     let waiting = thread::spawn(move || block_on(device::read::<()>(&waiting, future::pending())));
-    setup.device.destroy();
-    device::limit_submissions(1);
+    device::wgpu_setup(&gpu).unwrap().device.destroy();
+    device::limit_submissions(&gpu, 1);
     for _ in 0..2 {
         let failed = run(&gpu);
         assert!(matches!(failed, Err(DeviceError::Lost(_))), "{failed:?}");
     }
     assert!(matches!(waiting.join().unwrap(), Err(DeviceError::Lost(_))));
-    assert!(block_on(device::open(DeviceChoice::Gpu)).is_err());
+    assert!(open_gpu().is_err());
     run(&Device::flex()).unwrap();
 }
 
 #[test]
 fn the_check_passes_every_kernel_and_finds_f16_coarser() {
     let [_, gpu] = devices();
-    device::limit_submissions(1 << 33);
+    device::limit_submissions(&gpu, 1 << 33);
     let checked = block_on(device::check(&gpu)).unwrap();
     assert!(checked.iter().all(device::Agreement::holds), "{checked:?}");
     let error = |name| checked.iter().find(|it| it.kernel == name).unwrap().error.unwrap();

@@ -1,4 +1,6 @@
-use adapbridge_shaders::{Embedding, Linear, Norm, dense, embed, layer_norm, token};
+use adapbridge_shaders::{
+    Embedding, Linear, Norm, Precision::F32, dense, embed, layer_norm, token,
+};
 use burn::tensor::{Device, activation::relu};
 use proptest::prelude::*;
 
@@ -15,7 +17,7 @@ fn check_dense(rows: usize, sizes: &[usize], rate: f64, residual: bool) {
             sizes.windows(2).enumerate().map(layer).collect::<Vec<_>>()
         },
         |layers, inputs, device| {
-            dense(&inputs[0], layers, dropout(rate, rows, device), inputs.get(1))
+            dense(&inputs[0], layers, dropout(rate, rows, device), inputs.get(1), F32)
         },
         |layers, inputs, twins| {
             let mut x = inputs[0].clone();

@@ -1,6 +1,7 @@
-use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
-    Layout, Quantity, References, Scope, Sentence, plain_similarity_mask, similarity_mask,
+    Layout, Quantity, References, Scope, Sentence, plain_similarity_mask,
+    random::hash,
+    similarity_mask,
     token::{self, END, FIRST_WORD, NONE, START, UNKNOWN},
 };
 use burn::tensor::{Device, Tensor};
@@ -114,9 +115,7 @@ fn check(width: usize, replies: &[Vec<u32>], guesses: &[u32], threshold: f32) ->
 }
 
 fn draw(name: &str, count: usize) -> Vec<u32> {
-    (0..count as u32)
-        .map(|index| Key(2).with_text(name).with(index).0 % VOCABULARY as u32)
-        .collect()
+    (0..count as u32).map(|index| hash(key(2, name), index) % VOCABULARY as u32).collect()
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Products in f16, against the CPU's in f32.
 
-use adapbridge_shaders::{Linear, Quantity, Targets, backpropagate, dense, token};
+use adapbridge_shaders::{Linear, Precision::F16, Quantity, Targets, backpropagate, dense, token};
 use burn::tensor::Device;
 use proptest::prelude::*;
 
@@ -8,18 +8,18 @@ use crate::rig::*;
 
 /// The losses and every gradient of a layer and the vocabulary projection after it.
 fn learn(device: &Device, [rows, inputs, width, words]: [usize; 4]) -> Vec<Vec<f32>> {
-    let (parameters, (layer, table)) = parameters(device, |layout| {
+    let (_parameters, (layer, table)) = parameters(device, |layout| {
         (Linear::new(layout, "layer", inputs, width), table(words, width)(layout))
     });
-    parameters.multiply_in_half(true);
     let [x, residual] = &leaves(&[[rows, inputs], [rows, width]], device)[..] else {
         unreachable!()
     };
-    let hidden = dense(x, std::slice::from_ref(&layer), dropout(0.2, rows, device), Some(residual));
+    let hidden =
+        dense(x, std::slice::from_ref(&layer), dropout(0.2, rows, device), Some(residual), F16);
     let labels: Vec<u32> = (0..rows).map(|row| (row * 7919 % words) as u32).collect();
     let weights = token::floats(vec![1.0; rows], [rows], device);
     let targets = Targets { labels: token::ids(&labels, device), weights, smoothing: 0.1 };
-    let (losses, gradients) = backpropagate(hidden * 0.1, &table, &targets, 64.0);
+    let (losses, gradients) = backpropagate(hidden * 0.1, &table, &targets, 64.0, F16);
     let matrices =
         [&layer.weight, &table].map(|weight| values(weight.tensor::<2>(Quantity::Gradient)));
     let bias = values(layer.bias.tensor::<1>(Quantity::Gradient));

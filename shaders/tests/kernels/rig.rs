@@ -2,17 +2,25 @@
 
 use std::collections::HashMap;
 
-use adapbridge_lab::{experiment::DeviceChoice, random::Key};
-use adapbridge_shaders::{Dropout, Layout, Parameters, Quantity, Weight, device, token};
+use adapbridge_shaders::{
+    Dropout, Layout, Parameters, Quantity, Weight, device,
+    random::{hash, uniform},
+    token,
+};
 use burn::tensor::{Device, Tensor};
 use futures::executor::block_on;
 use proptest::test_runner::{Config, RngSeed};
 
 /// The GPU takes little work at once, so that all but the smallest launches are cut.
 pub fn devices() -> [Device; 2] {
-    device::limit_submissions(1 << 18);
-    let gpu = block_on(device::open(DeviceChoice::Gpu));
-    [Device::flex(), gpu.expect("a wgpu adapter; `scripts/test` installs a software one").0]
+    let gpu = open_gpu().unwrap();
+    device::limit_submissions(&gpu, 1 << 18);
+    [Device::flex(), gpu]
+}
+
+pub fn open_gpu() -> Result<Device, String> {
+    let adapter = block_on(device::adapters()).into_iter().find(|it| it.number == Some(0));
+    block_on(adapter.expect("a wgpu adapter; `scripts/test` installs a software one").open())
 }
 
 pub fn cases(cases: u32) -> Config {
@@ -25,10 +33,14 @@ pub fn cases(cases: u32) -> Config {
     }
 }
 
+pub fn key(seed: u32, name: &str) -> u32 {
+    name.bytes().fold(seed, |key, byte| hash(key, u32::from(byte) + 1))
+}
+
 /// Values in (−1, 1) that depend on `name` alone.
 pub fn noise(name: &str, count: usize) -> Vec<f32> {
-    let key = Key(7).with_text(name);
-    (0..count as u32).map(|index| 2.0 * key.with(index).uniform() - 1.0).collect()
+    let key = key(7, name);
+    (0..count as u32).map(|index| 2.0 * uniform(hash(key, index)) - 1.0).collect()
 }
 
 pub fn matrix(name: &str, shape: [usize; 2], device: &Device) -> Tensor<2> {
@@ -151,14 +163,14 @@ pub fn compare<W>(
 }
 
 pub fn dropout(rate: f64, rows: usize, device: &Device) -> Option<Dropout> {
-    let keys: Vec<u32> = (0..rows as u32).map(|row| Key(3).with(row).0).collect();
+    let keys: Vec<u32> = (0..rows as u32).map(|row| hash(3, row)).collect();
     (rate > 0.0).then(|| Dropout { rate, keys: token::ids(&keys, device), site: 2 })
 }
 
 /// What [`dropout`] multiplies a matrix by, from its definition.
 pub fn dropout_mask(rate: f64, [rows, width]: [usize; 2]) -> Tensor<2> {
     let factor = |index: usize| {
-        let draw = Key(3).with((index / width) as u32).with(2).with((index % width) as u32).0;
+        let draw = hash(hash(hash(3, (index / width) as u32), 2), (index % width) as u32);
         if f64::from(draw) / 2f64.powi(32) < rate { 0.0 } else { (1.0 / (1.0 - rate)) as f32 }
     };
     token::floats((0..rows * width).map(factor).collect(), [rows, width], &Device::flex())

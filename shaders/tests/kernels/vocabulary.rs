@@ -1,9 +1,9 @@
 //! The two operations on the vocabulary projection.
 
-use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
-    Choice, Ending, Pick, Targets, backpropagate, choose, cross_entropy,
-    token::{self, END, NONE},
+    Choice, Ending, Pick, Precision, Targets, backpropagate, choose, cross_entropy,
+    random::{hash, uniform},
+    token::{self, END, NONE, UNKNOWN},
 };
 use burn::tensor::{Device, activation::log_softmax};
 use proptest::prelude::*;
@@ -11,15 +11,15 @@ use proptest::prelude::*;
 use crate::rig::*;
 
 fn check_loss(rows: usize, vocabulary: usize, width: usize, smoothing: f32) {
-    let labels: Vec<u32> =
-        (0..rows as u32).map(|row| Key(1).with(row).0 % vocabulary as u32).collect();
+    let labels: Vec<u32> = (0..rows as u32).map(|row| hash(1, row) % vocabulary as u32).collect();
     for device in devices() {
         let (parameters, table) = parameters(&device, table(vocabulary, width));
         let weights = token::floats(noise("weights", rows), [rows], &device);
         let targets = Targets { labels: token::ids(&labels, &device), weights, smoothing };
         let hidden = leaves(&[[rows, width]], &device).remove(0);
         let measured = values(cross_entropy(&hidden, &table, &targets));
-        let (losses, gradients) = backpropagate(hidden.clone(), &table, &targets, 0.25);
+        let (losses, gradients) =
+            backpropagate(hidden.clone(), &table, &targets, 0.25, Precision::F32);
 
         let (cpu, twins) = (Device::flex(), Twins::of(&parameters));
         let twin = leaves(&[[rows, width]], &cpu).remove(0);
@@ -66,12 +66,13 @@ proptest! {
         vocabulary in prop_oneof![5..12usize, 250..350usize],
         best in 1..7usize,
         noise in prop::sample::select(vec![0.0, 0.5]),
+        banned in prop::sample::select(vec![NONE, UNKNOWN]),
     ) {
         let (width, cpu) = (12, Device::flex());
         let endings = [Ending::Banned, Ending::Allowed, Ending::Forced];
-        let pick = |row: usize| Pick { row, slot: row + 1, key: Key(5).with(row as u32), ending: endings[row % 3] };
+        let pick = |row: usize| Pick { row, slot: row + 1, key: hash(5, row as u32), ending: endings[row % 3] };
         let picks: Vec<Pick> = (0..rows).filter(|row| row % 5 != 4).map(pick).collect();
-        let gumbel = |index: usize| -(-pick(index / vocabulary).key.with((index % vocabulary) as u32).uniform().ln()).ln();
+        let gumbel = |index: usize| -(-uniform(hash(pick(index / vocabulary).key, (index % vocabulary) as u32)).ln()).ln();
         let gumbel = token::floats((0..rows * vocabulary).map(gumbel).collect(), [rows, vocabulary], &cpu);
         let logits = matrix("hidden", [rows, width], &cpu).matmul(matrix("table", [vocabulary, width], &cpu).transpose());
         let logs = values(log_softmax(logits + gumbel * noise, 1));
@@ -83,12 +84,13 @@ proptest! {
                 Ending::Allowed => (END..vocabulary as u32).collect(),
                 Ending::Forced => vec![END],
             };
+            allowed.retain(|&token| token != banned);
             allowed.sort_by(|&a, &b| logs[pick.row * vocabulary + b as usize].total_cmp(&logs[pick.row * vocabulary + a as usize]));
             expected[pick.slot * best..][..best].iter_mut().zip(allowed).for_each(|(slot, token)| *slot = token);
         }
         for device in devices() {
             let (_parameters, table) = parameters(&device, table(vocabulary, width));
-            let choice = Choice { picks: &picks, slots: rows + 1, best, noise, scored: true };
+            let choice = Choice { slots: rows + 1, best, noise, scored: true, banned, ..Choice::greedy(&picks) };
             let chosen = choose(&matrix("hidden", [rows, width], &device), &table, &choice);
             prop_assert_eq!(&integers(chosen.tokens), &expected);
             for (at, score) in values(chosen.scores).into_iter().enumerate().filter(|(at, _)| expected[*at] != NONE) {
@@ -104,16 +106,10 @@ fn noise_of_scale_one_samples_from_the_softmax() {
     let (_parameters, table) = parameters(&cpu, table(7, 4));
     let hidden = matrix("hidden", [1, 4], &cpu) * 2.0;
     let picks: Vec<_> = (0..draws)
-        .map(|slot| Pick { row: 0, slot, key: Key(9).with(slot as u32), ending: Ending::Allowed })
+        .map(|slot| Pick { row: 0, slot, key: hash(9, slot as u32), ending: Ending::Allowed })
         .collect();
-    let tokens = integers(
-        choose(
-            &hidden,
-            &table,
-            &Choice { picks: &picks, slots: draws, best: 1, noise: 1.0, scored: false },
-        )
-        .tokens,
-    );
+    let tokens =
+        integers(choose(&hidden, &table, &Choice { noise: 1.0, ..Choice::greedy(&picks) }).tokens);
     let logits =
         hidden.matmul(matrix("table", [7, 4], &cpu).transpose()).narrow(1, END as usize, 5);
     for (token, probability) in (END..).zip(values(log_softmax(logits, 1).exp())) {

@@ -1,11 +1,17 @@
-//! The tiled matrix product behind the dense layers and the vocabulary projection.
+//! The GPU's tiled matrix product, which the dense layers and the vocabulary projection share.
+
+#[cfg(feature = "tensor-cores")]
+mod tensor_cores;
 
 use std::ops::Range;
 
 use burn::{cubecl::server::Handle, tensor::Tensor};
 
-use super::{Gpu, Groups, Params, THREADS, shader};
-use crate::{Dropout, Quantity, Weight, parameters::BINDING_FLOATS};
+use crate::{
+    dropout::{Dropout, DropoutParams},
+    gpu::{Gpu, Groups, Shader, THREADS, shader, shader_struct},
+    parameters::{BINDING_FLOATS, Quantity, Weight},
+};
 
 /// A weight gradient has few tiles and a long sum, so the sum is cut until about this many
 /// workgroups share it.
@@ -19,28 +25,59 @@ const LONGEST_PART: usize = 16_384;
 /// must be aligned to.
 const ALIGNED_ROWS: usize = 16;
 
+/// The type that an operation's matrix products round their operands to. Weights, gradients and long
+/// sums are always f32, and so is everything on a device without f16, such as the CPU.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Precision {
+    #[default]
+    F32,
+    F16,
+}
+
+shader_struct! {
+    /// How an [`Operand`] lies in its buffer. The offset and the width count quads.
+    struct OperandParams { offset: u32, rows: u32, quads: u32, transposed: u32 }
+}
+
+shader_struct! {
+    /// The result is `rows` × `quads`. Its sum of `inner` terms is cut into parts of `part` terms,
+    /// whose results are `part_rows` apart. The last line is the [`Epilogue`].
+    struct ProductParams {
+        dropout: DropoutParams, left: OperandParams, right: OperandParams,
+        rows: u32, quads: u32, inner: u32, part: u32, part_rows: u32,
+        tiles_down: u32, tiles_across: u32,
+        first_row: u32, has_bias: u32, bias_offset: u32, relu: u32, extra_use: u32,
+    }
+}
+
+shader_struct! {
+    /// Counts, offsets and the stride are in quads. Those after `weight_count` go to the bias.
+    struct SumParams {
+        count: u32, weight_count: u32, part_stride: u32, parts: u32,
+        weight_offset: u32, bias_offset: u32, adds: u32,
+    }
+}
+
 /// A row-major matrix in a buffer, read as it is or transposed. Its rows are padded to a multiple
 /// of 4, with zeros wherever a product sums along them.
 #[derive(Clone)]
 pub struct Operand {
-    pub(super) handle: Handle,
-    pub(super) offset: usize,
-    pub(super) rows: usize,
+    handle: Handle,
+    offset: usize,
+    rows: usize,
     columns: usize,
-    pub(super) transposed: bool,
-    /// Whether a product with this matrix is taken in f16.
-    half: bool,
+    transposed: bool,
 }
 
 impl Operand {
     pub fn new(handle: Handle, [rows, columns]: [usize; 2]) -> Self {
-        Self { handle, offset: 0, rows, columns, transposed: false, half: false }
+        Self { handle, offset: 0, rows, columns, transposed: false }
     }
 
     pub fn weight(weight: &Weight) -> Self {
         let handle = weight.buffer(Quantity::Value).handle();
         let whole = Self::new(handle, [weight.shape[0], weight.shape[1]]);
-        Self { offset: weight.offset, half: weight.multiplies_in_half(), ..whole }
+        Self { offset: weight.offset, ..whole }
     }
 
     pub fn rows(&self, first: usize, count: usize) -> Self {
@@ -51,19 +88,24 @@ impl Operand {
         Self { transposed: !self.transposed, ..self.clone() }
     }
 
-    pub(super) fn quads(&self) -> usize {
+    fn quads(&self) -> usize {
         self.columns.div_ceil(4)
     }
 
-    pub(super) fn shape(&self) -> [usize; 2] {
+    fn shape(&self) -> [usize; 2] {
         if self.transposed { [self.columns, self.rows] } else { [self.rows, self.columns] }
+    }
+
+    fn params(&self) -> OperandParams {
+        let [offset, rows, quads] = [self.offset / 4, self.rows, self.quads()].map(|n| n as u32);
+        OperandParams { offset, rows, quads, transposed: self.transposed.into() }
     }
 }
 
 /// What happens to a product on its way out, in this order.
 #[derive(Default)]
 pub struct Epilogue<'a> {
-    /// In the buffer of the right operand.
+    /// The bias must be in the same buffer as the right operand.
     pub bias: Option<&'a Weight>,
     pub relu: bool,
     pub dropout: Option<&'a Dropout>,
@@ -81,6 +123,7 @@ impl Epilogue<'_> {
 
 /// A second matrix of the output's shape.
 pub enum Extra {
+    /// Adds this matrix to the output.
     Add(Handle),
     /// Zeroes the output wherever this ReLU output is zero.
     Gate(Handle),
@@ -109,19 +152,29 @@ struct Sum {
     adds: bool,
 }
 
-impl Gpu {
-    /// `hidden` × `table`ᵀ, in slabs that fill half a binding at most.
+/// Launches matrix products on one GPU at one precision.
+pub struct Matmul<'a> {
+    gpu: &'a Gpu,
+    half: bool,
+}
+
+impl<'a> Matmul<'a> {
+    pub fn new(gpu: &'a Gpu, precision: Precision) -> Self {
+        Self { gpu, half: precision == Precision::F16 && gpu.has_f16() }
+    }
+
+    /// Computes `hidden` × `table`ᵀ, in slabs that fill half a binding at most.
     pub fn logit_slabs(
         &self,
         hidden: &Tensor<2>,
         table: &Weight,
     ) -> impl Iterator<Item = LogitSlab> {
         let (rows, stride) = (hidden.dims()[0], table.shape[0].next_multiple_of(4));
-        let all = Operand::new(self.floats(hidden), hidden.dims());
+        let all = Operand::new(self.gpu.floats(hidden), hidden.dims());
         let slab = (BINDING_FLOATS / 2 / stride / ALIGNED_ROWS).max(1) * ALIGNED_ROWS;
         (0..rows).step_by(slab).map(move |first| {
             let count = slab.min(rows - first);
-            let (hidden, logits) = (all.rows(first, count), self.empty(count * stride));
+            let (hidden, logits) = (all.rows(first, count), self.gpu.empty(count * stride));
             self.product(
                 &logits,
                 &hidden,
@@ -159,7 +212,7 @@ impl Gpu {
         weight: &Weight,
         bias: Option<&Weight>,
     ) {
-        let left = Operand { half: weight.multiplies_in_half(), ..left.transposed() };
+        let left = left.transposed();
         let [rows, inner] = left.shape();
         let tile = 8 * threads_a_side(&left, right);
         let tiles = rows.div_ceil(tile) * right.columns.div_ceil(tile);
@@ -177,7 +230,7 @@ impl Gpu {
     fn parts(&self, left: &Operand, right: &Operand, length: usize) -> Parts {
         let ([rows, inner], quads) = (left.shape(), right.quads());
         let count = inner.div_ceil(length);
-        let handle = self.empty(count * part_rows(rows) * 4 * quads);
+        let handle = self.gpu.empty(count * part_rows(rows) * 4 * quads);
         self.multiply(&handle, left, right, Epilogue::default(), length);
         Parts { handle, count, rows, quads }
     }
@@ -185,15 +238,19 @@ impl Gpu {
     fn sum_parts(&self, parts: Parts, out: &Handle, sum: Sum) {
         let Parts { handle, count: parts, rows, quads } = parts;
         let count = (rows + usize::from(sum.bias_offset.is_some())) * quads;
-        self.launch(
+        self.gpu.launch(
             shader!("add_parts.wgsl"),
             Groups::moving(count.div_ceil(THREADS), 4 * THREADS * (parts + 2)),
             &[&handle, out],
-            Params::default().sizes([count, rows * quads, part_rows(rows) * quads, parts]).sizes([
-                sum.offset / 4,
-                sum.bias_offset.unwrap_or(0) / 4,
-                sum.adds.into(),
-            ]),
+            SumParams {
+                count: count as u32,
+                weight_count: (rows * quads) as u32,
+                part_stride: (part_rows(rows) * quads) as u32,
+                parts: parts as u32,
+                weight_offset: (sum.offset / 4) as u32,
+                bias_offset: (sum.bias_offset.unwrap_or(0) / 4) as u32,
+                adds: sum.adds.into(),
+            },
         );
     }
 
@@ -213,26 +270,33 @@ impl Gpu {
         let groups = Groups::multiplying(down * across * inner.div_ceil(part), work);
         #[cfg(feature = "tensor-cores")]
         let (first_row, plain) = (epilogue.first_row, epilogue.changes_nothing());
-        let (keys, dropout) = Dropout::launch_arguments(epilogue.dropout, self);
+        let (keys, dropout) = Dropout::launch_arguments(epilogue.dropout, self.gpu);
         let (extra, extra_use) = match epilogue.extra {
-            None => (self.unused(), 0),
+            None => (self.gpu.unused(), 0),
             Some(Extra::Add(handle)) => (handle, 1),
             Some(Extra::Gate(handle)) => (handle, 2),
         };
-        let params = Params::after(dropout)
-            .sizes([left.offset / 4, left.rows, left.quads(), left.transposed.into()])
-            .sizes([right.offset / 4, right.rows, right.quads(), right.transposed.into()])
-            .sizes([rows, columns.div_ceil(4), inner, part, part_rows(rows), down, across])
-            .sizes([epilogue.first_row, epilogue.bias.is_some().into()])
-            .sizes([
-                epilogue.bias.map_or(0, |bias| bias.offset / 4),
-                epilogue.relu.into(),
-                extra_use,
-            ]);
+        let params = ProductParams {
+            dropout,
+            left: left.params(),
+            right: right.params(),
+            rows: rows as u32,
+            quads: columns.div_ceil(4) as u32,
+            inner: inner as u32,
+            part: part as u32,
+            part_rows: part_rows(rows) as u32,
+            tiles_down: down as u32,
+            tiles_across: across as u32,
+            first_row: epilogue.first_row as u32,
+            has_bias: epilogue.bias.is_some().into(),
+            bias_offset: epilogue.bias.map_or(0, |bias| (bias.offset / 4) as u32),
+            relu: epilogue.relu.into(),
+            extra_use,
+        };
+        let declare = |it: Shader| it.declaring::<DropoutParams>().declaring::<OperandParams>();
         let buffers = [&right.handle, out, &keys, &extra, &left.handle];
-        let half = (left.half || right.half) && self.has_f16();
         #[cfg(feature = "tensor-cores")]
-        if half && self.has_tensor_cores() {
+        if self.half && self.gpu.has_tensor_cores() {
             self.multiply_on_tensor_cores(out, first_row, [left, right], part);
             let values = match left.transposed {
                 true => inner.div_ceil(part),
@@ -241,20 +305,20 @@ impl Gpu {
             };
             let floats = 4 * THREADS * if left.transposed { part } else { 4 };
             let groups = Groups::moving((values * columns.div_ceil(4)).div_ceil(THREADS), floats);
-            return self.launch(
-                shader!("product.wgsl", "finish.wgsl"),
+            return self.gpu.launch(
+                declare(shader!("../dropout.wgsl", "product.wgsl", "finish.wgsl")),
                 groups,
                 &buffers[..4],
                 params,
             );
         }
-        let shader = shader!("product.wgsl", "matmul.wgsl").constant("SIDE", side).half(half);
-        self.launch(shader, groups, &buffers, params);
+        let shader = declare(shader!("../dropout.wgsl", "product.wgsl", "matmul.wgsl"));
+        self.gpu.launch(shader.constant("SIDE", side).half(self.half), groups, &buffers, params);
     }
 }
 
-/// The rows from one of [`Parts`] to the next.
-pub(super) fn part_rows(rows: usize) -> usize {
+/// The distance in rows from one of [`Parts`] to the next.
+fn part_rows(rows: usize) -> usize {
     (rows + 1).next_multiple_of(ALIGNED_ROWS)
 }
 

@@ -1,16 +1,14 @@
 // Takes a gradient back through dropout.
 
-struct Params { dropout: Dropout, rows: u32, quads: u32, first_group: u32 }
-
 @group(0) @binding(0) var<storage, read_write> x: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> row_keys: array<u32>;
 @group(0) @binding(2) var<storage, read_write> out: array<vec4<f32>>;
 @group(0) @binding(3) var<uniform> params: Params;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let at = group_index(place) * THREADS + thread;
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let at = group_index(group) * THREADS + thread;
     if at < params.rows * params.quads {
-        out[at] = x[at] * kept(params.dropout, row_keys[at / params.quads], at % params.quads);
+        out[at] = x[at] * dropout_factors(params.dropout, row_keys[at / params.quads], at % params.quads);
     }
 }

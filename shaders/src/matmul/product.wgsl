@@ -1,20 +1,7 @@
-// What the shaders of a matrix product share: its description, and the way out of its values.
+// The shaders of a matrix product share these bindings, and `store`, which applies the epilogue.
 //
 // A long sum is cut into parts, `part_rows` apart in `out`. With `left` transposed the product is a
 // weight gradient, and the row after each part's holds the column sums of `right`.
-
-// A stored matrix. Offsets and widths count vectors of four.
-struct Stored { offset: u32, rows: u32, quads: u32, transposed: u32 }
-
-struct Params {
-    dropout: Dropout,
-    left: Stored,
-    right: Stored,
-    rows: u32, quads: u32, inner: u32, part: u32, part_rows: u32,
-    tiles_down: u32, tiles_across: u32,
-    first_row: u32, has_bias: u32, bias_offset: u32, relu: u32, extra_use: u32,
-    first_group: u32,
-}
 
 const ADD = 1u;
 const GATE = 2u;
@@ -37,7 +24,7 @@ fn store(first_row: u32, row: u32, quad: u32, sum: vec4<f32>) {
         value = max(value, vec4(0.0));
     }
     if params.dropout.threshold > 0u {
-        value *= kept(params.dropout, row_keys[row], quad);
+        value *= dropout_factors(params.dropout, row_keys[row], quad);
     }
     if params.extra_use == ADD {
         value += extra[at];

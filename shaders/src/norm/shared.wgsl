@@ -1,5 +1,3 @@
-struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32, first_group: u32 }
-
 // A workgroup takes ROWS rows, with LANES threads along each.
 const ROWS = 4u;
 const LANES = THREADS / ROWS;
@@ -12,5 +10,5 @@ const LANES = THREADS / ROWS;
 
 // The mean of a row whose threads hold `share` each.
 fn row_mean(thread: u32, share: vec4<f32>) -> f32 {
-    return total(sum_lanes(thread, LANES, share)) / f32(4u * params.quads);
+    return sum4(sum_lanes(thread, LANES, share)) / f32(4u * params.quads);
 }

@@ -11,8 +11,8 @@ fn sum_columns(part: u32, quad: u32) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let at = group_index(place) * THREADS + thread;
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let at = group_index(group) * THREADS + thread;
     let row = at / params.quads;
     let quad = at % params.quads;
     if params.left.transposed == 0u {

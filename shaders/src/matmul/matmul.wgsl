@@ -68,8 +68,8 @@ fn end_slab(sum: mat4x4<f32>, slab: mat4x4<Real>) -> mat4x4<f32> {
 }
 
 @compute @workgroup_size(SIDE * SIDE)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let index = group_index(place);
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let index = group_index(group);
     let column_quad = index % params.tiles_across * TILE_QUADS;
     let row_quad = index / params.tiles_across % params.tiles_down * TILE_QUADS;
     let part = index / (params.tiles_across * params.tiles_down);

@@ -1,18 +1,12 @@
 // Adds up the parts of a product, in order, so that reruns agree.
 
-struct Params {
-    count: u32, weight_count: u32, part_stride: u32, parts: u32,
-    weight_offset: u32, bias_offset: u32, adds: u32,
-    first_group: u32,
-}
-
 @group(0) @binding(0) var<storage, read_write> parts: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> out: array<vec4<f32>>;
 @group(0) @binding(2) var<uniform> params: Params;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(local_invocation_index) thread: u32) {
-    let at = group_index(place) * THREADS + thread;
+fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
+    let at = group_index(group) * THREADS + thread;
     if at >= params.count {
         return;
     }

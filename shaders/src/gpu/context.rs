@@ -1,0 +1,84 @@
+//! All that this crate keeps about a GPU between launches.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+    thread::{self, ThreadId},
+};
+
+use burn::{
+    backend::{CubeDevice, DispatchDevice},
+    tensor::{Device, ExecutionError, wgpu::WgpuSetup},
+};
+
+use super::{failure::Failure, work::Queue};
+use crate::error::DeviceError;
+
+/// One GPU's state. Every launch and read goes through the context of its tensors' device.
+#[derive(Default)]
+pub struct Context {
+    pub failure: Arc<Failure>,
+    /// Each thread has a queue of its own, as it does in CubeCL.
+    queues: Mutex<HashMap<ThreadId, Queue>>,
+    /// wgpu's own handles, which only a GPU that this crate opened has.
+    #[cfg(not(target_family = "wasm"))]
+    pub setup: std::sync::OnceLock<WgpuSetup>,
+    #[cfg(feature = "tensor-cores")]
+    pub launcher: std::sync::OnceLock<super::direct::Launcher>,
+}
+
+impl Context {
+    /// A Burn tensor carries only its device's name, so the context has to be looked up by that.
+    pub fn of(device: &CubeDevice) -> Arc<Self> {
+        static CONTEXTS: Mutex<Vec<(CubeDevice, Arc<Context>)>> = Mutex::new(Vec::new());
+
+        let mut contexts = CONTEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, context)) = contexts.iter().find(|(known, _)| known == device) {
+            return context.clone();
+        }
+        let context = Arc::<Self>::default();
+        contexts.push((device.clone(), context.clone()));
+        context
+    }
+
+    /// The context of `device`, or `None` for the CPU.
+    pub fn on(device: &Device) -> Option<Arc<Self>> {
+        match device.clone().without_autodiff().as_dispatch() {
+            DispatchDevice::Cube(device) => Some(Self::of(device)),
+            _ => None,
+        }
+    }
+
+    /// Takes wgpu's handles of a GPU that was just opened, and starts to watch it for failures.
+    pub fn attach(&self, setup: WgpuSetup) {
+        self.failure.watch(&setup.device);
+        #[cfg(not(target_family = "wasm"))]
+        self.setup.get_or_init(|| setup);
+    }
+
+    /// Lets `change` use the calling thread's queue.
+    pub fn queue<T>(&self, change: impl FnOnce(&mut Queue) -> T) -> T {
+        let mut queues = self.queues.lock().unwrap_or_else(PoisonError::into_inner);
+        change(queues.entry(thread::current().id()).or_default())
+    }
+}
+
+/// Whether `device` is a wgpu adapter, even a software one.
+pub fn is_gpu(device: &Device) -> bool {
+    !matches!(device.clone().without_autodiff().as_dispatch(), DispatchDevice::Flex(_))
+}
+
+/// Awaits a read from `device`. Every read goes through here, or a lost GPU could hang it.
+pub fn read<T>(
+    device: &Device,
+    read: impl Future<Output = Result<T, ExecutionError>>,
+) -> impl Future<Output = Result<T, DeviceError>> {
+    // Burn's futures are large, and unboxed they would be copied into every caller's own.
+    let (context, read) = (Context::on(device), Box::pin(read));
+    async move {
+        match context {
+            Some(context) => context.failure.interrupting(read).await,
+            None => Ok(read.await?),
+        }
+    }
+}
