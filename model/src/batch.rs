@@ -36,7 +36,7 @@ impl Packed {
         self.sentences.push(first..self.tokens.len());
     }
 
-    /// The rows of the longest sentence.
+    /// The number of rows in the longest sentence.
     pub fn longest(&self) -> usize {
         self.sentences.iter().map(Range::len).max().unwrap_or(0)
     }
@@ -57,7 +57,7 @@ pub struct Unit<'a> {
     pub dialogue: &'a Encoded,
     /// Indices into the dialogue's replies.
     pub replies: Vec<usize>,
-    /// The reply whose key the context's dropout is drawn from: the first, before any cut.
+    /// The context's dropout is drawn from this reply's key. It is the first before any split.
     pub(crate) keyed_by: usize,
 }
 
@@ -69,15 +69,15 @@ impl Encoded {
 }
 
 impl<'a> Unit<'a> {
-    /// `replies` index the dialogue's.
+    /// `replies` are indices into the dialogue's replies.
     pub fn new(dialogue: &'a Encoded, replies: Vec<usize>) -> Self {
         Self { dialogue, keyed_by: replies.first().copied().unwrap_or(0), replies }
     }
 
-    /// Units of at most `most` target tokens, or of one reply, that learn what this one does.
+    /// Splits this into units of at most `most` target tokens, or of one reply, with the same gradient.
     pub(crate) fn pieces(&self, most: usize) -> impl Iterator<Item = Self> {
-        let runs = runs(&self.replies, most, |&reply| self.dialogue.tokens(&[reply]));
-        runs.into_iter().map(|replies| Self { replies: replies.to_vec(), ..*self })
+        let chunks = chunks_by_size(&self.replies, most, |&reply| self.dialogue.tokens(&[reply]));
+        chunks.into_iter().map(|replies| Self { replies: replies.to_vec(), ..*self })
     }
 
     pub fn tokens(&self) -> usize {
@@ -105,12 +105,14 @@ impl<'a> Example<'a> {
     }
 }
 
+/// The pairs of one pass through the model.
+///
 /// A reply of n words has n + 1 rows. Its inputs are the start token and the words; its labels are
 /// the words and the end token.
 pub struct Batch<'a> {
     /// Each context once, however many of its replies are here.
     pub contexts: Packed,
-    /// The gold inputs.
+    /// The replies as teacher forcing feeds them to the decoder.
     pub replies: Packed,
     /// For each reply, its index in `contexts`. The replies to one context are adjacent.
     pub context_of: Vec<usize>,
@@ -126,7 +128,7 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// `seed` and `step`, the updates done so far, key its random draws.
+    /// The batch's random draws depend on `seed` and on `step`, the number of updates done so far.
     pub fn new(units: &[Unit<'a>], seed: u32, step: u64, device: &Device) -> Self {
         let contexts = Packed::contexts(units.iter().map(|unit| &unit.dialogue.context[..]));
         let (mut replies, mut labels) = (Packed::default(), Vec::new());
@@ -146,7 +148,7 @@ impl<'a> Batch<'a> {
         Self { contexts, replies, context_of, examples, gold, labels, context_examples, seed, step }
     }
 
-    /// Target tokens.
+    /// The number of target tokens.
     pub fn rows(&self) -> usize {
         self.replies.tokens.len()
     }
@@ -191,16 +193,16 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// Cuts `items` into runs whose sizes add up to `most` or less. A larger item is a run of its own.
-pub fn runs<T>(items: &[T], most: usize, size: impl Fn(&T) -> usize) -> Vec<&[T]> {
-    let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
+/// Cuts `items` into chunks whose sizes add up to `most` or less. A larger item is a chunk alone.
+pub fn chunks_by_size<T>(items: &[T], most: usize, size: impl Fn(&T) -> usize) -> Vec<&[T]> {
+    let (mut chunks, mut start, mut total) = (Vec::new(), 0, 0);
     for (index, item) in items.iter().enumerate() {
         total += size(item);
         if total > most && index > start {
-            runs.push(&items[start..index]);
+            chunks.push(&items[start..index]);
             (start, total) = (index, size(item));
         }
     }
-    runs.extend(Some(&items[start..]).filter(|run| !run.is_empty()));
-    runs
+    chunks.extend(Some(&items[start..]).filter(|chunk| !chunk.is_empty()));
+    chunks
 }

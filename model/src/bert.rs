@@ -15,7 +15,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use tokenizers::{Tokenizer, TruncationParams};
 
-/// About the tokens that one thread takes through the layers at once.
+/// About how many tokens one thread takes through the layers at once.
 const TOKENS_AT_ONCE: usize = 512;
 
 /// Why a model's files cannot be used.
@@ -126,7 +126,7 @@ pub struct Bert {
     config: Config,
     tokenizer: Tokenizer,
     words: Tensor<2>,
-    /// With the first segment's embedding added.
+    /// The position embeddings, with the first segment's embedding added.
     positions: Tensor<2>,
     norm: Affine<1>,
     layers: Vec<Layer>,

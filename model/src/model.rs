@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use adapbridge_lab::{
+    corpus::Dialogue,
     experiment::Experiment,
     metrics::{self, TextScores, exposure::Exposure, outcome::Sample},
     random::{Key, Purpose},
@@ -11,18 +12,19 @@ use adapbridge_shaders::{Targets, cross_entropy, token};
 
 use crate::{
     ModelError,
-    batch::{Batch, Packed, Unit, runs},
-    dataset::{Encoded, HeldOut, cut_sentences, read_limit},
-    search::{Query, Search},
+    batch::{Batch, Packed, Unit, chunks_by_size},
+    dataset::{Encoded, HeldOut},
+    decoder,
+    search::Query,
     transformer::{Pass, Transformer},
     vocabulary::Vocabulary,
 };
 
-/// Rows in a batch that is measured for perplexity.
+/// The most rows in a batch that is measured for perplexity.
 const MEASURED_ROWS: usize = 1536;
-/// Replies to one context in such a batch, at most.
+/// The most replies to one context that stay together when perplexity is measured.
 const MEASURED_TOGETHER: usize = 16;
-/// Context rows that are encoded at once for decoding.
+/// The most context rows that are encoded at once for decoding.
 const ENCODED_ROWS: usize = 8192;
 
 /// Weights, with the tokeniser and the decoding settings that go with them.
@@ -38,19 +40,21 @@ pub struct Evaluation {
     pub text: TextScores,
     pub samples: Vec<Sample>,
     pub exposure: Exposure,
-    /// Replies that reached `max_length` before the model ended them.
+    /// How many replies reached `max_length` before the model ended them.
     pub replies_at_limit: usize,
 }
 
 impl Model {
-    /// Tokenises contexts for [`Self::generate`], and counts those that had to be cut.
+    /// Tokenises contexts for [`Self::generate`] exactly as a run does its test contexts, and counts
+    /// those that had to be cut.
     pub fn read(&self, contexts: &[&str]) -> Result<(Vec<Vec<u32>>, usize), ModelError> {
-        let mut contexts = self.vocabulary.encode(contexts)?;
-        let cut = cut_sentences(&mut contexts, read_limit(&self.experiment.data));
-        Ok((contexts, cut))
+        let dialogue = |&context: &&str| Dialogue { context: context.into(), replies: Vec::new() };
+        let dialogues = contexts.iter().map(dialogue).collect();
+        let split = HeldOut::new(dialogues, &self.vocabulary, &self.experiment.data)?;
+        Ok((split.encoded.into_iter().map(|dialogue| dialogue.context).collect(), split.cut))
     }
 
-    /// `count` replies to each context: the best of a beam, or as many samples. An empty context
+    /// Gives `count` replies to each context, from the experiment's [decoder]. An empty context
     /// gets empty ones. Sampling draws by the seed and by a context's index, counted from `first`.
     pub async fn generate(
         &self,
@@ -70,46 +74,35 @@ impl Model {
         first: usize,
     ) -> Result<Vec<Vec<Vec<u32>>>, ModelError> {
         let Experiment { decoding, seed, .. } = self.experiment;
-        let (beam, draws) =
-            if decoding.temperature > 0.0 { (1, count) } else { (decoding.beam.max(count), 1) };
-        let search = Search {
-            beam,
-            length_penalty: decoding.length_penalty,
-            noise: decoding.temperature as f32,
-        };
+        let decoder = decoder::from_settings(&decoding);
         let longest = self.experiment.data.max_length;
         let asked: Vec<usize> =
             (0..contexts.len()).filter(|&index| !contexts[index].is_empty()).collect();
 
         let mut replies = vec![Vec::new(); contexts.len()];
-        for asked in runs(&asked, ENCODED_ROWS, |&index| contexts[index].len() + 1) {
+        for asked in chunks_by_size(&asked, ENCODED_ROWS, |&index| contexts[index].len() + 1) {
             let packed = Packed::contexts(asked.iter().map(|&index| &contexts[index][..]));
             let memory = self.transformer.encode(&packed, Pass::default());
-            let query = |n: usize| {
-                let (context, draw) = (n / draws, n % draws);
-                let key = Key::new(seed, Purpose::Noise)
-                    .with((first + asked[context]) as u32)
-                    .with(draw as u32);
+            let query = |(context, &index): (usize, &usize)| {
+                let key = Key::new(seed, Purpose::Noise).with((first + index) as u32);
                 Query { context, key, shortest: 1, longest }
             };
-            let queries: Vec<Query> = (0..asked.len() * draws).map(query).collect();
-            for (query, found) in
-                queries.iter().zip(search.run(&self.transformer, &memory, &queries).await?)
-            {
-                let found = found.iter().take(count).map(|hypothesis| hypothesis.words.clone());
-                replies[asked[query.context]].extend(found);
+            let queries: Vec<Query> = asked.iter().enumerate().map(query).collect();
+            let found = decoder.decode(&self.transformer, &memory, &queries, count).await?;
+            for (&index, found) in asked.iter().zip(found) {
+                replies[index] = found.into_iter().map(|hypothesis| hypothesis.words).collect();
             }
         }
         replies.iter_mut().for_each(|replies| replies.resize(count, Vec::new()));
         Ok(replies)
     }
 
-    /// The experiment's own decoding of one context.
+    /// Replies to one context with the experiment's decoder.
     pub async fn reply(&self, context: &str) -> Result<String, ModelError> {
         Ok(self.generate(&self.read(&[context])?.0, 1, 0).await?.concat().concat())
     }
 
-    /// From the plain, unsmoothed, teacher-forced loss, end tokens included.
+    /// The perplexity of the replies under teacher forcing, with end tokens and with no smoothing.
     pub async fn perplexity(&self, dialogues: &[Encoded]) -> Result<f64, ModelError> {
         let [loss, tokens] = self.loss_and_tokens(dialogues).await?;
         Ok((loss / tokens).exp())
@@ -130,7 +123,7 @@ impl Model {
             );
         }
         let (mut loss, mut tokens) = (0.0, 0);
-        for units in runs(&units, MEASURED_ROWS, Unit::rows) {
+        for units in chunks_by_size(&units, MEASURED_ROWS, Unit::rows) {
             let batch = Batch::new(units, 0, 0, device);
             let memory = model.encode(&batch.contexts, Pass::default());
             let hidden = model.decode(
@@ -153,7 +146,7 @@ impl Model {
         Ok([loss, tokens as f64])
     }
 
-    /// Perplexity over every pair, and the text metrics of one reply to each context.
+    /// Measures perplexity over every pair, and the text metrics of one reply to each context.
     pub async fn evaluate(&self, split: &HeldOut) -> Result<Evaluation, ModelError> {
         let ppl = self.perplexity(&split.encoded).await?;
         let contexts: Vec<_> =

@@ -9,6 +9,7 @@ use adapbridge_lab::{
 
 use crate::{batch::Unit, dataset::Encoded};
 
+/// Shuffles the training pairs once an epoch, and cuts them into updates.
 pub struct Plan {
     seed: u32,
     batch_tokens: usize,
@@ -22,20 +23,20 @@ struct Epoch {
     number: u64,
     /// Each dialogue's replies in this epoch's order, end to end.
     replies: Vec<usize>,
-    /// In the order that they are trained on.
-    units: Vec<Planned>,
+    /// The units, in the order that they are trained on.
+    units: Vec<PlannedUnit>,
     updates: Vec<Range<usize>>,
 }
 
 /// A unit in 16 bytes, since an epoch may have millions.
-struct Planned {
+struct PlannedUnit {
     draw: Key,
     dialogue: u32,
     /// Its part of the epoch's `replies`.
     replies: Range<u32>,
 }
 
-impl Planned {
+impl PlannedUnit {
     fn replies<'a>(&self, all: &'a [usize]) -> &'a [usize] {
         &all[self.replies.start as usize..self.replies.end as usize]
     }
@@ -72,13 +73,13 @@ impl Plan {
         let epoch = epoch.unwrap_or_else(|| self.shuffle(dialogues, number));
         let epoch = self.epoch.insert(epoch);
         let units = &epoch.units[epoch.updates[(step % self.updates_per_epoch) as usize].clone()];
-        let unit = |unit: &Planned| {
+        let unit = |unit: &PlannedUnit| {
             Unit::new(&dialogues[unit.dialogue as usize], unit.replies(&epoch.replies).to_vec())
         };
         units.iter().map(unit).collect()
     }
 
-    /// The replies in each of a dialogue's units. No unit of several passes the batch's budget.
+    /// How many replies each of a dialogue's units holds. Only a lone reply may exceed a batch's size.
     fn together(&self, dialogue: &Encoded) -> usize {
         let longest = dialogue.replies.iter().map(|reply| reply.len() + 1).max().unwrap_or(1);
         (self.batch_tokens / longest).clamp(1, self.replies_together)
@@ -92,8 +93,8 @@ impl Plan {
             let (first, together) = (replies.len(), self.together(dialogue));
             replies.extend(0..dialogue.replies.len());
             replies[first..].sort_unstable_by_key(|&reply| draw(reply));
-            units.extend((first..replies.len()).step_by(together).map(|start| Planned {
-                // A second hash, or each dialogue's first unit would come early in the epoch.
+            units.extend((first..replies.len()).step_by(together).map(|start| PlannedUnit {
+                // Without a second hash, each dialogue's first unit would come early in the epoch.
                 draw: draw(replies[start]).with(0),
                 dialogue: index,
                 replies: start as u32..replies.len().min(start + together) as u32,
@@ -102,7 +103,7 @@ impl Plan {
         // The hash is one-to-one and every pair has its own number, so there are no ties.
         units.sort_unstable_by_key(|unit| unit.draw);
         let tokens =
-            |unit: &Planned| dialogues[unit.dialogue as usize].tokens(unit.replies(&replies));
+            |unit: &PlannedUnit| dialogues[unit.dialogue as usize].tokens(unit.replies(&replies));
         let updates = cut_evenly(
             &units.iter().map(tokens).collect::<Vec<_>>(),
             self.updates_per_epoch as usize,
@@ -111,7 +112,7 @@ impl Plan {
     }
 }
 
-/// Cuts a list into `parts` runs of near-equal size, none empty, or into single items if it is
+/// Cuts a list into `parts` ranges of near-equal size, none empty, or into single items if it is
 /// shorter than that.
 pub fn cut_evenly(sizes: &[usize], parts: usize) -> Vec<Range<usize>> {
     let (parts, total) =

@@ -5,20 +5,20 @@ use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
     Ancestry, Cache, Choice, Ending, Pick, choose,
     device::is_gpu,
-    token::{self, END, NONE, START},
+    token::{self, END, NONE, START, UNKNOWN},
 };
 use futures::FutureExt;
 use rayon::prelude::*;
 
 use crate::{
     ModelError,
-    batch::runs,
+    batch::chunks_by_size,
     transformer::{Memory, Transformer},
 };
 
-/// Hypotheses that are decoded together, at most, unless one beam is wider.
+/// The most hypotheses that are decoded together, unless one beam is wider.
 const MOST_ROWS: usize = 2048;
-/// On the CPU they are cut into groups of about this many at most. A thread takes a group from
+/// The CPU decodes hypotheses in groups of about this many at most. A thread takes a group from
 /// start to end, so it waits for no other and its keys and values stay near its cache.
 const GROUP_ROWS: usize = 512;
 /// The cache starts with room for replies of this many tokens.
@@ -39,7 +39,7 @@ pub struct Search {
 pub struct Query {
     /// Its context's index in the memory.
     pub context: usize,
-    /// Seeds its noise.
+    /// The key that its noise is drawn from.
     pub key: Key,
     /// The fewest and the most words, both at least 1. If they are equal the model has no say in
     /// the end token, which is then neither decoded nor scored.
@@ -50,14 +50,26 @@ pub struct Query {
 /// A finished reply.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Hypothesis {
-    /// Without the start and end tokens.
+    /// Its tokens, without the start and end tokens.
     pub words: Vec<u32>,
-    /// With a beam of 1 there is nothing to rank, and this is 0.
+    /// Its log-probability after the length penalty. A beam of 1 ranks nothing, and leaves this 0.
     pub score: f64,
 }
 
-/// An unfinished hypothesis.
-struct Open {
+/// What a search works on.
+#[derive(Clone, Copy)]
+struct Inputs<'a> {
+    model: &'a Transformer,
+    memory: &'a Memory,
+    queries: &'a [Query],
+    /// The words that each query's reply must start with.
+    prefixes: &'a [&'a [u32]],
+    /// A token that is never chosen, besides padding and the start token.
+    banned: u32,
+}
+
+/// A hypothesis that has not ended yet.
+struct Unfinished {
     query: usize,
     /// Its place in its beam.
     rank: u32,
@@ -68,64 +80,62 @@ struct Open {
 }
 
 impl Search {
-    /// Up to `beam` hypotheses for each query, the best first.
+    /// Finds up to `beam` hypotheses for each query, the best first. This is for a sampler's
+    /// predictions, which may hold the unknown token as the gold words may.
     pub async fn run(
         &self,
         model: &Transformer,
         memory: &Memory,
         queries: &[Query],
     ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
-        self.continuing(model, memory, queries, &vec![&[][..]; queries.len()]).await
+        let prefixes = vec![&[][..]; queries.len()];
+        self.in_batches(Inputs { model, memory, queries, prefixes: &prefixes, banned: NONE }).await
     }
 
-    /// Like [`Self::run`], with each query's reply made to start with its prefix, which is not
-    /// scored and is no longer than the query's `longest`.
-    pub async fn continuing(
+    /// Like [`Self::run`] for replies that will be read or scored, so it never chooses the unknown
+    /// token. With `prefixes`, each query's reply starts with its prefix, which is not scored and
+    /// must be no longer than the query's `longest`.
+    pub async fn generate(
         &self,
         model: &Transformer,
         memory: &Memory,
         queries: &[Query],
-        prefixes: &[&[u32]],
+        prefixes: Option<&[&[u32]]>,
     ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
-        let length = queries.iter().map(|query| query.longest + 1).max().unwrap_or(1);
-        let rows = Cache::most_slots(model.shape.width) / length;
-        if self.beam > rows && is_gpu(model.device()) {
+        let empty = vec![&[][..]; queries.len()];
+        let prefixes = prefixes.unwrap_or(&empty);
+        self.in_batches(Inputs { model, memory, queries, prefixes, banned: UNKNOWN }).await
+    }
+
+    /// Takes as many queries at a time as the cache has room for.
+    async fn in_batches(&self, all: Inputs<'_>) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
+        let length = all.queries.iter().map(|query| query.longest + 1).max().unwrap_or(1);
+        let rows = Cache::most_slots(all.model.shape.width) / length;
+        let on_gpu = is_gpu(all.model.device());
+        if self.beam > rows && on_gpu {
             return Err(ModelError::BeamTooWide { beam: self.beam, length });
         }
         let mut found = Vec::new();
-        for queries in runs(queries, rows.min(MOST_ROWS), |_| self.beam) {
-            let prefixes = &prefixes[found.len()..];
-            found.extend(match is_gpu(model.device()) {
-                true => self.run_together(model, memory, queries, prefixes).await?,
-                false => self.run_in_groups(model, memory, queries, prefixes)?,
-            });
+        for queries in chunks_by_size(all.queries, rows.min(MOST_ROWS), |_| self.beam) {
+            let batch = Inputs { queries, prefixes: &all.prefixes[found.len()..], ..all };
+            found.extend(if on_gpu { self.together(batch).await? } else { self.in_groups(batch)? });
         }
         Ok(found)
     }
 
-    fn run_in_groups(
-        &self,
-        model: &Transformer,
-        memory: &Memory,
-        queries: &[Query],
-        prefixes: &[&[u32]],
-    ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
-        let size = queries.len().div_ceil((queries.len() * self.beam).div_ceil(GROUP_ROWS));
-        let groups = queries.par_chunks(size).zip(prefixes.par_chunks(size));
+    fn in_groups(&self, batch: Inputs) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
+        let count = batch.queries.len();
+        let size = count.div_ceil((count * self.beam).div_ceil(GROUP_ROWS));
+        let groups = batch.queries.par_chunks(size).zip(batch.prefixes.par_chunks(size));
         let found = groups.map(|(queries, prefixes)| {
-            let search = self.run_together(model, memory, queries, prefixes);
+            let search = self.together(Inputs { queries, prefixes, ..batch });
             search.now_or_never().expect("a read from the CPU does not wait")
         });
         Ok(found.collect::<Result<Vec<_>, ModelError>>()?.concat())
     }
 
-    async fn run_together(
-        &self,
-        model: &Transformer,
-        memory: &Memory,
-        queries: &[Query],
-        prefixes: &[&[u32]],
-    ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
+    async fn together(&self, inputs: Inputs<'_>) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
+        let Inputs { model, memory, queries, prefixes, banned } = inputs;
         let slots =
             queries.iter().map(|query| self.beam * (query.longest + 1).min(USUAL_LENGTH)).sum();
         let cache = |_| Cache::new(slots, model.shape.width, model.device());
@@ -133,40 +143,49 @@ impl Search {
         // The token whose key and value each slot holds.
         let mut cached: Vec<u32> = Vec::new();
         let mut finished = vec![Vec::new(); queries.len()];
-        let start =
-            |query| Open { query, rank: 0, log_probability: 0.0, past: Vec::new(), last: START };
-        let mut open: Vec<Open> = (0..queries.len()).map(start).collect();
+        let start = |query| Unfinished {
+            query,
+            rank: 0,
+            log_probability: 0.0,
+            past: Vec::new(),
+            last: START,
+        };
+        let mut unfinished: Vec<Unfinished> = (0..queries.len()).map(start).collect();
 
-        while !open.is_empty() {
+        while !unfinished.is_empty() {
             let first_slot = cached.len();
-            for hypothesis in &mut open {
+            for hypothesis in &mut unfinished {
                 hypothesis.past.push(cached.len() as u32);
                 cached.push(hypothesis.last);
             }
             caches.iter_mut().for_each(|cache| cache.reserve(cached.len()));
             let slots: Vec<u32> =
-                open.iter().flat_map(|hypothesis| &hypothesis.past).copied().collect();
+                unfinished.iter().flat_map(|hypothesis| &hypothesis.past).copied().collect();
             let ancestry = Ancestry {
                 slots: token::ids(&slots, model.device()),
-                length: open[0].past.len(),
+                length: unfinished[0].past.len(),
                 first_slot,
             };
             let contexts: Vec<usize> =
-                open.iter().map(|hypothesis| queries[hypothesis.query].context).collect();
+                unfinished.iter().map(|hypothesis| queries[hypothesis.query].context).collect();
             let hidden =
                 model.decode_next(&cached[first_slot..], &contexts, memory, &caches, &ancestry);
 
-            // One more than the beam, so that a beam stays full when one of them is the end token.
+            // Taking one more token than the beam keeps it full when one of them is the end token.
             let best =
                 if self.beam == 1 { 1 } else { (self.beam + 1).min(model.embedding.shape[0]) };
-            let picks: Vec<Pick> =
-                open.iter().enumerate().map(|(row, it)| it.pick(row, &queries[it.query])).collect();
+            let picks: Vec<Pick> = unfinished
+                .iter()
+                .enumerate()
+                .map(|(row, it)| it.pick(row, &queries[it.query]))
+                .collect();
             let choice = Choice {
-                picks: &picks,
-                slots: picks.len(),
                 best,
                 noise: self.noise,
                 scored: self.beam > 1,
+                banned,
+                precision: memory.precision,
+                ..Choice::greedy(&picks)
             };
             let chosen = choose(&hidden, &model.embedding, &choice);
             let scores = if choice.scored {
@@ -178,7 +197,7 @@ impl Search {
                 token::read_ids(chosen.tokens).await?.into_iter().zip(scores).collect();
 
             let (mut next, mut continuations) = (Vec::new(), continuations.chunks(best));
-            for beam in open.chunk_by(|a, b| a.query == b.query) {
+            for beam in unfinished.chunk_by(|a, b| a.query == b.query) {
                 let forced = prefixes[beam[0].query].get(ancestry.length - 1);
                 let forced = forced.map(|&word| [(word, 0.0)]);
                 let continuations = (beam.iter().zip(continuations.by_ref()))
@@ -186,27 +205,27 @@ impl Search {
                 let (query, finished) = (&queries[beam[0].query], &mut finished[beam[0].query]);
                 let beam = self.advance(continuations, &cached, finished);
                 if query.shortest == query.longest && ancestry.length == query.longest {
-                    let words = |it: &Open| it.words(&cached).chain([it.last]).collect();
+                    let words = |it: &Unfinished| it.words(&cached).chain([it.last]).collect();
                     finished
                         .extend(beam.iter().map(|it| self.finish(words(it), it.log_probability)));
                 } else {
                     next.extend(beam);
                 }
             }
-            open = next;
+            unfinished = next;
         }
         finished.iter_mut().for_each(|found| found.sort_by(|a, b| b.score.total_cmp(&a.score)));
         Ok(finished)
     }
 
-    /// One query's next beam. An end token among the best `beam` continuations finishes a
+    /// Returns one query's next beam. An end token among the best `beam` continuations finishes a
     /// hypothesis, and the search stops once `beam` have finished, as fairseq's does.
     fn advance<'a>(
         &self,
-        continuations: impl Iterator<Item = (&'a Open, &'a [(u32, f32)])>,
+        continuations: impl Iterator<Item = (&'a Unfinished, &'a [(u32, f32)])>,
         cached: &[u32],
         finished: &mut Vec<Hypothesis>,
-    ) -> Vec<Open> {
+    ) -> Vec<Unfinished> {
         let mut candidates = Vec::new();
         for (parent, tokens) in continuations {
             let allowed = tokens.iter().filter(|(token, _)| *token != NONE);
@@ -220,7 +239,7 @@ impl Search {
         for (place, (log_probability, parent, last)) in candidates.into_iter().enumerate() {
             if last != END && beam.len() < self.beam {
                 let rank = beam.len() as u32;
-                beam.push(Open {
+                beam.push(Unfinished {
                     query: parent.query,
                     rank,
                     log_probability,
@@ -243,7 +262,7 @@ impl Search {
     }
 }
 
-impl Open {
+impl Unfinished {
     /// Its cached tokens after the start token.
     fn words(&self, cached: &[u32]) -> impl Iterator<Item = u32> {
         self.past[1..].iter().map(|&slot| cached[slot as usize])
@@ -256,6 +275,6 @@ impl Open {
             _ if words < query.shortest => Ending::Banned,
             _ => Ending::Allowed,
         };
-        Pick { row, slot: row, key: query.key.with(words as u32).with(self.rank), ending }
+        Pick { row, slot: row, key: query.key.with(words as u32).with(self.rank).0, ending }
     }
 }

@@ -1,4 +1,4 @@
-//! Marking a model against a grammar's truth.
+//! Scoring a model against a grammar's truth.
 
 use adapbridge_lab::{
     corpus::grammar::{self, Context, Grammar},
@@ -7,18 +7,18 @@ use adapbridge_lab::{
 };
 use adapbridge_shaders::token::{END, UNKNOWN};
 
-use super::{means::Means, prefixes::Prefix};
+use super::{means::PositionMeans, prefixes::Prefix};
 use crate::{Model, ModelError};
 
-/// Replies whose distributions are on the host at once.
-const MARKED_TOGETHER: usize = 128;
+/// The most replies whose distributions are on the host at once.
+const SCORED_TOGETHER: usize = 128;
 
-/// How many replies to each context are marked.
+/// How many replies to each context are scored.
 #[derive(Clone, Copy)]
 pub struct Draws {
-    /// True replies, for G and for recovery.
+    /// The number of true replies, on which the error on gold and recovery are measured.
     gold: usize,
-    /// The model's samples. R comes mostly from the few that go wrong, so it needs more.
+    /// The number of the model's own samples. R comes mostly from the few that go wrong, so it needs more.
     sampled: usize,
 }
 
@@ -27,24 +27,25 @@ impl Draws {
     pub const TEST: Self = Self { gold: 32, sampled: 64 };
 }
 
-pub struct Marks {
+pub struct Measures {
     pub scores: GrammarScores,
-    /// G and R, by position.
-    pub on_gold: Means,
-    pub on_own: Means,
+    /// The error on gold prefixes (G) and on the model's own (R), by position.
+    pub on_gold: PositionMeans,
+    pub on_own: PositionMeans,
 }
 
 /// A context's index, and the tokens of a reply or of its start.
 type Reply = (usize, Vec<u32>);
 
-pub struct Examiner<'a> {
+/// Compares a model with the exact distribution of the grammar that it was trained on.
+pub struct GrammarScorer<'a> {
     model: &'a Model,
     contexts: Vec<(Context, Vec<u32>)>,
     /// Each of the grammar's tokens in their order, with the model's id for it.
     tokens: Vec<(&'static str, u32)>,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> GrammarScorer<'a> {
     /// `None` unless the model was trained on a grammar, with a token for each of its words.
     pub fn of(model: &'a Model) -> Result<Option<Self>, ModelError> {
         let Some(grammar) = Grammar::find(&model.experiment.data.train) else { return Ok(None) };
@@ -60,7 +61,7 @@ impl<'a> Examiner<'a> {
     }
 
     /// The draws go by the run's seed, so the samplers of one seed meet the same ones.
-    pub async fn mark(&self, draws: Draws) -> Result<Marks, ModelError> {
+    pub async fn measure(&self, draws: Draws) -> Result<Measures, ModelError> {
         let key = |part| Key::new(self.model.experiment.seed, Purpose::Exposure).with(part);
         let mut gold = Vec::new();
         for (index, (context, _)) in self.contexts.iter().enumerate() {
@@ -84,10 +85,10 @@ impl<'a> Examiner<'a> {
             valid_greedy: self.share(&greedy, |context, words| context.allows(words)),
             valid_sampled: self.share(&sampled, |context, words| context.allows(words)),
         };
-        Ok(Marks { scores, on_gold, on_own })
+        Ok(Measures { scores, on_gold, on_own })
     }
 
-    /// Each start as the model ends it: greedily, or sampled by `key`.
+    /// Lets the model finish each start, greedily or with `key` by sampling.
     async fn continued(
         &self,
         starts: Vec<Reply>,
@@ -102,9 +103,9 @@ impl<'a> Examiner<'a> {
     }
 
     /// KL(truth ‖ model) of the next token, after every prefix of each reply.
-    async fn errors(&self, replies: &[Reply]) -> Result<Means, ModelError> {
-        let mut means = Means::default();
-        for replies in replies.chunks(MARKED_TOGETHER) {
+    async fn errors(&self, replies: &[Reply]) -> Result<PositionMeans, ModelError> {
+        let mut means = PositionMeans::default();
+        for replies in replies.chunks(SCORED_TOGETHER) {
             let logs = self.model.log_probabilities(&self.prefixes(replies)).await?;
             for ((index, ids), logs) in replies.iter().zip(logs) {
                 let (mut truth, mut words) =

@@ -1,12 +1,12 @@
 //! A measure's mean at each position of a reply, and over all of them.
 
 #[derive(Default)]
-pub struct Means {
+pub struct PositionMeans {
     /// A sum and a count for each position.
     positions: Vec<(f64, usize)>,
 }
 
-impl Means {
+impl PositionMeans {
     /// Adds one reply's values, from its first position on.
     pub fn add(&mut self, values: impl IntoIterator<Item = f64>) {
         for (position, value) in values.into_iter().enumerate() {
@@ -18,17 +18,17 @@ impl Means {
         }
     }
 
-    /// The replies that reach each position.
+    /// How many replies reach each position.
     pub fn counts(&self) -> impl Iterator<Item = usize> {
         self.positions.iter().map(|&(_, count)| count)
     }
 
-    /// `None` where no reply is so long.
+    /// The mean at `position`, or `None` if no reply is so long.
     pub fn at(&self, position: usize) -> Option<f64> {
         self.positions.get(position).map(|&(sum, count)| sum / count as f64)
     }
 
-    /// Over tokens, so that a long reply counts for more.
+    /// The mean over all tokens, so that a long reply counts for more.
     pub fn overall(&self) -> f64 {
         let sum: f64 = self.positions.iter().map(|(sum, _)| sum).sum();
         sum / self.counts().sum::<usize>().max(1) as f64

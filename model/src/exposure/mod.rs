@@ -11,8 +11,8 @@ use crate::{
     Model, ModelError,
     dataset::{Encoded, HeldOut},
 };
-use grammar::{Draws, Examiner};
-use means::Means;
+use grammar::{Draws, GrammarScorer};
+use means::PositionMeans;
 use prefixes::Prefix;
 
 /// Accuracy is measured on this many evenly spaced contexts, pairs and positions, at most.
@@ -24,35 +24,35 @@ impl Model {
     /// Accuracy by position on `split`, and for a model of a grammar all that its truth measures.
     pub async fn exposure(&self, split: &HeldOut) -> Result<Exposure, ModelError> {
         let [on_gold, on_own] = self.accuracies(&split.encoded).await?;
-        let marks = match Examiner::of(self)? {
-            Some(examiner) => Some(examiner.mark(Draws::TEST).await?),
+        let measures = match GrammarScorer::of(self)? {
+            Some(scorer) => Some(scorer.measure(Draws::TEST).await?),
             None => None,
         };
         let at = |(position, replies)| AtPosition {
             replies,
             accuracy_on_gold: on_gold.at(position).unwrap_or_default(),
             accuracy_on_own: on_own.at(position).unwrap_or_default(),
-            error_on_gold: marks.as_ref().and_then(|marks| marks.on_gold.at(position)),
-            regret: marks.as_ref().and_then(|marks| marks.on_own.at(position)),
+            error_on_gold: measures.as_ref().and_then(|measures| measures.on_gold.at(position)),
+            regret: measures.as_ref().and_then(|measures| measures.on_own.at(position)),
         };
         Ok(Exposure {
             accuracy_on_gold: on_gold.overall(),
             accuracy_on_own: on_own.overall(),
             by_position: on_gold.counts().enumerate().map(at).collect(),
-            grammar: marks.map(|marks| marks.scores),
+            grammar: measures.map(|measures| measures.scores),
         })
     }
 
     /// The scores of [`Self::exposure`] from fewer replies, to follow a run by. `None` unless the
     /// model was trained on a grammar, with a token for each of its words.
     pub async fn grammar_scores(&self) -> Result<Option<GrammarScores>, ModelError> {
-        let Some(examiner) = Examiner::of(self)? else { return Ok(None) };
-        Ok(Some(examiner.mark(Draws::VALIDATION).await?.scores))
+        let Some(scorer) = GrammarScorer::of(self)? else { return Ok(None) };
+        Ok(Some(scorer.measure(Draws::VALIDATION).await?.scores))
     }
 
     /// How often the likeliest token is the reference's, as a percentage: after the reference's
     /// own words, and after as many of the model's. A greedy reply that has ended is wrong.
-    async fn accuracies(&self, dialogues: &[Encoded]) -> Result<[Means; 2], ModelError> {
+    async fn accuracies(&self, dialogues: &[Encoded]) -> Result<[PositionMeans; 2], ModelError> {
         let count = dialogues.len().min(MOST_CONTEXTS);
         let dialogues: Vec<_> =
             (0..count).map(|index| &dialogues[index * dialogues.len() / count]).collect();
@@ -69,7 +69,7 @@ impl Model {
         let mut own = self.continue_prefixes(&starts, None, longest).await?;
         own.iter_mut().for_each(|reply| reply.push(END));
 
-        let mut means = [Means::default(), Means::default()];
+        let mut means = [PositionMeans::default(), PositionMeans::default()];
         for ((index, reference), on_gold) in
             references.into_iter().zip(self.likeliest(&asked).await?)
         {

@@ -3,21 +3,21 @@
 use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
     Choice, Ending, Pick, Quantity, choose,
-    token::{self, START},
+    token::{self, START, UNKNOWN},
 };
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
 use crate::{
     Model, ModelError,
-    batch::{Packed, runs},
+    batch::{Packed, chunks_by_size},
     search::{Query, Search},
     transformer::{Memory, Pass},
 };
 
-/// Rows in one pass of the encoder or the decoder, at most.
+/// The most rows in one pass of the encoder or the decoder.
 const PASS_ROWS: usize = 1536;
-/// Rows of the prefixes that are continued together. Each step takes only one row of each.
+/// The most rows of prefixes that are continued together. Each step takes only one row of each.
 const CONTINUED_ROWS: usize = 8192;
 
 /// A context, and the first words of a reply to it, with no start or end token. Adjacent prefixes
@@ -44,7 +44,7 @@ impl Model {
         let features: Vec<Vec<f32>> = (0..width).map(feature).collect();
 
         let mut logs = Vec::new();
-        for prefixes in runs(prefixes, PASS_ROWS, rows) {
+        for prefixes in chunks_by_size(prefixes, PASS_ROWS, rows) {
             let hidden = token::read_floats(self.hidden_states(prefixes)).await?;
             let rows = hidden.par_chunks(width).map(|state| log_softmax(state, &features));
             logs.extend(by_prefix(rows.collect(), prefixes));
@@ -52,18 +52,17 @@ impl Model {
         Ok(logs)
     }
 
-    /// `[prefix][position]`: the likeliest token of each of [`Self::log_probabilities`].
+    /// `[prefix][position]`: the token that greedy decoding would choose in each place.
     pub(super) async fn likeliest(
         &self,
         prefixes: &[Prefix<'_>],
     ) -> Result<Vec<Vec<u32>>, ModelError> {
         let mut likeliest = Vec::new();
-        for prefixes in runs(prefixes, PASS_ROWS, rows) {
+        for prefixes in chunks_by_size(prefixes, PASS_ROWS, rows) {
             let hidden = self.hidden_states(prefixes);
-            let pick = |row| Pick { row, slot: row, key: Key::default(), ending: Ending::Allowed };
+            let pick = |row| Pick { row, slot: row, key: 0, ending: Ending::Allowed };
             let picks: Vec<Pick> = (0..hidden.dims()[0]).map(pick).collect();
-            let choice =
-                Choice { picks: &picks, slots: picks.len(), best: 1, noise: 0.0, scored: false };
+            let choice = Choice { banned: UNKNOWN, ..Choice::greedy(&picks) };
             let tokens = choose(&hidden, &self.transformer.embedding, &choice).tokens;
             likeliest.extend(by_prefix(token::read_ids(tokens).await?, prefixes));
         }
@@ -81,7 +80,7 @@ impl Model {
         let search = Search { beam: 1, length_penalty: 0.0, noise: keys.is_some().into() };
         let mut keys = keys.into_iter().flatten().copied();
         let mut replies = Vec::new();
-        for prefixes in runs(prefixes, CONTINUED_ROWS, rows) {
+        for prefixes in chunks_by_size(prefixes, CONTINUED_ROWS, rows) {
             let (memory, context_of) = self.encode_prefixes(prefixes);
             let query = |(context, (_, words)): (usize, &Prefix)| Query {
                 context,
@@ -91,7 +90,7 @@ impl Model {
             };
             let queries: Vec<Query> = context_of.into_iter().zip(prefixes).map(query).collect();
             let words: Vec<&[u32]> = prefixes.iter().map(|(_, words)| *words).collect();
-            let found = search.continuing(&self.transformer, &memory, &queries, &words).await?;
+            let found = search.generate(&self.transformer, &memory, &queries, Some(&words)).await?;
             // Weights that are not finite leave no token to choose, and so no hypothesis.
             replies.extend(found.into_iter().map(|mut it| it.pop().map_or(vec![], |it| it.words)));
         }
@@ -122,7 +121,7 @@ fn by_prefix<T>(rows: Vec<T>, prefixes: &[Prefix]) -> Vec<Vec<T>> {
     prefixes.iter().map(|(_, words)| rows.by_ref().take(words.len() + 1).collect()).collect()
 }
 
-/// Of the logits of one hidden state, under an embedding laid out as `[width][vocabulary]`.
+/// The log-probabilities after one hidden state. `features` is the embedding, transposed.
 fn log_softmax(state: &[f32], features: &[Vec<f32>]) -> Vec<f32> {
     let mut logits = vec![0.0; features[0].len()];
     for (value, feature) in state.iter().zip(features) {

@@ -1,20 +1,51 @@
-//! Cuts a batch into passes that fit the device, which changes nothing but rounding.
+//! Cuts an update into passes that fit the device, which changes nothing but rounding.
 
 use adapbridge_lab::experiment::{Experiment, Model as Shape};
 use adapbridge_shaders::device::{self, is_gpu};
 
+use super::{Trainer, ranks};
 use crate::{batch::Unit, plan::cut_evenly, transformer::Transformer};
 
-/// Three quarters of a binding, as passes are only nearly equal.
+/// The most floats in one activation. It is 3/4 of a binding, as passes are only nearly equal.
 const GPU_FLOATS: usize = 24 << 20;
-/// The most that a slab of logits takes, and a page of the device's pool.
+/// The most memory that a slab of logits takes.
 const SLAB_BYTES: u64 = 64 << 20;
+/// The size of a page in the device's memory pool.
 const PAGE_BYTES: u64 = 128 << 20;
 /// Shorter passes than this save no memory worth having.
 const FEWEST_ROWS: usize = 32;
 
-/// About the most rows that the encoder or the decoder takes in one pass.
-pub(super) async fn most_rows(experiment: &Experiment, model: &Transformer) -> usize {
+impl Trainer {
+    /// About the most rows in one pass through the model. A larger batch is cut into several, with
+    /// the same update. On a GPU the first call finds out how much memory is free.
+    pub async fn most_rows(&mut self) -> usize {
+        match self.most_rows {
+            Some(most) => most,
+            None => {
+                let most = rows_that_fit(&self.model.experiment, &self.model.transformer).await;
+                *self.most_rows.insert(most)
+            }
+        }
+    }
+
+    /// Overrules [`Self::most_rows`].
+    pub fn limit_rows(&mut self, most: usize) {
+        self.most_rows = Some(most.max(1));
+    }
+
+    /// Takes this process's share of an update's `units`, and cuts it into passes.
+    pub(super) fn passes<'a>(&self, mut units: Vec<Unit<'a>>, most: usize) -> Vec<Vec<Unit<'a>>> {
+        let mut batches = self.model.experiment.training.accumulation;
+        if let Some(ranks) = self.ranks() {
+            units = ranks::share(units, &self.model.transformer, ranks);
+            batches = batches.div_ceil(ranks.count());
+        }
+        let batches = cut_evenly(&units.iter().map(Unit::tokens).collect::<Vec<_>>(), batches);
+        batches.into_iter().flat_map(|batch| cut(&units[batch], most)).collect()
+    }
+}
+
+async fn rows_that_fit(experiment: &Experiment, model: &Transformer) -> usize {
     if !is_gpu(model.device()) {
         return Shape::CPU_ROWS;
     }
@@ -24,17 +55,17 @@ pub(super) async fn most_rows(experiment: &Experiment, model: &Transformer) -> u
     let wanted = bound.min(2 * experiment.training.batch_tokens + experiment.data.max_length);
     let weights = 4 * model.parameters.weights().iter().map(|it| it.count() as u64).sum::<u64>();
     let slab = SLAB_BYTES.min(4 * wanted as u64 * model.embedding.shape[0] as u64);
-    // Besides the slab, the parts of a gradient and the pages that are only partly used.
+    // Besides the slab, this allows for the parts of a gradient and for pages that are partly used.
     let fixed = model.parameters.unallocated_bytes()
         + slab
         + SLAB_BYTES
         + 2 * PAGE_BYTES.min(weights.max(slab));
-    let room = device::room(model.device(), fixed + each * wanted as u64).await;
+    let room = device::available_memory(model.device(), fixed + each * wanted as u64).await;
     ((room.saturating_sub(fixed) / each) as usize).max(FEWEST_ROWS)
 }
 
-/// The passes of `units`. None has over 4/3 of `most` rows, unless one pair alone does.
-pub(super) fn cut<'a>(units: &[Unit<'a>], most: usize) -> Vec<Vec<Unit<'a>>> {
+/// Cuts a batch into passes. None has over 4/3 of `most` rows, unless one pair alone does.
+fn cut<'a>(units: &[Unit<'a>], most: usize) -> Vec<Vec<Unit<'a>>> {
     let units: Vec<Unit> = units.iter().flat_map(|unit| unit.pieces(most)).collect();
     let rows: Vec<usize> = units.iter().map(Unit::rows).collect();
     let mut count = rows.iter().sum::<usize>().div_ceil(most);

@@ -10,24 +10,25 @@ const EVEN_WITHIN: u64 = 200;
 /// The processes that train one run together. Each must make the same calls in the same order, and
 /// a sum must give every one of them the same bits.
 pub trait Ranks: Send + Sync {
-    /// This one's number, from 0.
+    /// This process's number, from 0.
     fn rank(&self) -> usize;
-    /// How many there are, this one included.
+    /// The number of processes, this one included.
     fn count(&self) -> usize;
     /// Replaces each value with its sum over the ranks.
     fn sum(&self, values: &mut [f32]);
-    /// Likewise for counts and losses.
+    /// Does what [`Self::sum`] does, for counts and losses.
     fn total(&self, values: &mut [f64]);
 }
 
-/// One rank's units of an update, in their order, and as much work as any other's. It may get none.
+/// Returns this rank's units of an update, in their order. Each rank gets about as much work, and
+/// one may get none.
 pub(super) fn share<'a>(
     units: Vec<Unit<'a>>,
     model: &Transformer,
     ranks: &dyn Ranks,
 ) -> Vec<Unit<'a>> {
     let (shape, vocabulary) = (&model.shape, model.embedding.shape[0]);
-    // Multiply-adds for a row, over the width.
+    // These count the multiply-adds of a row, divided by the width.
     let layer = 4 * shape.width + 2 * shape.feed_forward;
     let crossing = 2 * shape.width * shape.decoder_layers;
     let read = (layer * shape.encoder_layers + crossing) as u64;
@@ -35,14 +36,14 @@ pub(super) fn share<'a>(
     let cost = |unit: &Unit| {
         read * (unit.dialogue.context.len() + 1) as u64 + written * unit.tokens() as u64
     };
-    let owners = deal(&units.iter().map(cost).collect::<Vec<_>>(), ranks.count());
+    let owners = assign(&units.iter().map(cost).collect::<Vec<_>>(), ranks.count());
     let owned = units.into_iter().zip(owners).filter(|&(_, owner)| owner == ranks.rank());
     owned.map(|(unit, _)| unit).collect()
 }
 
-/// The rank of each cost. The dearest go first, each to the idlest rank. Then the busiest and the
+/// Gives each cost a rank. The largest go first, each to the idlest rank. Then the busiest and the
 /// idlest trade, which a short update needs: it has few units to even things out with.
-fn deal(costs: &[u64], ranks: usize) -> Vec<usize> {
+fn assign(costs: &[u64], ranks: usize) -> Vec<usize> {
     let mut waiting: BinaryHeap<_> = costs.iter().copied().zip(0..).collect();
     let (mut loads, mut owners) = (vec![0; ranks], vec![0; costs.len()]);
     let idlest = |loads: &[u64]| (0..ranks).min_by_key(|&rank| loads[rank]).unwrap_or(0);
@@ -84,7 +85,7 @@ mod tests {
             costs in prop::collection::vec(1..1000u64, 0..60),
             ranks in 1..9usize,
         ) {
-            let (owners, mut loads) = (deal(&costs, ranks), vec![0; ranks]);
+            let (owners, mut loads) = (assign(&costs, ranks), vec![0; ranks]);
             costs.iter().zip(&owners).for_each(|(cost, &owner)| loads[owner] += cost);
             loads.sort_unstable();
             prop_assert!(loads[ranks - 1] - loads[0] <= costs.iter().copied().max().unwrap_or(0));
@@ -93,6 +94,6 @@ mod tests {
 
     #[test]
     fn a_trade_evens_out_what_dealing_in_order_leaves() {
-        assert_eq!(deal(&[3, 3, 2, 2, 2], 2), [1, 1, 0, 0, 0]);
+        assert_eq!(assign(&[3, 3, 2, 2, 2], 2), [1, 1, 0, 0, 0]);
     }
 }

@@ -2,21 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Updates without an overflow, after which the scale doubles. It starts and grows as PyTorch's.
-const CALM_UPDATES: u32 = 2000;
+/// The scale doubles after this many updates without an overflow. It starts and grows as PyTorch's.
+const GROWTH_INTERVAL: u32 = 2000;
 const FIRST_POWER: u8 = 16;
 const HIGHEST_POWER: u8 = 24;
 
-/// A power of two, so that scaling and unscaling round nothing.
+/// The loss scale. It is a power of two, so that scaling and unscaling round nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct LossScale {
     power: u8,
-    calm: u32,
+    /// The updates since the scale last changed.
+    #[serde(rename = "calm")]
+    good_updates: u32,
 }
 
 impl Default for LossScale {
     fn default() -> Self {
-        Self { power: FIRST_POWER, calm: 0 }
+        Self { power: FIRST_POWER, good_updates: 0 }
     }
 }
 
@@ -28,14 +30,14 @@ impl LossScale {
 
     /// The scale to try after an overflow, unless this is already 1.
     pub(super) fn halved(self) -> Option<Self> {
-        Some(Self { power: self.power.min(HIGHEST_POWER).checked_sub(1)?, calm: 0 })
+        Some(Self { power: self.power.min(HIGHEST_POWER).checked_sub(1)?, good_updates: 0 })
     }
 
     /// The scale after an update that went well.
     pub(super) fn after_success(self) -> Self {
-        match self.calm < CALM_UPDATES - 1 {
-            true => Self { calm: self.calm + 1, ..self },
-            false => Self { power: self.power.min(HIGHEST_POWER - 1) + 1, calm: 0 },
+        match self.good_updates < GROWTH_INTERVAL - 1 {
+            true => Self { good_updates: self.good_updates + 1, ..self },
+            false => Self { power: self.power.min(HIGHEST_POWER - 1) + 1, good_updates: 0 },
         }
     }
 }
@@ -52,6 +54,6 @@ mod tests {
             [65536.0, 131072.0, 16777216.0]
         );
         let falling = std::iter::successors(Some(after(1999)), |it| it.halved());
-        assert_eq!(falling.last(), Some(LossScale { power: 0, calm: 0 }));
+        assert_eq!(falling.last(), Some(LossScale { power: 0, good_updates: 0 }));
     }
 }

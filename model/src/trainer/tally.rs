@@ -26,11 +26,13 @@ const MOST_SKIPPED_IN_A_ROW: u64 = 10;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counters {
     pub step: u64,
-    /// In training steps alone.
+    /// The time spent in training steps, without validation or saving.
     pub seconds: f64,
     /// Target tokens, and those of them that are words and not end tokens.
     pub tokens: u64,
     pub words: u64,
+    /// Input words that the sampler replaced, those of them that differ from the gold word, and
+    /// those that are nowhere in the gold reply.
     pub accepted: u64,
     pub changed: u64,
     pub new: u64,
@@ -42,7 +44,7 @@ pub struct Counters {
     pub skipped: u64,
     #[serde(default)]
     pub skipped_in_a_row: u64,
-    /// Under mixed precision, once an update has been made.
+    /// A run has this under mixed precision, once it has made an update.
     #[serde(default)]
     pub loss_scale: Option<LossScale>,
 }
@@ -57,7 +59,7 @@ impl Counters {
         }
     }
 
-    /// `None` if every update since the last was skipped, which leaves no loss to report.
+    /// Reports the updates since the last report, or `None` if every one of them was skipped.
     pub(super) fn progress(&mut self, steps: u64, levels: Levels) -> Option<Progress> {
         let (loss, tokens) = (take(&mut self.recent_loss), take(&mut self.recent_tokens));
         (tokens > 0).then(|| Progress {
@@ -99,7 +101,7 @@ impl Counters {
 }
 
 /// A batch whose results have not been read yet.
-struct Unread {
+struct UnreadBatch {
     step: u64,
     losses: Tensor<1>,
     mix: Mix,
@@ -108,9 +110,10 @@ struct Unread {
     contexts: Option<Vec<Vec<u32>>>,
 }
 
+/// Keeps the [`Counters`] up to date, without making each step wait for the device.
 pub struct Tally {
     pub counters: Counters,
-    unread: Vec<Unread>,
+    unread: Vec<UnreadBatch>,
     /// For each update of those batches, 1 if it was skipped.
     skips: Vec<Ids>,
 }
@@ -120,10 +123,10 @@ impl Tally {
         Self { counters, unread: Vec::new(), skips: Vec::new() }
     }
 
-    pub fn note(&mut self, batch: &Batch, losses: Tensor<1>, mix: Mix, traced: bool) {
+    pub fn add_batch(&mut self, batch: &Batch, losses: Tensor<1>, mix: Mix, traced: bool) {
         let contexts =
             traced.then(|| batch.examples.iter().map(|it| it.dialogue.context.clone()).collect());
-        self.unread.push(Unread {
+        self.unread.push(UnreadBatch {
             step: self.counters.step + 1,
             losses,
             mix,
@@ -155,7 +158,7 @@ impl Tally {
         let Some(device) = self.skips.first().map(Ids::device) else { return Ok(Vec::new()) };
         let mut transaction =
             self.skips.iter().cloned().fold(Transaction::default(), Transaction::register);
-        for Unread { losses, mix, .. } in &self.unread {
+        for UnreadBatch { losses, mix, .. } in &self.unread {
             transaction = transaction.register(losses.clone());
             if let Some(trace) = mix.trace.clone() {
                 transaction = transaction
@@ -182,7 +185,7 @@ impl Tally {
                 let ids = |data: TensorData| data.iter::<i32>().map(|id| id as u32).collect();
                 let (inputs, predicted, accepted) = (ids(next()), ids(next()), ids(next()));
                 let similarity = trace.similarity.as_ref().map(|_| next().iter::<f32>().collect());
-                Rows { inputs, predicted, accepted, similarity }
+                HostTrace { inputs, predicted, accepted, similarity }
             });
             if skipped[(unread.step - first) as usize] {
                 continue;
@@ -205,18 +208,18 @@ impl Tally {
 }
 
 /// A sampler's trace, on the host.
-struct Rows {
+struct HostTrace {
     inputs: Vec<u32>,
     predicted: Vec<u32>,
     accepted: Vec<u32>,
     similarity: Option<Vec<f32>>,
 }
 
-impl Rows {
+impl HostTrace {
     /// Adds to the counters. In a traced step it also describes each reply that has a prediction.
     fn count(
         &self,
-        unread: &Unread,
+        unread: &UnreadBatch,
         counters: &mut Counters,
         vocabulary: &Vocabulary,
     ) -> Vec<TracedSentence> {

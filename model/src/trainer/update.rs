@@ -1,32 +1,93 @@
-//! One update: its passes, the sum over ranks, and the optimiser.
+//! The training step: from a batch of pairs to new weights.
 
-use adapbridge_lab::{experiment::Precision, random::Purpose, schedule::Time};
+use adapbridge_lab::{experiment, random::Purpose, schedule::Time};
 use adapbridge_shaders::{
-    Adam, Targets, adam, backpropagate,
+    Adam, Precision, adam, backpropagate,
     token::{self, Ids},
 };
 
-use super::{Trainer, passes, ranks};
+use super::Trainer;
 use crate::{
-    Model, ModelError,
+    ModelError,
     batch::{Batch, Unit},
-    plan::cut_evenly,
+    objective::{self, Loss},
     sampler::{Mix, Probe},
+    transformer::{DECODER, ENCODER},
 };
 
 impl Trainer {
-    /// With no `time` the update is teacher-forced.
+    /// Makes one update, which is teacher-forced if there is no `time`. Returns a flag on the
+    /// device that is 1 if the gradient was not finite, in which case no weight has changed.
+    async fn try_update(
+        &mut self,
+        time: Option<Time>,
+        precision: Precision,
+        loss_scale: f64,
+    ) -> Result<Ids, ModelError> {
+        let (step, most_rows) = (self.step_count(), self.most_rows().await);
+        let (experiment, model) = (&self.model.experiment, &self.model.transformer);
+        let objective = objective::from_settings(experiment);
+
+        // 1. Take the update's pairs. The loss is a mean over all their tokens, so the gradients
+        //    of several passes, or of several processes, only need adding.
+        let units = self.plan.update(&self.dataset.train, step);
+        let scale = loss_scale as f32 / units.iter().map(Unit::tokens).sum::<usize>() as f32;
+        for units in self.passes(units, most_rows) {
+            let batch = Batch::new(&units, experiment.seed, step, model.device());
+
+            // 2. Encode each context once.
+            let pass = model.learning(&batch.context_row_keys(Purpose::Dropout), ENCODER);
+            let memory = model.encode(&batch.contexts, pass.with_precision(precision));
+
+            // 3. The sampler chooses what the decoder reads, and the objective what the loss is.
+            //    Both may ask the model for predictions, which take no gradient.
+            let probe = Probe::new(model, &batch, &memory, &self.dataset.frequencies);
+            let mix = match time {
+                Some(time) => self.sampler.mix(&batch, time, &probe).await?,
+                None => Mix::gold(&batch),
+            };
+            let Loss { replies, context_of, inputs, dropout_keys, targets } =
+                objective.loss(&batch, &mix, time, &probe).await?;
+
+            // 4. Decode, and add the loss's gradient to that of the earlier passes.
+            let pass = model.learning(&dropout_keys, DECODER).with_precision(precision);
+            let hidden = model.decode(inputs, &replies, &context_of, &memory, pass);
+            // The backward pass can then free each layer's keys and values as it goes.
+            drop((probe, memory));
+            let (losses, _) = backpropagate(hidden, &model.embedding, &targets, scale, precision);
+            self.tally.add_batch(&batch, losses, mix, self.traces(step + 1));
+        }
+
+        // 5. Add the other processes' gradients, so that all of them make the same update.
+        if let Some(ranks) = self.ranks() {
+            model.parameters.change_gradient(|gradient| ranks.sum(gradient)).await?;
+        }
+
+        // 6. Clip the gradient, and let Adam move the weights.
+        let training = &experiment.training;
+        let settings = Adam {
+            update: step + 1,
+            rate: training.rate(step, self.plan.steps),
+            beta1: training.adam_beta1,
+            beta2: training.adam_beta2,
+            epsilon: training.adam_epsilon,
+            clip: training.clip,
+            loss_scale,
+        };
+        Ok(adam(&model.parameters, &settings))
+    }
+
+    /// Makes one update at the experiment's precision.
     ///
     /// Under mixed precision an update that overflows is made again at half the loss scale, so no
-    /// batch is lost. One that fails at a scale of 1 is skipped, and the scale was not to blame.
+    /// batch is lost. One that fails even at a scale of 1 is skipped, and leaves the scale as it was.
     pub(super) async fn update(&mut self, time: Option<Time>) -> Result<(), ModelError> {
-        let mixed = self.model.experiment.training.precision == Precision::Mixed;
+        let mixed = self.model.experiment.training.precision == experiment::Precision::Mixed;
+        let precision = if mixed { Precision::F16 } else { Precision::F32 };
         let mut scale = mixed.then(|| self.tally.counters.loss_scale.unwrap_or_default());
         loop {
-            self.model.transformer.parameters.multiply_in_half(mixed);
-            let skipped = self.try_update(time, scale.map_or(1.0, |it| it.factor())).await;
-            self.model.transformer.parameters.multiply_in_half(false);
-            let skipped = skipped?;
+            let factor = scale.map_or(1.0, |scale| scale.factor());
+            let skipped = self.try_update(time, precision, factor).await?;
             if let Some(tried) = scale {
                 if token::read_ids(skipped.clone()).await? == [0] {
                     self.tally.counters.loss_scale = Some(tried.after_success());
@@ -39,87 +100,5 @@ impl Trainer {
             self.tally.end_update(skipped);
             return Ok(());
         }
-    }
-
-    /// Returns whether Adam skipped it. Every rank has the same gradient by then, so they agree.
-    async fn try_update(&mut self, time: Option<Time>, loss_scale: f64) -> Result<Ids, ModelError> {
-        let (step, dataset) = (self.step_count(), self.dataset.clone());
-        let mut units = self.plan.update(&dataset.train, step);
-        // Over the whole update's tokens, so that the shares' gradients only need adding.
-        let scale = loss_scale as f32 / units.iter().map(Unit::tokens).sum::<usize>() as f32;
-        let mut batches = self.model.experiment.training.accumulation;
-        if let Some(ranks) = self.ranks() {
-            units = ranks::share(units, &self.model.transformer, ranks);
-            batches = batches.div_ceil(ranks.count());
-        }
-        let most = self.most_rows().await;
-        for batch in cut_evenly(&units.iter().map(Unit::tokens).collect::<Vec<_>>(), batches) {
-            for pass in passes::cut(&units[batch], most) {
-                self.learn(&pass, time, scale).await?;
-            }
-        }
-        let (training, parameters) =
-            (&self.model.experiment.training, &self.model.transformer.parameters);
-        if let Some(ranks) = self.ranks() {
-            parameters.change_gradient(|gradient| ranks.sum(gradient)).await?;
-        }
-        let settings = Adam {
-            update: step + 1,
-            rate: training.rate(step, self.plan.steps),
-            beta1: training.adam_beta1,
-            beta2: training.adam_beta2,
-            epsilon: training.adam_epsilon,
-            clip: training.clip,
-            loss_scale,
-        };
-        Ok(adam(parameters, &settings))
-    }
-
-    /// About the most rows in one pass through the model. A larger batch is cut into several, with
-    /// the same update. On a GPU the first call finds out how much memory is free.
-    pub async fn most_rows(&mut self) -> usize {
-        match self.most_rows {
-            Some(most) => most,
-            None => {
-                let most = passes::most_rows(&self.model.experiment, &self.model.transformer).await;
-                *self.most_rows.insert(most)
-            }
-        }
-    }
-
-    /// Overrules [`Self::most_rows`].
-    pub fn limit_rows(&mut self, most: usize) {
-        self.most_rows = Some(most.max(1));
-    }
-
-    /// Adds one batch's gradient: encode once, let the sampler mix the inputs, then decode them.
-    async fn learn(
-        &mut self,
-        units: &[Unit<'_>],
-        time: Option<Time>,
-        scale: f32,
-    ) -> Result<(), ModelError> {
-        let (Model { experiment, transformer: model, .. }, step) = (&self.model, self.step_count());
-        let batch = Batch::new(units, experiment.seed, step, model.device());
-        let memory = model
-            .encode(&batch.contexts, model.learning(&batch.context_row_keys(Purpose::Dropout), 0));
-        let mix = match time {
-            Some(time) => {
-                let probe = Probe::new(model, &batch, &memory, &self.dataset.frequencies);
-                self.sampler.mix(&batch, time, &probe).await?
-            }
-            None => Mix::gold(&batch),
-        };
-        let pass = model.learning(&batch.row_keys(Purpose::Dropout), 1);
-        let hidden =
-            model.decode(mix.inputs.clone(), &batch.replies, &batch.context_of, &memory, pass);
-        drop(memory);
-
-        let smoothing = experiment.training.label_smoothing as f32;
-        let targets =
-            Targets { labels: mix.labels.clone(), weights: mix.weights.clone(), smoothing };
-        let (losses, _) = backpropagate(hidden, &model.embedding, &targets, scale);
-        self.tally.note(&batch, losses, mix, self.traces(step + 1));
-        Ok(())
     }
 }

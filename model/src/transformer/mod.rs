@@ -1,57 +1,64 @@
-//! The encoder-decoder Transformer (Vaswani et al. 2017), written once on the fused operations.
+//! The Transformer: its weights, and the passes that training and decoding make through them.
+//!
+//! How the layers are arranged is left to an architecture, which is a file beside
+//! `encoder_decoder.rs` that implements the trait in `architecture.rs`.
 
+mod architecture;
+mod embedding;
+mod encoder_decoder;
 mod init;
 mod layers;
+mod pass;
 
-use std::{
-    ops::Range,
-    sync::{Mutex, PoisonError},
-};
+use std::{ops::Range, sync::Arc};
 
-use adapbridge_lab::{
-    experiment::{Model as Shape, NormPlacement},
-    random::Key,
-};
+use adapbridge_lab::{experiment::Model as Shape, random::Key};
 use adapbridge_shaders::{
-    Ancestry, Cache, Embedding, Layout, Norm, Parameters, Span, Spans, Weight, attention,
-    cached_attention, dense, embed, layer_norm,
+    Ancestry, Cache, Layout, Parameters, Precision, Span, Spans, Weight,
     token::{self, Ids},
 };
 use burn::tensor::{Device, Tensor};
 
 use crate::batch::Packed;
-pub use layers::Pass;
-use layers::{DecoderLayer, EncoderLayer};
+use architecture::{Architecture, DecoderInputs, Past};
+use encoder_decoder::EncoderDecoder;
+pub use pass::Pass;
 
-/// An encoder-decoder on packed rows, with its weights.
+/// The sides of the model, whose numbers keep their dropout apart in [`Transformer::learning`].
+pub const ENCODER: u32 = 0;
+pub const DECODER: u32 = 1;
+
+/// A Transformer on packed rows, with its weights.
 pub struct Transformer {
     pub parameters: Parameters,
-    /// `[vocabulary, width]`, shared by the encoder, the decoder and the output.
+    /// The token embedding, `[vocabulary, width]`, which is also the output projection.
     pub embedding: Weight,
     pub shape: Shape,
-    encoder: Vec<EncoderLayer>,
-    decoder: Vec<DecoderLayer>,
-    /// Under pre-norm, the norms after the encoder's last layer and the decoder's.
-    last_norms: Option<[Norm; 2]>,
-    /// `[positions, width]`, grown when a longer sentence comes.
-    sinusoids: Mutex<Tensor<2>>,
+    architecture: Box<dyn Architecture>,
 }
 
 /// Encoded contexts, as every decoder layer's keys and values: `[context rows, 2 × width]` each.
 pub struct Memory {
     layers: Vec<Tensor<2>>,
     contexts: Vec<Range<usize>>,
+    /// The precision of the pass that encoded them. Predictions from them are made at the same.
+    pub precision: Precision,
 }
 
 impl Memory {
     /// The same values, outside the autodiff graph.
     pub fn detached(&self) -> Self {
         let layers = self.layers.iter().map(|layer| layer.clone().without_autodiff()).collect();
-        Self { layers, contexts: self.contexts.clone() }
+        Self { layers, contexts: self.contexts.clone(), precision: self.precision }
     }
 
-    /// Each run of rows attends to its context. Adjacent runs with one context become one span.
-    fn spans(&self, readers: impl IntoIterator<Item = (Range<usize>, usize)>) -> Vec<Span> {
+    /// A pass for making predictions from these contexts, with no gradient or dropout.
+    pub fn inference_pass(&self) -> Pass {
+        Pass::default().with_precision(self.precision)
+    }
+
+    /// Lets each range of rows attend to its context. Neighbours with one context share a span.
+    fn spans(&self, readers: impl IntoIterator<Item = (Range<usize>, usize)>) -> Arc<Spans> {
         let mut spans: Vec<Span> = Vec::new();
         for (queries, context) in readers {
             match spans.last_mut() {
@@ -59,7 +66,7 @@ impl Memory {
                 _ => spans.push(Span { queries, keys: self.contexts[context].clone() }),
             }
         }
-        spans
+        Spans::new(spans, false)
     }
 }
 
@@ -68,132 +75,66 @@ impl Transformer {
     pub fn new(shape: &Shape, vocabulary: usize, device: &Device) -> Self {
         let mut layout = Layout::new(device);
         let [embedding] = layout.add([("embedding".into(), vec![vocabulary, shape.width])]);
-        let encoder =
-            (0..shape.encoder_layers).map(|n| EncoderLayer::new(&mut layout, n, shape)).collect();
-        let decoder =
-            (0..shape.decoder_layers).map(|n| DecoderLayer::new(&mut layout, n, shape)).collect();
-        let last_norms = (shape.norm == NormPlacement::Pre).then(|| {
-            ["encoder.norm", "decoder.norm"].map(|name| Norm::new(&mut layout, name, shape.width))
-        });
-        let sinusoids = Mutex::new(init::sinusoids(64, shape.width, device));
-        Self {
-            parameters: layout.finish(),
-            embedding,
-            shape: shape.clone(),
-            encoder,
-            decoder,
-            last_norms,
-            sinusoids,
-        }
+        let architecture = Box::new(EncoderDecoder::new(&mut layout, &embedding, shape, device));
+        Self { parameters: layout.finish(), embedding, shape: shape.clone(), architecture }
     }
 
     pub fn device(&self) -> &Device {
         self.parameters.device()
     }
 
-    /// A pass that learns, with dropout drawn from a key for each row. `side` tells the encoder's
-    /// draws from the decoder's.
+    /// A pass that records gradients, with dropout drawn from a key for each row. `side` is
+    /// [`ENCODER`] or [`DECODER`].
     pub fn learning(&self, keys: &[Key], side: u32) -> Pass {
         let keys: Vec<u32> = keys.iter().map(|key| key.with(side).0).collect();
-        Pass::learning(
-            (self.shape.dropout > 0.0)
-                .then(|| (self.shape.dropout, token::ids(&keys, self.device()))),
-        )
+        let rate = self.shape.dropout;
+        Pass::learning((rate > 0.0).then(|| (rate, token::ids(&keys, self.device()))))
     }
 
-    /// Runs the encoder, and projects its output for each of the decoder's layers.
+    /// Reads the contexts once, for any number of replies to each.
     pub fn encode(&self, contexts: &Packed, mut pass: Pass) -> Memory {
-        let tokens = token::ids(&contexts.tokens, self.device());
-        let mut x = self.embed(tokens, &contexts.positions, &mut pass); // [context rows, width]
-        let own = Spans::within(contexts.sentences.iter().cloned(), false);
-        for layer in &self.encoder {
-            x = layer
-                .attend
-                .apply(&x, &mut pass, |qkv| attention(qkv, None, &own, self.shape.heads));
-            x = layer.feed_forward.apply(&x, &mut pass);
-        }
-        if let Some([norm, _]) = &self.last_norms {
-            x = layer_norm(&x, norm);
-        }
-        let layers =
-            self.decoder.iter().map(|layer| dense(&x, &layer.memory, None, None)).collect();
-        Memory { layers, contexts: contexts.sentences.clone() }
+        let layers = self.architecture.encode(contexts, &mut pass);
+        Memory { layers, contexts: contexts.sentences.clone(), precision: pass.precision() }
     }
 
-    /// The hidden states, `[rows, width]`, for `inputs` laid out as `replies`. Each row sees the
-    /// rows before it in its reply, and context `context_of[reply]`.
+    /// Returns the hidden states, `[rows, width]`, of `tokens` laid out as `replies`. Each row sees
+    /// the rows before it in its reply, and context `context_of[reply]`.
     pub fn decode(
         &self,
-        inputs: Ids,
+        tokens: Ids,
         replies: &Packed,
         context_of: &[usize],
         memory: &Memory,
         mut pass: Pass,
     ) -> Tensor<2> {
-        let x = self.embed(inputs, &replies.positions, &mut pass);
-        let own = Spans::within(replies.sentences.iter().cloned(), true);
-        let cross = memory.spans(replies.sentences.iter().cloned().zip(context_of.iter().copied()));
-        self.run_decoder(x, memory, cross, pass, |_, qkv| {
-            attention(qkv, None, &own, self.shape.heads)
-        })
+        let rows = || replies.sentences.iter().cloned();
+        let inputs = DecoderInputs {
+            tokens,
+            positions: &replies.positions,
+            past: Past::Rows(Spans::within(rows(), true)),
+            memory: &memory.layers,
+            memory_spans: memory.spans(rows().zip(context_of.iter().copied())),
+        };
+        self.architecture.decode(inputs, &mut pass)
     }
 
     /// Like [`Self::decode`] for one new token of each hypothesis, whose past is in `caches`.
     pub fn decode_next(
         &self,
-        inputs: &[u32],
+        tokens: &[u32],
         context_of: &[usize],
         memory: &Memory,
         caches: &[Cache],
         ancestry: &Ancestry,
     ) -> Tensor<2> {
-        let mut pass = Pass::default();
-        let positions = vec![ancestry.length as u32 - 1; inputs.len()];
-        let x = self.embed(token::ids(inputs, self.device()), &positions, &mut pass);
-        let cross = memory
-            .spans(context_of.iter().enumerate().map(|(row, &context)| (row..row + 1, context)));
-        self.run_decoder(x, memory, cross, pass, |layer, qkv| {
-            cached_attention(qkv, &caches[layer], ancestry, self.shape.heads)
-        })
-    }
-
-    fn run_decoder(
-        &self,
-        mut x: Tensor<2>,
-        memory: &Memory,
-        cross: Vec<Span>,
-        mut pass: Pass,
-        attend_to_past: impl Fn(usize, &Tensor<2>) -> Tensor<2>,
-    ) -> Tensor<2> {
-        let cross = Spans::new(cross, false);
-        for (index, (layer, memory)) in self.decoder.iter().zip(&memory.layers).enumerate() {
-            x = layer.attend.apply(&x, &mut pass, |qkv| attend_to_past(index, qkv));
-            x = layer
-                .cross
-                .apply(&x, &mut pass, |q| attention(q, Some(memory), &cross, self.shape.heads));
-            x = layer.feed_forward.apply(&x, &mut pass);
-        }
-        match &self.last_norms {
-            Some([_, norm]) => layer_norm(&x, norm),
-            None => x,
-        }
-    }
-
-    fn embed(&self, tokens: Ids, positions: &[u32], pass: &mut Pass) -> Tensor<2> {
-        let needed = positions.iter().max().map_or(0, |&last| last as usize + 1);
-        let mut sinusoids = self.sinusoids.lock().unwrap_or_else(PoisonError::into_inner);
-        if sinusoids.dims()[0] < needed {
-            *sinusoids =
-                init::sinusoids(needed.next_power_of_two(), self.shape.width, self.device());
-        }
-        let embedding = Embedding {
-            table: self.embedding.clone(),
-            sinusoids: sinusoids.clone(),
-            tokens,
-            positions: token::ids(positions, self.device()),
-            dropout: pass.next_dropout(),
+        let readers = context_of.iter().enumerate().map(|(row, &context)| (row..row + 1, context));
+        let inputs = DecoderInputs {
+            tokens: token::ids(tokens, self.device()),
+            positions: &vec![ancestry.length as u32 - 1; tokens.len()],
+            past: Past::Cached(caches, ancestry),
+            memory: &memory.layers,
+            memory_spans: memory.spans(readers),
         };
-        drop(sinusoids);
-        embed(embedding, pass.learns())
+        self.architecture.decode(inputs, &mut memory.inference_pass())
     }
 }

@@ -1,11 +1,14 @@
-use adapbridge_lab::random::Key;
+use adapbridge_lab::{corpus::turns, random::Key};
 use adapbridge_model::{
     Device,
     batch::Packed,
+    decoder::{Beam, Decoder, Sampling},
     search::{Hypothesis, Query, Search},
-    token::{END, UNKNOWN},
+    token::{END, FIRST_WORD, UNKNOWN},
     transformer::{Pass, Transformer},
 };
+
+use adapbridge_shaders::Quantity;
 
 use crate::rig::*;
 
@@ -104,4 +107,60 @@ fn a_reply_does_not_depend_on_the_group_that_it_is_decoded_in() {
     for (found, query) in found.iter().zip(&queries) {
         assert_eq!(found[0].words, alone[query.context][0].words);
     }
+}
+
+/// A model whose hidden state is all ones, so that a token's logit is the sum of its embedding.
+fn with_logits(logits: &[f32], device: &Device) -> Transformer {
+    let shape = experiment("teacher", "norm=pre").model;
+    let model = Transformer::new(&shape, logits.len(), device);
+    model.parameters.load(Quantity::Value, |weight, values| match &*weight.name {
+        "embedding" => {
+            values.chunks_mut(shape.width).zip(logits).for_each(|(row, &it)| row[0] = it)
+        }
+        "decoder.norm.bias" => values.fill(1.0),
+        _ => (),
+    });
+    model
+}
+
+#[test]
+fn no_decoder_generates_a_special_token_though_a_sampler_may_predict_the_unknown_one() {
+    // Padding, the start token and the unknown token are far likelier than the three words.
+    let logits = [9.0, 9.0, -30.0, 9.0, 0.0, 1.0, 0.5];
+    let queries = [Query { context: 0, key: Key(1), shortest: 1, longest: 4 }];
+    for device in [Device::flex(), gpu()] {
+        let model = with_logits(&logits, &device);
+        let memory = model.encode(&Packed::contexts(CONTEXTS), Pass::default());
+        let replies = |decoder: &dyn Decoder, count| -> Vec<Vec<u32>> {
+            let found = block_on(decoder.decode(&model, &memory, &queries, count)).unwrap();
+            found.concat().into_iter().map(|hypothesis| hypothesis.words).collect()
+        };
+        assert_eq!(replies(&Beam { width: 1, length_penalty: 1.0 }, 1), [[5; 4]]);
+        let beam = replies(&Beam { width: 2, length_penalty: 1.0 }, 2);
+        assert!(beam.len() == 2 && beam[0] == [5; 4], "{beam:?}");
+        assert!(beam.concat().iter().all(|&token| token >= FIRST_WORD), "{beam:?}");
+
+        let sampled = replies(&Sampling { temperature: 1.0 }, 500).concat();
+        let total: f32 = logits[FIRST_WORD as usize..].iter().map(|logit| logit.exp()).sum();
+        assert!(sampled.len() == 2000 && sampled.iter().all(|&token| token >= FIRST_WORD));
+        for word in FIRST_WORD..7 {
+            let share = sampled.iter().filter(|&&token| token == word).count() as f32 / 2000.0;
+            assert!((share - logits[word as usize].exp() / total).abs() < 0.04, "{word}: {share}");
+        }
+
+        let greedy = Search { beam: 1, length_penalty: 0.0, noise: 0.0 };
+        let predicted = block_on(greedy.run(&model, &memory, &queries)).unwrap();
+        assert_eq!(predicted[0][0].words, [UNKNOWN; 4]);
+    }
+}
+
+#[test]
+fn a_context_to_reply_to_loses_its_oldest_turns_as_a_test_context_does() {
+    let context = turns::join(&["a b c", "d e", "f g h"]);
+    let pairs = vec![(context.clone(), "yes".into())];
+    let run = Run::new(&experiment("teacher", "max_length=7"), &pairs, None, &Device::flex());
+    let model = run.trainer.model();
+    let (read, cut) = model.read(&[&context, ""]).unwrap();
+    assert_eq!((model.vocabulary.decode(&read[0]), read[1].len(), cut), ("d e f g h".into(), 0, 0));
+    assert_eq!(read[0], run.trainer.dataset().test.encoded[0].context);
 }

@@ -34,9 +34,10 @@ fn logs(model: &Model, context: &[u32], words: &[u32]) -> Vec<Vec<f32>> {
     log_probabilities(&model.transformer, &[encoded(context, &[words])])
 }
 
-/// Of the tokens that can be said, which are those from the end token on.
+/// The likeliest of the tokens that can be generated: the words, and the end token.
 fn likeliest(logs: &[f32], may_end: bool) -> u32 {
-    let tokens = (END..logs.len() as u32).filter(|&token| may_end || token != END);
+    let tokens =
+        (END..logs.len() as u32).filter(|&token| token != UNKNOWN && (may_end || token != END));
     tokens.max_by(|&a, &b| logs[a as usize].total_cmp(&logs[b as usize])).unwrap()
 }
 
@@ -155,7 +156,9 @@ fn sampled_continuations_follow_the_models_distribution() {
     let keys: Vec<Key> = (0..4000).map(|draw| Key::new(1, Purpose::Exposure).with(draw)).collect();
     let replies = block_on(model.continue_prefixes(&[start; 4000], Some(&keys), 2)).unwrap();
     assert!(replies.iter().all(|reply| reply.starts_with(start.1)));
-    let chances: Vec<f32> = logs(model, start.0, start.1)[1].iter().map(|log| log.exp()).collect();
+    let mut chances: Vec<f32> =
+        logs(model, start.0, start.1)[1].iter().map(|log| log.exp()).collect();
+    chances[UNKNOWN as usize] = 0.0;
     let sayable: f32 = chances[END as usize..].iter().sum();
     for token in END..chances.len() as u32 {
         let count = replies.iter().filter(|reply| *reply.get(1).unwrap_or(&END) == token).count();
@@ -169,7 +172,7 @@ fn sampled_continuations_follow_the_models_distribution() {
 
 #[test]
 fn a_teacher_forced_model_errs_several_times_as_much_on_its_own_prefixes() {
-    let trainer = on_grammar("steps=800", &Device::flex());
+    let trainer = on_grammar("steps=1200", &Device::flex());
     let exposure = block_on(trainer.model().exposure(&trainer.dataset().test)).unwrap();
     let scores = exposure.grammar.unwrap();
     assert!(

@@ -105,6 +105,6 @@ fn cutting_the_gpus_work_into_short_submissions_changes_no_bit() {
     let experiment = experiment("adapbridge", "steps=2 start=0 alpha=1 beta=0.3 batch_tokens=128");
     let run = || Run::new(&experiment, &dialogue(), None, &gpu()).until(2).weight_bits();
     let whole = run();
-    adapbridge_model::device::limit_submissions(1 << 16);
+    adapbridge_model::device::limit_submissions(&gpu(), 1 << 16);
     assert_eq!(run(), whole);
 }

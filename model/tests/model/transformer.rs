@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use adapbridge_lab::random::{Key, Purpose};
 use adapbridge_model::{Device, dataset::Encoded, token, transformer::Transformer};
-use adapbridge_shaders::{Quantity, Targets, backpropagate};
+use adapbridge_shaders::{Precision, Quantity, Targets, backpropagate, random};
 
 use crate::rig::*;
 
@@ -23,7 +23,7 @@ fn loss(model: &Transformer) -> f64 {
     let hidden = model.decode(batch.gold.clone(), &batch.replies, &batch.context_of, &memory, pass);
     let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], model.device());
     let targets = Targets { labels: batch.labels, weights, smoothing: 0.1 };
-    let (losses, _) = backpropagate(hidden, &model.embedding, &targets, 1.0);
+    let (losses, _) = backpropagate(hidden, &model.embedding, &targets, 1.0, Precision::F32);
     block_on(token::read_floats(losses)).unwrap().into_iter().map(f64::from).sum()
 }
 
@@ -82,6 +82,14 @@ fn every_weights_gradient_agrees_with_finite_differences() {
 fn distance(a: &[Vec<f32>], b: &[Vec<f32>]) -> f32 {
     assert_eq!(a.len(), b.len());
     a.concat().iter().zip(b.concat()).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+}
+
+#[test]
+fn the_kernels_hash_is_the_one_that_keys_use() {
+    for (key, value) in [(0, 0), (1, 7), (0x9e37_79b9, 12_345), (u32::MAX, u32::MAX)] {
+        assert_eq!(random::hash(key, value), Key(key).with(value).0);
+        assert_eq!(random::uniform(key), Key(key).uniform());
+    }
 }
 
 #[test]
