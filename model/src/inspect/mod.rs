@@ -16,7 +16,7 @@ use crate::{
     Model, ModelError, Trainer,
     batch::{Batch, Example, Unit},
     dataset::Encoded,
-    transformer::Pass,
+    transformer::{ENCODER, Pass},
 };
 
 /// The most tokens that a typed reply may have. Its matrix has the square of this many cells.
@@ -68,7 +68,7 @@ impl Trainer {
         let batch = Batch::new(&[unit], experiment.seed, draws, transformer.device());
         let pass = match pair {
             PairChoice::Upcoming(_) => {
-                transformer.learning(&batch.context_row_keys(Purpose::Dropout), 0)
+                transformer.learning(&batch.context_row_keys(Purpose::Dropout), ENCODER)
             }
             _ => Pass::default(),
         };

@@ -5,7 +5,6 @@ use std::ops::Range;
 use adapbridge_lab::{
     event::Levels,
     metrics::question::{self, Coin, Inspection, NextToken, Origin, Word},
-    random::Key,
     schedule::Time,
 };
 use adapbridge_shaders::{
@@ -166,10 +165,9 @@ impl Model {
         rows: Range<usize>,
     ) -> Result<Vec<NextToken>, ModelError> {
         let labels = self.probabilities_of(batch.labels.clone(), hidden).await?;
-        let pick = |(slot, row)| Pick { row, slot, key: Key::default(), ending: Ending::Allowed };
+        let pick = |(slot, row)| Pick { row, slot, key: 0, ending: Ending::Allowed };
         let picks: Vec<Pick> = rows.clone().enumerate().map(pick).collect();
-        let choice =
-            Choice { picks: &picks, slots: picks.len(), best: LIKELIEST, noise: 0.0, scored: true };
+        let choice = Choice { best: LIKELIEST, scored: true, ..Choice::greedy(&picks) };
         let chosen = choose(hidden, &self.transformer.embedding, &choice);
         let tokens = token::read_ids(chosen.tokens).await?;
         let scores = token::read_floats(chosen.scores).await?;

@@ -14,7 +14,7 @@ use crate::{
     ModelError,
     batch::{Batch, Packed},
     search::{Hypothesis, Query, Search},
-    transformer::{Memory, Pass, Transformer},
+    transformer::{Memory, Transformer},
 };
 
 /// What a sampler may ask of the model, any number of times in a step.
@@ -76,7 +76,7 @@ impl<'a> Probe<'a> {
             picks.extend(slots.map(|slot| Pick {
                 row: row(slot),
                 slot,
-                key: keys[slot],
+                key: keys[slot].0,
                 ending: Ending::Banned,
             }));
             prefixes.push(batch.replies.tokens[rows.start..last].iter().copied());
@@ -86,9 +86,10 @@ impl<'a> Probe<'a> {
             return token::ids(&vec![NONE; batch.rows()], device);
         }
         let inputs = token::ids(&prefixes.tokens, device);
-        let hidden =
-            self.model.decode(inputs, &prefixes, &context_of, &self.memory, Pass::default());
-        let choice = Choice { picks: &picks, slots: batch.rows(), best: 1, noise, scored: false };
+        let pass = self.memory.inference_pass();
+        let hidden = self.model.decode(inputs, &prefixes, &context_of, &self.memory, pass);
+        let (slots, precision) = (batch.rows(), self.memory.precision);
+        let choice = Choice { slots, noise, precision, ..Choice::greedy(&picks) };
         let predicted = choose(&hidden, &self.model.embedding, &choice).tokens;
         let origin =
             if noise > 0.0 { Origin::Sample { temperature: noise } } else { Origin::Argmax };
@@ -99,7 +100,8 @@ impl<'a> Probe<'a> {
     /// `[rows, vocabulary]`: the log-probabilities of each row's label, given any `inputs`.
     pub fn log_probabilities(&self, inputs: Ids) -> Tensor<2> {
         let Batch { replies, context_of, .. } = self.batch;
-        let hidden = self.model.decode(inputs, replies, context_of, &self.memory, Pass::default());
+        let pass = self.memory.inference_pass();
+        let hidden = self.model.decode(inputs, replies, context_of, &self.memory, pass);
         log_softmax(hidden.matmul(self.embedding().transpose()), 1)
     }
 

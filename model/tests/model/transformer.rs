@@ -1,7 +1,12 @@
 use std::collections::HashMap;
 
 use adapbridge_lab::random::{Key, Purpose};
-use adapbridge_model::{Device, dataset::Encoded, token, transformer::Transformer};
+use adapbridge_model::{
+    Device,
+    dataset::Encoded,
+    token,
+    transformer::{DECODER, ENCODER, Transformer},
+};
 use adapbridge_shaders::{Precision, Quantity, Targets, backpropagate, random};
 
 use crate::rig::*;
@@ -17,9 +22,11 @@ fn dialogues() -> Vec<Encoded> {
 fn loss(model: &Transformer) -> f64 {
     let dialogues = dialogues();
     let batch = batch(&dialogues, model.device());
-    let memory =
-        model.encode(&batch.contexts, model.learning(&batch.context_row_keys(Purpose::Dropout), 0));
-    let pass = model.learning(&batch.row_keys(Purpose::Dropout), 1);
+    let memory = model.encode(
+        &batch.contexts,
+        model.learning(&batch.context_row_keys(Purpose::Dropout), ENCODER),
+    );
+    let pass = model.learning(&batch.row_keys(Purpose::Dropout), DECODER);
     let hidden = model.decode(batch.gold.clone(), &batch.replies, &batch.context_of, &memory, pass);
     let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], model.device());
     let targets = Targets { labels: batch.labels, weights, smoothing: 0.1 };
