@@ -204,20 +204,24 @@ impl Task {
     }
 }
 
-/// A button that deletes `what` and then offers to undo that. A double click counts once.
+/// A click handler that ignores the second click of a double click.
+pub fn single_click(action: impl Fn()) -> impl Fn(leptos::ev::MouseEvent) {
+    move |event| {
+        if event.detail() < 2 {
+            action();
+        }
+    }
+}
+
+/// A button that deletes `what` and then offers to undo that.
 pub fn delete_button(
     label: &'static str,
     what: Signal<String>,
     deleted: Signal<bool>,
     toggle: Box<dyn Fn()>,
 ) -> AnyView {
-    let click = move |event: leptos::ev::MouseEvent| {
-        if event.detail() < 2 {
-            toggle();
-        }
-    };
     view! {
-        <button type="button" class="small delete" on:click=click>
+        <button type="button" class="small" on:click=single_click(toggle)>
             {move || if deleted.get() { "Undo" } else { label }}
             <span class="unseen">{move || format!("{} {}", if deleted.get() { " the removal of" } else { "" }, what.get())}</span>
         </button>

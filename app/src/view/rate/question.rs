@@ -2,18 +2,18 @@
 
 use leptos::{html, prelude::*};
 
+use crate::view::controls::single_click;
+
 /// Shows `question` while `asking` is true. The focus starts on Cancel, so a second press of a key
 /// agrees to nothing.
 pub fn ask(asking: RwSignal<bool>, question: String, yes: String, action: Callback<()>) -> AnyView {
     let shown = move || {
         let (cancel, yes) = (NodeRef::<html::Button>::new(), yes.clone());
         cancel.on_load(|button| _ = button.focus());
-        let agree = move |event: leptos::ev::MouseEvent| {
-            if event.detail() < 2 {
-                asking.set(false);
-                action.run(());
-            }
-        };
+        let agree = single_click(move || {
+            asking.set(false);
+            action.run(());
+        });
         view! {
             <div class="notice" role="alertdialog" aria-label=question.clone()>
                 <p>{question.clone()}</p>

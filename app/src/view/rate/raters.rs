@@ -10,7 +10,7 @@ use super::{
     scoring::NAME_FIELD,
     state::{OpenSheet, RatingState, new_rater},
 };
-use crate::view::controls::{Action, delete_button};
+use crate::view::controls::{Action, delete_button, single_click};
 
 pub fn raters(state: RatingState, open: Arc<OpenSheet>) -> AnyView {
     let total = open.replies;
@@ -38,12 +38,7 @@ pub fn raters(state: RatingState, open: Arc<OpenSheet>) -> AnyView {
     let version = move |version: Rater| {
         let text =
             format!("Another version of {} has {} scores.", version.label(), version.scores.len());
-        // The second click of a double click would switch back again.
-        let choose = move |event: leptos::ev::MouseEvent| {
-            if event.detail() < 2 {
-                state.choose_version(version.clone());
-            }
-        };
+        let choose = single_click(move || state.choose_version(version.clone()));
         view! {
             <div class="notice">
                 <p>{text}</p>

@@ -34,9 +34,11 @@ pub struct RatingState {
     pub removed: RwSignal<Panel>,
     /// Versions of raters' scores that lost to a later one in a merge, and can be chosen instead.
     pub other_versions: RwSignal<Vec<Rater>>,
-    /// What the last files did, and what was wrong with them.
+    /// What opening the last files did.
     pub notice: RwSignal<String>,
+    /// Why a file or a kept sheet could not be opened.
     pub refused: RwSignal<Option<PageError>>,
+    /// Why the latest scores are not in the browser's storage.
     pub save_error: RwSignal<Option<PageError>>,
 }
 
