@@ -130,11 +130,7 @@ pub async fn run(arguments: Devices) -> Result<()> {
 }
 
 fn print(listing: &Listing, each_kernel: bool) -> Result<()> {
-    let table = |header: &[&str], rows| Table {
-        header: header.iter().map(|&it| it.into()).collect(),
-        rows,
-        notes: Vec::new(),
-    };
+    let table = |header: &[&str], rows: Vec<Vec<String>>| Table::new(header.iter().copied(), rows);
     let cpu = ["cpu", &format!("{} threads", listing.cpu_threads), "", "", "no", "the reference"];
     let rows = listing.adapters.iter().map(Checked::row).chain([cpu.map(String::from).into()]);
     output::print(table(&["device", "name", "kind", "driver", "f16", "kernels"], rows.collect()))?;

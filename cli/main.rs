@@ -7,7 +7,6 @@ mod completions;
 mod data;
 mod devices;
 mod evaluate;
-mod export;
 mod folder;
 mod generate;
 mod inspect;

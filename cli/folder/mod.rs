@@ -20,7 +20,6 @@ use adapbridge_model::checkpoint::{Checkpoint, ValidationHistory};
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::export;
 pub use lock::Lock;
 pub use log::Log;
 pub use scores::Scores;
@@ -105,10 +104,11 @@ pub async fn write(path: &Path, name: &str, text: &str) -> Result<()> {
 
 /// Writes the report. With a number of contexts to rate, it writes the files for a paper too.
 pub async fn write_results(path: &Path, outcomes: &[Outcome], rated: Option<usize>) -> Result<()> {
-    for (name, text) in rated.map(|rated| export::files(outcomes, rated)).unwrap_or_default() {
+    let Some(rated) = rated else { return write(path, REPORT, &report::html(outcomes)).await };
+    for (name, text) in report::files(outcomes, rated) {
         write(path, &name, &text).await?;
     }
-    write(path, REPORT, &report::html(outcomes)).await
+    Ok(())
 }
 
 pub async fn copy(from: &Path, to: &Path, name: &str) -> Result<()> {

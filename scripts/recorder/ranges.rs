@@ -43,15 +43,10 @@ pub fn table(binary: &Binary, link: &str, measures: &[Measure]) -> Result<String
         let own = outcomes.iter().filter(|run| run.name == *name);
         let changed = Band::of(own.map(|run| run.summary.rates.changed));
         let cells = measures().map(cell).chain([changed.map(|band| format!("{:.1}%", band.mean))]);
-        [name.clone()].into_iter().chain(cells.flatten()).collect()
+        [name.clone()].into_iter().chain(cells.flatten()).collect::<Vec<_>>()
     };
     let header = ["Sampler"].into_iter().chain(measures().map(Measure::name)).chain(["Changed"]);
-    let table = Table {
-        header: header.map(String::from).collect(),
-        rows: race.racers.iter().map(row).collect(),
-        notes: Vec::new(),
-    };
-    Ok(table.to_markdown())
+    Ok(Table::new(header, race.racers.iter().map(row)).to_markdown())
 }
 
 /// The comparison of a link, with or without the page's address before its `#`.

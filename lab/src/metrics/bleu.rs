@@ -110,5 +110,6 @@ impl SubAssign<&Self> for Counts {
 pub fn sentence_bleu<T: Copy + Eq + Hash>(hypothesis: &[T], reference: &[T], order: usize) -> f64 {
     let mut ngrams = Ngrams::default();
     ngrams.load(hypothesis);
-    Counts::new(hypothesis.len(), ngrams.meet(reference), [reference.len()]).nltk_smoothed(order)
+    Counts::new(hypothesis.len(), ngrams.match_reference(reference), [reference.len()])
+        .nltk_smoothed(order)
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::exposure::GrammarScores;
+use super::exposure::GrammarScores;
 
 /// An event, and when it happened.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub enum Event {
         step: u64,
         ppl: f64,
     },
-    /// Follows each validation on a grammar.
+    /// This event follows each validation on a grammar.
     Grammar {
         step: u64,
         #[serde(flatten)]
@@ -67,9 +67,9 @@ pub struct Levels {
 pub struct Rates {
     /// The prediction became the next input.
     pub accepted: f64,
-    /// Accepted, and differs from the gold word.
+    /// The prediction was accepted, and differs from the gold word.
     pub changed: f64,
-    /// Accepted, and not in the reference at all.
+    /// The prediction was accepted, and is nowhere in the reference.
     pub new: f64,
 }
 
@@ -108,7 +108,7 @@ struct Thinned {
 }
 
 impl History {
-    /// Records of one kind, at most.
+    /// The most records of one kind that are kept.
     pub const MOST: usize = 2048;
 
     pub fn push(&mut self, record: Record) {
@@ -130,7 +130,7 @@ impl History {
         kind.seen += 1;
     }
 
-    /// In the order in which they came.
+    /// The kept records, in the order in which they came.
     pub fn records(&self) -> Vec<Record> {
         let mut all: Vec<_> =
             self.0.iter().flat_map(|kind| kind.kept.iter().chain(&kind.latest)).collect();

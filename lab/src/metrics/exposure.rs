@@ -14,7 +14,7 @@ pub struct Exposure {
     pub accuracy_on_own: f64,
     #[serde(flatten)]
     pub grammar: Option<GrammarScores>,
-    /// The first is for a reply's first token.
+    /// The measures at each position of a reply, starting with its first token.
     pub by_position: Vec<AtPosition>,
 }
 
@@ -23,10 +23,11 @@ pub struct Exposure {
 pub struct GrammarScores {
     /// R: the mean KL(truth ‖ model) of the next token, on prefixes that the model sampled.
     pub regret: f64,
-    /// G: the same on prefixes from the data.
+    /// G: the same divergence on prefixes from the data.
     pub error_on_gold: f64,
-    /// Percentages.
+    /// The percentage of replies that end validly after one wrong word.
     pub recovery: f64,
+    /// The percentages of greedy and of sampled replies that the grammar allows.
     pub valid_greedy: f64,
     pub valid_sampled: f64,
 }
@@ -37,7 +38,7 @@ pub struct AtPosition {
     pub replies: usize,
     pub accuracy_on_gold: f64,
     pub accuracy_on_own: f64,
-    /// G and R here, on the grammar.
+    /// G and R at this position, which only the grammar has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error_on_gold: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

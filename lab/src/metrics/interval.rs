@@ -2,19 +2,12 @@
 
 use std::f64::consts::FRAC_PI_2;
 
+/// A mean over seeds, and how far it may be from the mean over all possible seeds.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Estimate {
     pub mean: f64,
     /// Half the width of the 95% interval. One value gives none.
     pub margin: Option<f64>,
-}
-
-impl Estimate {
-    /// `mean ± margin`, to so many decimal places.
-    pub fn shown(self, places: usize) -> String {
-        let margin = self.margin.map(|margin| format!(" ± {margin:.places$}"));
-        format!("{:.places$}{}", self.mean, margin.unwrap_or_default())
-    }
 }
 
 /// The mean of at least one value, with its 95% interval.

@@ -30,7 +30,7 @@ impl<T> Default for Ngrams<T> {
 }
 
 impl<T: Copy + Eq + Hash> Ngrams<T> {
-    /// Starts on another hypothesis, in the same memory.
+    /// Replaces the hypothesis, and reuses the memory of the last one.
     pub fn load(&mut self, hypothesis: &[T]) {
         self.children.clear();
         self.children.shrink_to(64 * ORDER);
@@ -50,7 +50,7 @@ impl<T: Copy + Eq + Hash> Ngrams<T> {
 
     /// The hypothesis's n-grams of each order, each counted at most as often as this reference
     /// holds it.
-    pub fn meet(&mut self, reference: &[T]) -> [usize; ORDER] {
+    pub fn match_reference(&mut self, reference: &[T]) -> [usize; ORDER] {
         self.nodes.iter_mut().for_each(|node| node.in_this_reference = 0);
         let mut matches = [0; ORDER];
         for start in 0..reference.len() {
@@ -67,7 +67,8 @@ impl<T: Copy + Eq + Hash> Ngrams<T> {
         matches
     }
 
-    /// The same, at most as often as any one of the references met so far holds it.
+    /// The hypothesis's n-grams of each order, each counted at most as often as any one of the
+    /// references matched so far holds it.
     pub fn matches(&self) -> [usize; ORDER] {
         let mut matches = [0; ORDER];
         for node in &self.nodes {

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
+use super::{
     event::{Rates, Record},
-    experiment::Experiment,
-    metrics::{TextScores, exposure::Exposure},
+    exposure::Exposure,
+    scores::TextScores,
 };
+use crate::experiment::Experiment;
 
 /// The keys that `--json` prints. Scores are on the test split.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -16,7 +17,7 @@ pub struct Summary {
     pub steps: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resumed_from_step: Option<u64>,
-    /// Real target tokens, over the time of training steps alone.
+    /// The training speed. It counts no padding, and no time spent validating or saving.
     pub target_tokens_per_second: f64,
     pub ppl: f64,
     #[serde(flatten)]
@@ -56,7 +57,7 @@ pub struct Provenance {
     /// A hash of the program. A run that several builds trained has theirs joined by `+`.
     pub build: String,
     pub data_hash: String,
-    /// The devices that trained it, joined likewise.
+    /// The devices that trained the run, joined by `+`.
     #[serde(default)]
     pub trained_on: String,
     /// Which of the run's weights these are, such as `step 750`.
@@ -83,12 +84,24 @@ pub struct Sample {
 /// Everything that tables and reports show of one run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
-    /// The sampler's name, or a variant's. Runs of one name are its seeds.
+    /// The name of the sampler or the variant, which all the seeds of an experiment share.
     pub name: String,
     pub experiment: Experiment,
     pub summary: Summary,
     /// Progress and validation records, in order.
     pub records: Vec<Record>,
-    /// One for each distinct test context, in the same order for every run on the same data.
+    /// There is one for each distinct test context, in the same order for every run on the data.
     pub samples: Vec<Sample>,
+}
+
+impl Outcome {
+    /// The reply to each test context.
+    pub fn replies(&self) -> Vec<&str> {
+        self.samples.iter().map(|sample| sample.reply.as_str()).collect()
+    }
+
+    /// The references of each test context.
+    pub fn references(&self) -> Vec<Vec<String>> {
+        self.samples.iter().map(|sample| sample.references.clone()).collect()
+    }
 }

@@ -1,44 +1,47 @@
-//! Paired randomisation. A bootstrap would duplicate replies, which lowers Distinct by itself.
+//! Tests whether two systems differ, by paired randomisation. A bootstrap would not do, because it
+//! duplicates replies, which lowers Distinct by itself.
 //!
-//! All draws are made at once, a bit each, so the replies are walked once and not once a draw.
+//! Each random draw is one bit of a bit set, so one walk over the replies serves all the draws.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::tally::{Scorer, Sums, Tally};
-use crate::{
-    experiment::Tokenize,
+use super::{
+    measure::Measure,
+    scores::TextScores,
+    tally::{Scorer, Sums, Tally},
+};
+use crate::experiment::{
+    Tokenize,
     random::{Key, Purpose},
 };
 
+/// The number of random swaps that a test makes.
 pub const DRAWS: usize = 1000;
 /// Sums taken in another order differ by rounding, and a tie must count as a hit.
 const TIE: f64 = 1e-9;
-/// The place after the draws', where nothing is swapped.
+/// The index of an extra draw that swaps nothing, and so gives the observed scores.
 const OBSERVED: usize = DRAWS;
 const BITS: usize = u32::BITS as usize;
 
 /// A bit for each draw, and for [`OBSERVED`].
 type Draws = [u32; OBSERVED / BITS + 1];
 
-/// For each score, how often swapping two systems' replies at random, a context at a time, parts
-/// them at least as far as they are: (hits + 1) / (draws + 1).
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct PValues {
-    pub bleu2: f64,
-    pub bleu4: f64,
-    pub dist1: f64,
-    pub dist2: f64,
-    pub ah_bleu2: f64,
-    pub sacrebleu: f64,
-}
+/// A p-value for each tested measure, under the measure's key. It is how often swapping two systems'
+/// replies at random, a context at a time, parts their scores at least as far as they really are:
+/// (hits + 1) / (draws + 1).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct PValues(BTreeMap<String, f64>);
 
 impl PValues {
-    /// In the order of [`super::TextScores::NAMES`].
-    pub fn to_array(self) -> [f64; 6] {
-        [self.bleu2, self.bleu4, self.dist1, self.dist2, self.ah_bleu2, self.sacrebleu]
+    /// Returns `None` for a measure that is not tested.
+    pub fn of(&self, measure: &Measure) -> Option<f64> {
+        self.0.get(measure.key).copied()
     }
 }
 
+/// Tests the difference between two systems' replies to the same contexts.
 pub fn p_values(
     a: &[String],
     b: &[String],
@@ -48,7 +51,7 @@ pub fn p_values(
     Scorer::new(references, tokenize).p_values(&[[a, b]])
 }
 
-/// The same test of a mean, given the two systems' difference on each context.
+/// Tests a mean by paired randomisation, given the two systems' difference on each context.
 pub fn p_value_of_differences(differences: &[f64]) -> f64 {
     let mut gaps = vec![differences.iter().sum::<f64>(); OBSERVED + 1];
     for (context, difference) in differences.iter().enumerate() {
@@ -61,7 +64,7 @@ impl Scorer {
     /// Tests the mean difference over seeds, each with both systems' replies. A context swaps in
     /// every seed at once, since its replies are not independent of each other.
     pub fn p_values<S: AsRef<str>>(&mut self, seeds: &[[&[S]; 2]]) -> PValues {
-        let mut gaps = vec![[0.0; 6]; OBSERVED + 1];
+        let mut gaps = vec![vec![0.0; OBSERVED + 1]; Measure::with_p_values().count()];
         for systems in seeds {
             let [a, b] = systems.map(|replies| self.tally(replies).tallies);
             let swaps: Vec<Draws> = (0..a.len()).map(swaps).collect();
@@ -69,18 +72,20 @@ impl Scorer {
             let [first, second] = [[&a, &b], [&b, &a]].map(|[kept, taken]| {
                 [0, 1].map(|order| distinct(kept, taken, &swaps, order, self.ids()[order]))
             });
-            for (draw, gaps) in gaps.iter_mut().enumerate() {
+            for (draw, moved) in moved.iter().enumerate() {
                 let [mut ours, mut theirs] = totals;
-                ours += &moved[draw];
-                theirs -= &moved[draw];
+                ours += moved;
+                theirs -= moved;
                 let ours = ours.scores(a.len(), [first[0][draw], first[1][draw]]);
                 let theirs = theirs.scores(a.len(), [second[0][draw], second[1][draw]]);
-                *gaps = std::array::from_fn(|score| gaps[score] + ours[score] - theirs[score]);
+                for (measure, gaps) in Measure::with_p_values().zip(&mut gaps) {
+                    let score = |scores: &TextScores| measure.of_text(scores).unwrap_or_default();
+                    gaps[draw] += score(&ours) - score(&theirs);
+                }
             }
         }
-        let [bleu2, bleu4, dist1, dist2, ah_bleu2, sacrebleu] =
-            std::array::from_fn(|score| p_value(|draw| gaps[draw][score]));
-        PValues { bleu2, bleu4, dist1, dist2, ah_bleu2, sacrebleu }
+        let tests = Measure::with_p_values().zip(gaps);
+        PValues(tests.map(|(it, gaps)| (it.key.into(), p_value(|draw| gaps[draw]))).collect())
     }
 }
 
@@ -123,7 +128,8 @@ fn moved(a: &[Tally], b: &[Tally], swaps: &[Draws]) -> Vec<Sums> {
     moved
 }
 
-/// In each draw, the distinct n-grams of a side that holds `taken`'s reply where it swaps.
+/// Counts, for each draw, the distinct n-grams of a system that has `taken`'s reply for each
+/// swapped context and `kept`'s for the others.
 fn distinct(
     kept: &[Tally],
     taken: &[Tally],

@@ -5,17 +5,17 @@ use std::ops::{AddAssign, SubAssign};
 use rustc_hash::FxHashMap;
 
 use super::{
-    TextScores,
     bleu::Counts,
     ngrams::Ngrams,
+    scores::TextScores,
     tokens::{Splitter, words},
 };
 use crate::experiment::Tokenize;
 
-/// The commonest replies whose share is reported.
+/// The number of commonest replies whose share is reported.
 const COMMONEST: usize = 10;
 
-/// What adds up over replies.
+/// The counts that can be summed over replies to give a corpus's scores.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Sums {
     nltk: Counts,
@@ -24,12 +24,19 @@ pub(super) struct Sums {
 }
 
 impl Sums {
-    /// The scores of [`TextScores::NAMES`], given the distinct words and bigrams.
-    pub fn scores(&self, replies: usize, distinct: [usize; 2]) -> [f64; 6] {
+    /// The scores that follow from these sums and from the numbers of distinct words and bigrams.
+    /// Only these can have p-values. The other scores are left at 0.
+    pub fn scores(&self, replies: usize, distinct: [usize; 2]) -> TextScores {
         let [dist1, dist2] = distinct.map(|count| count as f64 / self.nltk.length().max(1) as f64);
-        let best = self.best_bleu2 / replies.max(1) as f64;
-        [self.nltk.nltk(2), self.nltk.nltk(4), dist1, dist2, best, self.sacrebleu.sacrebleu()]
-            .map(|share| 100.0 * share)
+        TextScores {
+            bleu2: 100.0 * self.nltk.nltk(2),
+            bleu4: 100.0 * self.nltk.nltk(4),
+            dist1: 100.0 * dist1,
+            dist2: 100.0 * dist2,
+            ah_bleu2: 100.0 * (self.best_bleu2 / replies.max(1) as f64),
+            sacrebleu: 100.0 * self.sacrebleu.sacrebleu(),
+            ..TextScores::default()
+        }
     }
 }
 
@@ -63,10 +70,11 @@ pub(super) struct Tallied {
     pub scores: TextScores,
 }
 
+/// Gives each different word a number.
 #[derive(Default)]
-struct Words(FxHashMap<String, u32>);
+struct WordIds(FxHashMap<String, u32>);
 
-impl Words {
+impl WordIds {
     fn encode(&mut self, text: &str, splitter: Splitter) -> Vec<u32> {
         let id = |word: &str| match self.0.get(word) {
             Some(&id) => id,
@@ -82,13 +90,13 @@ impl Words {
 /// One context's references as word ids.
 struct References {
     ours: Vec<Vec<u32>>,
-    /// As sacreBLEU splits them, where that may differ.
+    /// The same references as sacreBLEU splits them, if that may differ from our splitting.
     theirs: Option<Vec<Vec<u32>>>,
 }
 
-/// A reply against all of its references at once, and against each alone.
+/// A reply's n-gram matches against all of its references at once, and against each alone.
 #[derive(Clone, Copy, Default)]
-struct Met {
+struct Matches {
     together: Counts,
     pair_by_pair: Counts,
     best_bleu2: f64,
@@ -98,7 +106,7 @@ struct Met {
 pub struct Scorer {
     references: Vec<References>,
     splitters: [Splitter; 2],
-    words: Words,
+    words: WordIds,
     bigrams: FxHashMap<[u32; 2], u32>,
     ngrams: Ngrams<u32>,
 }
@@ -107,7 +115,7 @@ impl Scorer {
     /// `references[i]` are all the references of context i. A blank one is no reference.
     pub fn new(references: &[Vec<String>], tokenize: Tokenize) -> Self {
         let (ours, theirs) = (Splitter::ours(tokenize), Splitter::sacrebleu(references));
-        let mut ids = Words::default();
+        let mut ids = WordIds::default();
         let encode = |texts: &Vec<String>| {
             let given = || texts.iter().filter(|text| words(text).next().is_some());
             let mut split = |splitter| given().map(|text| ids.encode(text, splitter)).collect();
@@ -139,11 +147,11 @@ impl Scorer {
         let (mut tallies, mut length_by_pair, mut repeats) = (Vec::new(), 0, 0);
         for (reply, references) in replies.iter().map(AsRef::as_ref).zip(&self.references) {
             let words = self.words.encode(reply, ours);
-            let nltk = meet(&mut self.ngrams, &words, &references.ours);
+            let nltk = match_references(&mut self.ngrams, &words, &references.ours);
             repeats += usize::from(self.ngrams.repeats_a_bigram());
             let sacrebleu = match &references.theirs {
                 None if ours.agrees(theirs, reply) => nltk,
-                split => meet(
+                split => match_references(
                     &mut self.ngrams,
                     &self.words.encode(reply, theirs),
                     split.as_ref().unwrap_or(&references.ours),
@@ -171,37 +179,29 @@ impl Scorer {
             ids.filter(|&&id| !std::mem::replace(&mut seen[id as usize], true)).count()
         });
         let percent = |part: usize, whole: usize| 100.0 * (part as f64 / whole.max(1) as f64);
-        let [bleu2, bleu4, dist1, dist2, ah_bleu2, sacrebleu] =
-            total.scores(tallies.len(), distinct);
         let scores = TextScores {
-            bleu2,
-            bleu4,
-            dist1,
-            dist2,
-            ah_bleu2,
-            sacrebleu,
             dist1_per_pair: percent(distinct[0], length_by_pair),
             dist2_per_pair: percent(distinct[1], length_by_pair),
             sacrebleu_per_pair: 100.0 * pair_by_pair.sacrebleu(),
             top10: percent(commonest(&tallies), tallies.len()),
             repeats: percent(repeats, tallies.len()),
             reply_length: total.nltk.length() as f64 / tallies.len().max(1) as f64,
-            similarity: None,
+            ..total.scores(tallies.len(), distinct)
         };
         Tallied { tallies, scores }
     }
 }
 
-fn meet(ngrams: &mut Ngrams<u32>, reply: &[u32], references: &[Vec<u32>]) -> Met {
+fn match_references(ngrams: &mut Ngrams<u32>, reply: &[u32], references: &[Vec<u32>]) -> Matches {
     ngrams.load(reply);
-    let mut met = Met::default();
+    let mut matches = Matches::default();
     for reference in references {
-        let alone = Counts::new(reply.len(), ngrams.meet(reference), [reference.len()]);
-        met.pair_by_pair += &alone;
-        met.best_bleu2 = met.best_bleu2.max(alone.nltk_smoothed(2));
+        let alone = Counts::new(reply.len(), ngrams.match_reference(reference), [reference.len()]);
+        matches.pair_by_pair += &alone;
+        matches.best_bleu2 = matches.best_bleu2.max(alone.nltk_smoothed(2));
     }
-    met.together = Counts::new(reply.len(), ngrams.matches(), references.iter().map(Vec::len));
-    met
+    matches.together = Counts::new(reply.len(), ngrams.matches(), references.iter().map(Vec::len));
+    matches
 }
 
 /// How many replies are one of the commonest.

@@ -59,7 +59,7 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(is_space).filter(|word| !word.is_empty())
 }
 
-/// As Python has it, with the four separator controls.
+/// White space as Python defines it, which includes the four separator control characters.
 fn is_space(character: char) -> bool {
     character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
 }
@@ -73,8 +73,8 @@ pub fn is_cjk(character: char) -> bool {
     )
 }
 
-/// The ranges of sacreBLEU's `zh`. The first, with curly quotes and dashes, comes from a slip in
-/// how it writes U+20000, and published scores include that slip.
+/// The ranges of sacreBLEU's `zh`. The first, with curly quotes and dashes, comes from a mistake
+/// in how it writes U+20000, and published scores include that mistake.
 fn is_zh(character: char) -> bool {
     matches!(
         u32::from(character),

@@ -1,17 +1,19 @@
 //! The report's charts. Seeds are merged, so its size does not grow with their number.
 
-use crate::{
-    metrics::outcome::Outcome,
-    report::chart::{self, LineChart, Measure, PositionMeasure, Positions, Run},
-};
+use html_escape::encode_text;
 
-pub(super) fn curves(outcomes: &[Outcome]) -> String {
-    figure(by_step(outcomes, &[Measure::Loss, Measure::Perplexity]), chart::CAPTION)
+use super::chart::{self, LineChart, Measure, PositionMeasure, Positions, Run};
+use crate::metrics::{measure::Basis, outcome::Outcome, systems::Systems};
+
+/// The training loss and the validation perplexity.
+pub(super) fn curves(systems: &Systems) -> String {
+    let caption = chart::CAPTION.to_owned() + &mismatches(systems);
+    figure(by_step(systems, &[Measure::Loss, Measure::Perplexity]), &caption)
 }
 
-/// Nothing, if no sampler ever mixed.
-pub(super) fn samplers(outcomes: &[Outcome]) -> String {
-    let charts = by_step(outcomes, &Measure::SAMPLER);
+/// Each sampler's schedule and rates. They are left out if no sampler ever mixed.
+pub(super) fn samplers(systems: &Systems) -> String {
+    let charts = by_step(systems, &Measure::SAMPLER);
     let mut points = charts.iter().flat_map(|chart| &chart.series).flat_map(|line| &line.points);
     if points.all(|point| point.1 == 0.0) {
         return String::new();
@@ -21,20 +23,50 @@ pub(super) fn samplers(outcomes: &[Outcome]) -> String {
     figure(charts, caption)
 }
 
-pub(super) fn exposure(outcomes: &[Outcome]) -> String {
-    let runs: Vec<Positions> = (outcomes.iter())
-        .map(|run| Positions { name: &run.name, positions: &run.summary.exposure.by_position })
+/// The exposure measures along a reply, and on a grammar also during training.
+pub(super) fn exposure(systems: &Systems) -> String {
+    let runs: Vec<Positions> = named_runs(systems)
+        .into_iter()
+        .map(|(name, run)| Positions { name, positions: &run.summary.exposure.by_position })
         .collect();
     let along = [PositionMeasure::Accuracy, PositionMeasure::Error]
         .map(|measure| chart::by_position(measure, &runs));
     let caption = "The gap between a dashed curve, on gold prefixes, and the solid one of its \
         colour, on the model's own, is the cost of reading its own words.";
-    figure(along.into(), caption) + &figure(by_step(outcomes, &Measure::GRAMMAR), "")
+    let caption = caption.to_owned() + &mismatches(systems);
+    figure(along.into(), &caption) + &figure(by_step(systems, &Measure::GRAMMAR), "")
 }
 
-fn by_step(outcomes: &[Outcome], measures: &[Measure]) -> Vec<LineChart> {
-    let runs: Vec<Run> =
-        outcomes.iter().map(|run| Run { name: &run.name, records: &run.records }).collect();
+/// A sentence for each system whose curves of per-token measures cannot be read against the
+/// baseline's.
+fn mismatches(systems: &Systems) -> String {
+    let mut sentences = String::new();
+    for system in &systems.all {
+        if !system.shares(Basis::TestSet) || !system.shares(Basis::ModelTokens) {
+            sentences += &format!(
+                " The curves of {} are on other data or per other tokens, so do not compare them \
+                 with those of {}.",
+                system.name, systems.all[0].name
+            );
+        }
+    }
+    sentences
+}
+
+/// Every run, with the name of its row in the tables.
+fn named_runs<'a>(systems: &'a Systems) -> Vec<(&'a str, &'a Outcome)> {
+    let mut runs = Vec::new();
+    for system in &systems.all {
+        runs.extend(system.runs.iter().map(|&run| (system.name.as_str(), run)));
+    }
+    runs
+}
+
+fn by_step(systems: &Systems, measures: &[Measure]) -> Vec<LineChart> {
+    let runs: Vec<Run> = named_runs(systems)
+        .into_iter()
+        .map(|(name, run)| Run { name, records: &run.records })
+        .collect();
     measures.iter().map(|measure| measure.chart(&runs)).collect()
 }
 
@@ -49,6 +81,7 @@ fn figure(charts: Vec<LineChart>, caption: &str) -> String {
         true => " A curve is the mean of its seeds, and its band their whole range.",
         false => "",
     };
+    let caption = encode_text(caption);
     let charts: String = charts.iter().map(|chart| chart.to_svg() + "\n").collect();
     format!("<div class=\"charts\">\n{charts}</div>\n<p class=\"notes\">{caption}{seeds}</p>\n")
 }

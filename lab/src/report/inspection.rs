@@ -2,33 +2,32 @@
 
 use crate::{
     metrics::question::{Coin, END, Feeds, Inspection, Origin, SimilarityTest, Word},
-    report::table::{MISSING, Table},
+    report::table::{Cell, Table},
 };
 
 /// A row for each position of the reply. A column that the sampler has no use for is left out.
 pub fn table(inspection: &Inspection) -> Table {
     let Inspection { step, context, words, on_gold, on_fed, .. } = inspection;
     let digits = cosine_digits(inspection);
-    let of_words = |cell: &dyn Fn(&Word) -> Option<String>| words.iter().map(cell).collect();
-    let of_positions =
-        |cell: &dyn Fn(usize) -> String| (0..on_gold.len()).map(|at| Some(cell(at))).collect();
-    let best =
-        |word: &Word| word.compared.as_ref().and(word.best).map(|best| format!("{best:.digits$}"));
-    let columns: [(&str, Vec<Option<String>>); 9] = [
+    let of_words = |cell: &dyn Fn(&Word) -> Cell| words.iter().map(cell).collect();
+    let of_positions = |cell: &dyn Fn(usize) -> Cell| (0..on_gold.len()).map(cell).collect();
+    let text = |text: Option<&str>| text.map_or(Cell::Missing, Cell::from);
+    let best = |word: &Word| word.compared.as_ref().and(word.best).map(f64::from);
+    let columns: [(&str, Vec<Cell>); 9] = [
         ("gold", of_positions(&|at| inspection.label(at).into())),
-        ("candidate", of_words(&|word| word.origin.map(|_| word.predicted.clone()))),
-        ("best cosine", of_words(&best)),
-        ("fed", of_words(&|word| Some(word.fed().into()))),
-        ("origin", of_words(&|word| word.origin.map(|origin| origin_name(origin).into()))),
-        ("close?", of_words(&|word| closeness(word).map(String::from))),
+        ("candidate", of_words(&|word| text(word.origin.map(|_| word.predicted.as_str())))),
+        ("best cosine", of_words(&|word| Cell::number(best(word), digits))),
+        ("fed", of_words(&|word| word.fed().into())),
+        ("origin", of_words(&|word| text(word.origin.map(origin_name)))),
+        ("close?", of_words(&|word| text(closeness(word)))),
         ("likeliest", of_positions(&|at| on_gold[at].argmax().into())),
-        ("P(gold), pass 1", of_positions(&|at| format!("{:.3}", on_gold[at].label))),
-        ("P(gold), pass 2", of_positions(&|at| format!("{:.3}", on_fed[at].label))),
+        ("P(gold), pass 1", of_positions(&|at| Cell::number(f64::from(on_gold[at].label), 3))),
+        ("P(gold), pass 2", of_positions(&|at| Cell::number(f64::from(on_fed[at].label), 3))),
     ];
-    let columns = || columns.iter().filter(|(_, cells)| cells.iter().any(Option::is_some));
-    let row = |at: usize| {
-        let cells = columns().map(|(_, cells)| cells.get(at).cloned().flatten());
-        cells.map(|cell| cell.unwrap_or_else(|| MISSING.into())).collect()
+    let columns =
+        || columns.iter().filter(|(_, cells)| cells.iter().any(|it| *it != Cell::Missing));
+    let row = |at: usize| -> Vec<Cell> {
+        columns().map(|(_, cells)| cells.get(at).cloned().unwrap_or(Cell::Missing)).collect()
     };
 
     let mut notes = vec![format!("After {step} steps, in reply to: {context}")];
@@ -38,11 +37,7 @@ pub fn table(inspection: &Inspection) -> Table {
     }
     notes.extend(rule(inspection));
     notes.extend(inspection.notes.iter().cloned());
-    Table {
-        header: columns().map(|(name, _)| (*name).into()).collect(),
-        rows: (0..on_gold.len()).map(row).collect(),
-        notes,
-    }
+    Table::new(columns().map(|(name, _)| *name), (0..on_gold.len()).map(row)).with_notes(notes)
 }
 
 /// Says what the sampler's coin decided, and how many inputs were replaced by what.

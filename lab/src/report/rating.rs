@@ -5,9 +5,11 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    metrics::outcome::{Outcome, Sample},
+    metrics::{
+        outcome::{Outcome, Sample},
+        systems::Systems,
+    },
     random::{Key, Purpose},
-    table::Comparison,
 };
 
 /// The contexts on a sheet unless asked otherwise, as in the paper.
@@ -52,7 +54,7 @@ impl Sheet {
     /// each name's first run. The choice depends on the seed and the contexts' text alone, so
     /// another sampler or a larger sheet keeps them.
     pub fn new(outcomes: &[Outcome], contexts: usize, seed: u32) -> Result<Self, NothingToRate> {
-        let groups = Comparison::new(outcomes).groups;
+        let groups = Systems::new(outcomes).all;
         let runs: Vec<&Outcome> = groups.iter().map(|group| group.runs[0]).collect();
         let first = runs.first().ok_or(NothingToRate)?;
         let replies: Vec<FxHashMap<&str, &str>> = (runs.iter())
@@ -71,7 +73,7 @@ impl Sheet {
         };
         let files = first.experiment.data.train.iter();
         let files: Vec<_> = files.filter_map(|path| path.rsplit(['/', '\\']).next()).collect();
-        let names = [GROUND_TRUTH].into_iter().chain(groups.iter().map(|group| group.name));
+        let names = [GROUND_TRUTH].into_iter().chain(groups.iter().map(|group| &*group.name));
         let sheet = Self {
             title: files.join(" and "),
             seed,

@@ -5,8 +5,9 @@ use adapbridge_lab::{
     experiment::Experiment,
     metrics::{
         TextScores,
-        outcome::{Outcome, Sample, Summary},
+        outcome::{DataFacts, Outcome, Sample, Summary},
     },
+    report,
 };
 use proptest::test_runner::{Config, RngSeed};
 
@@ -71,9 +72,15 @@ pub fn outcome(sampler: &str, seed: u32, ppl: f64, reply: &str) -> Outcome {
                 ..TextScores::default()
             },
             rates: Rates { accepted: 7.0, changed: 8.0, new: 9.0 },
+            data: DataFacts { test_contexts_in_training: Some(0), ..DataFacts::default() },
             ..Summary::default()
         },
         records: vec![progress(50, 4.0), progress(100, 3.0), validation(100, ppl)],
         samples: (0..20).map(sample).collect(),
     }
+}
+
+/// The text of one of the files that a comparison of these runs exports.
+pub fn exported(outcomes: &[Outcome], path: &str) -> String {
+    report::files(outcomes, 5).into_iter().find(|(name, _)| name == path).unwrap().1
 }

@@ -1,8 +1,10 @@
 //! The crate's tests, in one binary so that they link once.
 
 mod chart;
+mod collapse;
 mod corpus;
 mod experiment;
+mod export;
 mod fixtures;
 mod grammar;
 mod metrics;
@@ -12,3 +14,4 @@ mod report;
 mod schedule;
 mod table;
 mod tensorboard;
+mod warnings;

@@ -1,8 +1,8 @@
 use adapbridge_lab::{
     experiment::Tokenize::{Mteval13a, Space},
     metrics::{
-        Scorer, TextScores, estimate, p_value_of_differences, p_values, score, sentence_bleu,
-        signature, tokens,
+        Measure, Scorer, TextScores, estimate, p_value_of_differences, p_values, score,
+        sentence_bleu, signature, tokens,
     },
 };
 use proptest::prelude::*;
@@ -15,9 +15,14 @@ fn scores(hypotheses: &[&str], references: &[&[&str]]) -> TextScores {
     score(&strings(hypotheses), &references, Mteval13a)
 }
 
+/// The scores that have p-values.
+fn tested(scores: TextScores) -> Vec<f64> {
+    Measure::with_p_values().map(|measure| measure.of_text(&scores).unwrap()).collect()
+}
+
 #[track_caller]
 fn assert_scores(actual: TextScores, expected: [f64; 6]) {
-    for (actual, expected) in actual.to_array().into_iter().zip(expected) {
+    for (actual, expected) in tested(actual).into_iter().zip(expected) {
         assert_close(actual, expected);
     }
 }
@@ -80,16 +85,18 @@ fn p_values_are_near_the_share_of_all_swaps_scored_afresh() {
     let gaps = |swaps: usize| {
         let [first, second] = [0, 1].map(|side| {
             let pick = |i: usize| [&a, &b][(swaps >> i & 1) ^ side][i].clone();
-            score(&(0..8).map(pick).collect::<Vec<_>>(), &references, Space).to_array()
+            tested(score(&(0..8).map(pick).collect::<Vec<_>>(), &references, Space))
         });
         std::array::from_fn::<_, 6, _>(|score| (first[score] - second[score]).abs())
     };
     let all: Vec<_> = (0..256).map(gaps).collect();
-    for (score, p) in p_values(&a, &b, &references, Space).to_array().into_iter().enumerate() {
+    let found = p_values(&a, &b, &references, Space);
+    for (score, measure) in Measure::with_p_values().enumerate() {
+        let p = found.of(measure).unwrap();
         let hits = all.iter().filter(|gaps| gaps[score] >= all[0][score] - 1e-9).count();
         let exact = hits as f64 / 256.0;
         let three_errors = 3.0 * (exact * (1.0 - exact) / 1000.0).sqrt() + 1e-3;
-        assert!((p - exact).abs() < three_errors, "{}: {p}, {exact}", TextScores::NAMES[score]);
+        assert!((p - exact).abs() < three_errors, "{}: {p}, {exact}", measure.name);
     }
     // Of the 16 choices of signs, 1 + 1 + 1 + 1 and its opposite reach 4.
     assert!((p_value_of_differences(&[1.0; 4]) - 2.0 / 16.0).abs() < 0.032);
@@ -109,14 +116,16 @@ fn a_blank_reference_is_no_reference() {
 
 #[test]
 fn p_values_match_the_count_of_all_swaps() {
-    let p = |contexts: usize| {
+    let p = |contexts: usize, key: &str| {
         let [right, wrong] = ["a b c d", "w x y z"].map(|text| vec![text.to_owned(); contexts]);
         p_values(&right, &wrong, &vec![strings(&["a b c d"]); contexts], Space)
+            .of(Measure::find(key).unwrap())
+            .unwrap()
     };
     // Only swapping all or none keeps the gap, and three standard errors are under 0.045.
-    assert!((p(3).ah_bleu2 - 2.0 / 8.0).abs() < 0.045, "{:?}", p(3));
-    assert_close(p(30).bleu4, 1.0 / 1001.0);
-    assert_close(p(30).dist1, 1.0);
+    assert!((p(3, "ah_bleu2") - 2.0 / 8.0).abs() < 0.045);
+    assert_close(p(30, "bleu4"), 1.0 / 1001.0);
+    assert_close(p(30, "dist1"), 1.0);
 }
 
 #[test]
@@ -167,7 +176,7 @@ proptest! {
 
     #[test]
     fn every_score_is_a_percentage(a in "[ab好1., ]{0,12}", b in "[ab好1., ]{0,12}") {
-        for score in scores(&[&a, &b], &[&[&b], &[&a, &b]]).to_array() {
+        for score in tested(scores(&[&a, &b], &[&[&b], &[&a, &b]])) {
             prop_assert!((0.0..=100.0).contains(&score), "{score}");
         }
     }

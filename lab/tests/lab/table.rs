@@ -1,13 +1,13 @@
 use adapbridge_lab::{
     experiment::Tokenize,
-    metrics::{PValues, exposure::GrammarScores, outcome::Outcome},
-    table::{self, Comparison, Scoring, Table},
+    metrics::{Estimate, Measure, exposure::GrammarScores, outcome::Outcome},
+    table::{self, Cell, Scoring, Table},
 };
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::fixtures::{assert_close, outcome, quick, strings};
+use crate::fixtures::{assert_close, exported, outcome, quick, strings};
 
 fn two_seeds() -> [Outcome; 4] {
     [
@@ -25,18 +25,23 @@ fn each_score_is_under_its_own_name() {
         table.header.join(" "),
         "sampler PPL BLEU-2 BLEU-4 Distinct-1 Distinct-2 AH-BLEU-2 accepted changed new tokens/s"
     );
-    assert_eq!(table.rows[0].join(" "), "teacher 20.00 1.00 2.00 3.00 4.00 5.00 7.0 8.0 9.0 1234");
+    assert_eq!(
+        table.text_rows()[0].join(" "),
+        "teacher 20.00 1.00 2.00 3.00 4.00 5.00 7.0 8.0 9.0 1234"
+    );
 }
 
 #[test]
 fn seeds_become_a_mean_and_an_interval_and_notes_give_the_rest() {
     let mut outcomes = two_seeds();
-    outcomes[1].experiment.sampler.settings.insert("k".into(), 5.into());
+    for run in [1, 3] {
+        outcomes[run].experiment.sampler.settings.insert("k".into(), 5.into());
+    }
     let table = table::results(&outcomes);
     // The standard error of 20 and 22 is 1, and t is 12.706 for one degree of freedom.
-    assert_eq!(table.rows[0][..2], ["teacher", "21.00 ± 12.71"]);
-    assert_eq!(table.rows[1][..2], ["adapbridge", "30.00 ± 0.00"]);
-    let notes = table.notes.join("\n");
+    assert_eq!(table.text_rows()[0][..2], ["teacher", "21.00 ± 12.71"]);
+    assert_eq!(table.text_rows()[1][..2], ["adapbridge", "30.00 ± 0.00"]);
+    let notes = table.all_notes().join("\n");
     for part in ["cpu", "13a", "adapbridge: k=5", "adapbridge against teacher: BLEU-2 0.001"] {
         assert!(notes.contains(part), "{notes}");
     }
@@ -54,33 +59,55 @@ fn json_has_means_seeds_intervals_and_p_values() {
 }
 
 #[test]
-fn runs_on_different_test_sets_are_not_tested_against_each_other() {
-    let mut outcomes = two_seeds();
-    outcomes[3].samples.pop();
-    assert_eq!(table::comparison_json(&outcomes)["samplers"]["adapbridge"]["p_values"], json!({}));
+fn every_measure_is_read_from_its_own_json_key_and_is_in_the_manual() {
+    /// Gives every number in a summary a value of its own.
+    fn renumber(value: &mut Value, next: &mut u32) {
+        match value {
+            Value::Object(fields) => fields.values_mut().for_each(|field| renumber(field, next)),
+            Value::Number(_) => (*value, *next) = (json!(*next), *next + 1),
+            _ => {}
+        }
+    }
+    let mut run = outcome("teacher", 1, 20.0, "no");
+    (run.summary.text.similarity, run.summary.exposure.grammar) =
+        (Some(0.5), Some(GrammarScores::default()));
+    let mut summary = json!(run.summary);
+    renumber(&mut summary, &mut 1);
+    run.summary = serde_json::from_value(summary).unwrap();
+
+    let (json, manual) = (table::summary_json(&run), include_str!("../../../docs/metrics.md"));
+    let csv = exported(std::slice::from_ref(&run), "results.csv");
+    let header: Vec<&str> = csv.lines().next().unwrap().split(',').collect();
+    for measure in Measure::ALL {
+        let printed = json.pointer(&format!("/{}", measure.key.replace('.', "/"))).unwrap();
+        assert_eq!(measure.of(&run.summary).unwrap(), printed.as_f64().unwrap(), "{}", measure.key);
+        assert!(header.contains(&measure.name), "{}", measure.name);
+        assert!(manual.contains(&format!("`{}`", measure.key)), "{}", measure.key);
+    }
 }
 
 #[test]
 fn replies_stand_side_by_side() {
     let table = table::replies(&two_seeds(), 2);
     assert_eq!(table.header, ["context", "a reference", "teacher", "adapbridge"]);
-    assert_eq!(table.rows[1], ["context 10", "see you at noon", "no", "see you at noon"]);
+    assert_eq!(table.text_rows()[1], ["context 10", "see you at noon", "no", "see you at noon"]);
     assert_eq!(table::replies(&two_seeds(), 99).rows.len(), 20);
     assert!(table::replies(&[], 5).rows.is_empty() && table::results(&[]).rows.is_empty());
 }
 
 #[test]
 fn systems_are_tested_against_the_first() {
-    let (scores, p) = (two_seeds()[0].summary.text, PValues { bleu2: 0.25, ..Default::default() });
+    let (scores, p) = (two_seeds()[0].summary.text, json!({ "bleu2": 0.25 }));
+    let p = serde_json::from_value(p).unwrap();
     let scoring = Scoring::new(&[strings(&["x", "y"])], Tokenize::Space, true);
     let [paper, more] = table::systems(&strings(&["a", "b"]), &[scores; 2], &[p], &scoring);
-    assert_eq!(paper.rows[1].join(" "), "b 1.00 2.00 3.00 4.00 5.00");
+    assert_eq!(paper.text_rows()[1].join(" "), "b 1.00 2.00 3.00 4.00 5.00");
     assert!(
         paper.notes[0].contains("space") && paper.notes[1].contains("b against a: BLEU-2 0.250")
     );
-    assert_eq!(more.rows[1][..3], ["b", "6.00", "100.0"]);
+    assert_eq!(more.text_rows()[1][..3], ["b", "6.00", "100.0"]);
     assert!(more.header.contains(&"Distinct-2 per pair".into()));
-    assert!(more.notes[1].contains("nrefs:2|case:lc|eff:no|tok:13a|smooth:exp"));
+    assert!(more.notes[0].contains("nrefs:2|case:lc|eff:no|tok:13a|smooth:exp"));
 }
 
 #[test]
@@ -89,7 +116,7 @@ fn a_variant_is_tested_on_the_seeds_that_both_ran_and_states_how_it_differs() {
     (late.experiment.sampler.name, late.experiment.clock.start) = ("teacher".into(), 0.75);
     let teachers =
         [outcome("teacher", 1, 9.0, "no"), outcome("teacher", 2, 9.0, "see you at noon")];
-    let notes = table::results(&[&teachers[..], &[late]].concat()).notes.join("\n");
+    let notes = table::results(&[&teachers[..], &[late]].concat()).all_notes().join("\n");
     for part in ["late: sampler=teacher start=0.75", "(teacher 2, late 1)", "teacher: BLEU-2 1.000"]
     {
         assert!(notes.contains(part), "{notes}");
@@ -99,19 +126,19 @@ fn a_variant_is_tested_on_the_seeds_that_both_ran_and_states_how_it_differs() {
 #[test]
 fn a_grammar_adds_its_measures_to_the_exposure_table_and_the_json() {
     let mut outcomes = two_seeds();
-    assert_eq!(Comparison::new(&outcomes).exposure(), None);
+    assert_eq!(table::all(&outcomes).len(), 2);
     for run in &mut outcomes {
         let (exposure, seed) = (&mut run.summary.exposure, f64::from(run.experiment.seed));
         exposure.by_position = vec![Default::default()];
         (exposure.accuracy_on_gold, exposure.by_position[0].accuracy_on_own) = (50.0, seed);
     }
-    assert_eq!(Comparison::new(&outcomes).exposure().unwrap().header.len(), 3);
+    assert_eq!(table::all(&outcomes)[2].1.header.len(), 3);
     for run in &mut outcomes {
         let regret = f64::from(run.experiment.seed);
         run.summary.exposure.grammar = Some(GrammarScores { regret, ..Default::default() });
     }
-    let table = Comparison::new(&outcomes).exposure().unwrap();
-    assert_eq!([&table.header[4], &table.rows[0][4]], ["R", "1.500 ± 6.353"]);
+    let table = table::all(&outcomes).remove(2).1;
+    assert_eq!([&table.header[4], &table.text_rows()[0][4]], ["R", "1.500 ± 6.353"]);
     let teacher = &table::comparison_json(&outcomes)["samplers"]["teacher"];
     assert_eq!(
         [&teacher["regret"], &teacher["by_position"][0]["accuracy_on_own"]],
@@ -121,7 +148,7 @@ fn a_grammar_adds_its_measures_to_the_exposure_table_and_the_json() {
 
 #[test]
 fn a_spreadsheet_gets_numbers_with_their_margins_apart() {
-    let csv = Comparison::new(&two_seeds()).spreadsheet().to_csv();
+    let csv = exported(&two_seeds(), "results.csv");
     let lines: Vec<&str> = csv.lines().collect();
     assert!(lines[0].starts_with("sampler,PPL,PPL margin,BLEU-2,"), "{csv}");
     assert!(lines[1].starts_with("teacher,21.000000,12.706205,1.000000,"), "{csv}");
@@ -130,11 +157,12 @@ fn a_spreadsheet_gets_numbers_with_their_margins_apart() {
 
 #[test]
 fn users_text_stays_text_in_every_format() {
-    let table = Table {
-        header: strings(&["=name", "score"]),
-        rows: vec![strings(&["[a](b)|<i>\n\\x_%", "-1.5"]), strings(&["@SUM(1), \"é\"", "2 ± 1"])],
-        notes: strings(&["1. see http://x"]),
-    };
+    let with_margin = Cell::estimate(Some(Estimate { mean: 2.0, margin: Some(1.0) }), 0);
+    let rows = [
+        ["[a](b)|<i>\n\\x_%".into(), Cell::number(-1.5, 1)],
+        ["@SUM(1), \"é\"".into(), with_margin],
+    ];
+    let table = Table::new(["=name", "score"], rows).with_notes(["1. see http://x"]);
     let csv = "\u{feff}'=name,score,score margin\n\"[a](b)|<i>\n\\x_%\",-1.5,\n\"'@SUM(1), \"\"é\"\"\",2,1\n";
     assert_eq!(table.to_csv(), csv);
     let markdown = table.to_markdown();
@@ -149,21 +177,25 @@ fn users_text_stays_text_in_every_format() {
 }
 
 #[test]
+fn text_that_looks_like_a_number_is_still_text() {
+    let table = Table::new(["context", "reply"], [["how many?", "2 ± 1"], ["and you?", "–"]]);
+    assert_eq!(table.to_csv(), "\u{feff}context,reply\nhow many?,2 ± 1\nand you?,–\n");
+    assert!(!table.to_html("Replies").contains("number"));
+}
+
+#[test]
 fn a_terminal_aligns_wide_characters_and_numbers() {
-    let table = Table {
-        header: strings(&["name", "score"]),
-        rows: vec![strings(&["你好吗", "1.5"]), strings(&["a\x1b[2J", "10.0"])],
-        notes: strings(&["a\nnote"]),
-    };
+    let rows = [("你好吗", 1.5), ("a\x1b[2J", 10.0)].map(|(a, b)| [a.into(), Cell::number(b, 1)]);
+    let table = Table::new(["name", "score"], rows).with_notes(["a\nnote"]);
     let expected = "name    score\n------  -----\n你好吗    1.5\na\u{fffd}[2J    10.0\n\na note";
     assert_eq!(table.to_string(), expected);
 }
 
 #[test]
 fn margins_that_do_not_all_fit_beside_their_means_all_stand_under_them() {
-    let row = [vec!["1 ± 2".to_owned(); 2], vec!["1000.00 ± 2000.00".into(); 7]].concat();
-    let text =
-        Table { header: vec!["x".into(); 9], rows: vec![row], notes: Vec::new() }.to_string();
+    let cell = |mean: f64| Cell::estimate(Some(Estimate { mean, margin: Some(2.0 * mean) }), 2);
+    let row = [vec![cell(1.0); 2], vec![cell(1000.0); 7]].concat();
+    let text = Table::new(["x"; 9], [row]).to_string();
     let margins: Vec<usize> = text.lines().map(|line| line.matches('±').count()).collect();
     assert_eq!(margins, [0, 0, 0, 9], "{text}");
 }
@@ -175,8 +207,7 @@ proptest! {
     fn long_cells_wrap_and_lose_nothing(row in prop::collection::vec("[a好 \r\x07-]{0,150}", 1..6)) {
         let letters = |text: &str| text.matches(['a', '好']).count();
         let expected = letters(&row.concat());
-        let header = vec!["x".into(); row.len()];
-        let text = Table { header, rows: vec![row], notes: Vec::new() }.to_string();
+        let text = Table::new(vec!["x"; row.len()], [row]).to_string();
         prop_assert_eq!(letters(&text), expected);
         for line in text.split('\n') {
             prop_assert!(line.width() <= 110 && !line.contains(char::is_control), "{line:?}");

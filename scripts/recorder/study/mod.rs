@@ -99,7 +99,8 @@ impl Reproduce {
             eprintln!("{name}: needs --data");
             return Ok(());
         };
-        // The baseline is the last flag that names the folder, so a variant can be added later.
+        // The folder's name hashes the flags only as far as the first variant, so that more
+        // variants can be added to the same folder later.
         let baseline = flags.iter().position(|it| it == "--variant").context("no variants")? + 1;
         let hash = xxh3_64(flags[..=baseline].concat().as_bytes());
         let folder = format!("{KEPT}/{name}-{hash:016x}");

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use adapbridge_lab::{
     experiment::{Table, Variant},
-    table::Figure,
+    metrics::{Measure, measure::Better},
 };
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -40,12 +40,13 @@ pub struct Study {
     on_validation: bool,
     pub bert: Option<String>,
     #[serde(flatten)]
-    source: Source,
+    variants: VariantChoice,
 }
 
+/// How a study gets its variants: from a list, or from the scores of the study of this name.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Source {
+enum VariantChoice {
     Variants(Vec<Variant>),
     BestOf(String),
     EqualTime(String),
@@ -70,18 +71,19 @@ impl Plan {
         study.with_context(|| format!("the plan has no study {name} of {task}"))
     }
 
-    /// What `compare` gets, but for the seed. `None` until the study that it builds on is done.
+    /// The flags that `compare` gets, except the seed. They are `None` until the study that this
+    /// one builds on is done.
     pub fn flags(&self, study: &Study, name: &str) -> Result<Option<Vec<String>>> {
         let task = self.tasks.get(name).with_context(|| format!("the plan has no task {name}"))?;
-        let variants = match &study.source {
-            Source::Variants(variants) => variants.clone(),
-            Source::BestOf(earlier) | Source::EqualTime(earlier) => {
+        let variants = match &study.variants {
+            VariantChoice::Variants(variants) => variants.clone(),
+            VariantChoice::BestOf(earlier) | VariantChoice::EqualTime(earlier) => {
                 let seeds = self.scores(earlier, name)?;
                 if seeds.len() < self.study(earlier, name)?.seeds.len() {
                     return Ok(None);
                 }
-                match study.source {
-                    Source::BestOf(_) => best(&seeds, &task.best)?,
+                match study.variants {
+                    VariantChoice::BestOf(_) => best(&seeds, &task.best)?,
                     _ => equal_time(&seeds),
                 }
             }
@@ -97,15 +99,16 @@ impl Plan {
     }
 }
 
-/// Each sampler's trial with the greatest product of `figures`, under the sampler's name.
-fn best(seeds: &[Scores], figures: &[String]) -> Result<Vec<Variant>> {
+/// Each sampler's best trial, under the sampler's name. Trials are ranked by the product of
+/// `measures`, which divides by those in which lower is better.
+fn best(seeds: &[Scores], measures: &[String]) -> Result<Vec<Variant>> {
     let mut best: Vec<(Variant, f64)> = Vec::new();
     for (place, run) in seeds[0].runs.iter().enumerate() {
         let mut merit = 1.0;
-        for name in figures {
-            let (name, power) = name.strip_prefix("1/").map_or((&name[..], 1), |name| (name, -1));
-            let figure = Figure::named(name).with_context(|| format!("no table has {name}"))?;
-            let values = seeds.iter().filter_map(|seed| figure.of(&seed.runs[place].summary));
+        for name in measures {
+            let measure = Measure::find(name).with_context(|| format!("no table has {name}"))?;
+            let power = if measure.better == Better::Lower { -1 } else { 1 };
+            let values = seeds.iter().filter_map(|seed| measure.of(&seed.runs[place].summary));
             merit *= values.sum::<f64>().powi(power);
         }
         let trial = (Variant { name: run.variant.sampler.clone(), ..run.variant.clone() }, merit);

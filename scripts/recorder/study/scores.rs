@@ -21,14 +21,14 @@ const FORMAT: u32 = 1;
 pub struct Scores {
     format: u32,
     flags: Vec<String>,
-    pub runs: Vec<Run>,
+    pub runs: Vec<VariantScores>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Run {
+pub struct VariantScores {
     pub variant: Variant,
     pub summary: Summary,
-    /// Against the first run.
+    /// The tests against the first variant, which itself has none.
     pub p_values: Option<PValues>,
 }
 
@@ -37,21 +37,22 @@ fn path(study: &str, task: &str, seed: u32) -> PathBuf {
 }
 
 impl Scores {
-    /// From what `compare --json` printed.
+    /// Takes the scores from what `compare --json` printed.
     pub fn new(flags: &[String], printed: &serde_json::Value) -> Result<Self> {
         let variants = flags.windows(2).filter(|pair| pair[0] == "--variant");
-        let run = |pair: &[String]| -> Result<Run> {
+        let run = |pair: &[String]| -> Result<VariantScores> {
             let variant: Variant = pair[1].parse()?;
             let printed = &printed["samplers"][&variant.name];
             let mut summary = Summary::deserialize(printed)?;
             summary.exposure.by_position.clear();
-            Ok(Run { variant, summary, p_values: PValues::deserialize(&printed["p_values"]).ok() })
+            let p_values = Option::deserialize(&printed["p_values"])?;
+            Ok(VariantScores { variant, summary, p_values })
         };
         let runs = variants.map(run).collect::<Result<_>>()?;
         Ok(Self { format: FORMAT, flags: flags.into(), runs })
     }
 
-    /// `None` unless it has been run with these very `flags`.
+    /// Returns `None` unless this seed has been run with exactly these `flags`.
     pub fn read(study: &str, task: &str, seed: u32, flags: &[String]) -> Result<Option<Self>> {
         let path = path(study, task, seed);
         if !path.exists() {

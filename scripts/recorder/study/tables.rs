@@ -1,8 +1,8 @@
 //! The docs' tables of the studies' scores.
 
 use adapbridge_lab::{
-    metrics::{TextScores, estimate},
-    table::{Figure, MISSING, Table},
+    metrics::{Measure, estimate},
+    table::{Cell, Table},
 };
 use anyhow::{Context, Result};
 
@@ -28,8 +28,8 @@ fn table(plan: &Plan, asked: &str) -> Result<String> {
     let columns: Vec<&str> = columns.split(", ").collect();
     let row = |place: usize| {
         let cells = columns.iter().map(|column| cell(&seeds, place, column));
-        let cells = cells.map(|cell| Ok(cell?.unwrap_or(MISSING.into())));
-        [Ok(first.runs[place].variant.name.clone())].into_iter().chain(cells).collect()
+        let name = first.runs[place].variant.name.as_str().into();
+        [Ok(name)].into_iter().chain(cells).collect::<Result<Vec<Cell>>>()
     };
     let planned = plan.study(study, task)?.seeds.len();
     let corner = match seeds.len() {
@@ -37,41 +37,37 @@ fn table(plan: &Plan, asked: &str) -> Result<String> {
         1 => "1 seed".into(),
         done => format!("{done} seeds"),
     };
-    let table = Table {
-        header: [corner].into_iter().chain(columns.iter().map(|&name| name.into())).collect(),
-        rows: (0..first.runs.len()).map(row).collect::<Result<_>>()?,
-        notes: Vec::new(),
-    };
-    Ok(table.to_markdown())
+    let rows = (0..first.runs.len()).map(row).collect::<Result<Vec<_>>>()?;
+    Ok(Table::new([corner.as_str()].into_iter().chain(columns), rows).to_markdown())
 }
 
-fn cell(seeds: &[Scores], place: usize, column: &str) -> Result<Option<String>> {
-    let unknown = || format!("no table has {column}");
+/// One column's cell for the variant at `place`.
+fn cell(seeds: &[Scores], place: usize, column: &str) -> Result<Cell> {
     if column == "settings" {
-        let settings = seeds[0].runs[place].variant.to_string();
-        return Ok(settings.split_once(' ').map(|(_, settings)| settings.into()));
-    }
-    if let Some(name) = column.strip_prefix("p ") {
-        let score = TextScores::NAMES.iter().position(|&it| it == name).with_context(unknown)?;
-        let p =
-            |seed: &Scores| Some(format!("{:.3}", seed.runs[place].p_values?.to_array()[score]));
-        return Ok(seeds.iter().map(p).collect::<Option<Vec<_>>>().map(|each| each.join(", ")));
+        let variant = seeds[0].runs[place].variant.to_string();
+        return Ok(variant.split_once(' ').map_or(Cell::Missing, |(_, settings)| settings.into()));
     }
     let (sign, name) = match column.split_once(' ') {
-        Some((sign @ ("Δ" | "×"), name)) => (sign, name),
+        Some((sign @ ("Δ" | "×" | "p"), name)) => (sign, name),
         _ => ("", column),
     };
-    let figure = Figure::named(name).with_context(unknown)?;
+    let measure = Measure::find(name).with_context(|| format!("no table has {column}"))?;
     let value = |seed: &Scores| {
-        let of = |place: usize| figure.of(&seed.runs[place].summary);
+        let of = |place: usize| measure.of(&seed.runs[place].summary);
         match sign {
             "" => of(place),
             _ if place == 0 => None,
+            "p" => seed.runs[place].p_values.as_ref()?.of(measure),
             "Δ" => Some(of(place)? - of(0)?),
             _ => Some(of(place)? / of(0)?),
         }
     };
     let values: Vec<f64> = seeds.iter().filter_map(value).collect();
-    let places = if sign == "×" { 2 } else { figure.places() };
-    Ok((!values.is_empty()).then(|| estimate(&values).shown(places)))
+    Ok(match (sign, &values[..]) {
+        (_, []) => Cell::Missing,
+        ("p", &[p]) => Cell::number(p, 3),
+        ("p", each) => each.iter().map(|p| format!("{p:.3}")).collect::<Vec<_>>().join(", ").into(),
+        ("×", ratios) => Cell::estimate(Some(estimate(ratios)), 2),
+        (_, values) => Cell::estimate(Some(estimate(values)), measure.places),
+    })
 }

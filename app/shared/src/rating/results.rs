@@ -4,7 +4,7 @@ use super::{agreement::Agreement, panel::Panel, rater::Score};
 use adapbridge_lab::{
     metrics::{DRAWS, p_value_of_differences},
     report::rating::Sheet,
-    table::{MISSING, Table},
+    table::{Cell, Table},
 };
 
 /// The first sampler follows the ground truth.
@@ -79,9 +79,9 @@ impl Panel {
 impl RatingResults {
     pub fn table(&self) -> Table {
         let row = |SystemScores { system, shares, mean, p }: &SystemScores| {
-            let mut row = vec![system.clone()];
-            row.extend(shares.iter().chain([mean]).map(|figure| format!("{figure:.2}")));
-            row.push(p.map_or(MISSING.into(), |p| format!("{p:.3}")));
+            let mut row = vec![Cell::from(system.clone())];
+            row.extend(shares.iter().chain([mean]).map(|&figure| Cell::number(figure, 2)));
+            row.push(Cell::number(*p, 3));
             row
         };
         let mut header = vec!["system".to_owned()];
@@ -101,7 +101,7 @@ impl RatingResults {
             ),
             self.agreement_note(),
         ];
-        Table { header, rows: self.systems.iter().map(row).collect(), notes }
+        Table::new(header, self.systems.iter().map(row)).with_notes(notes)
     }
 
     fn agreement_note(&self) -> String {

@@ -41,7 +41,7 @@ fn table_4_counts_whole_contexts_for_every_system_that_gave_a_reply() {
     // Five whole contexts, and one reply of the sixth.
     panel.merge(&sheet(), file(rater("b", 16, Score::NotRelevant))).unwrap();
     let table = panel.results(&sheet()).unwrap().table();
-    let rows: Vec<String> = table.rows.iter().map(|row| row[..5].join(" ")).collect();
+    let rows: Vec<String> = table.text_rows().iter().map(|row| row[..5].join(" ")).collect();
     let expected = [
         "ground truth 100.00 0.00 0.00 3.00",
         "teacher 0.00 0.00 100.00 1.00",
@@ -50,7 +50,9 @@ fn table_4_counts_whole_contexts_for_every_system_that_gave_a_reply() {
     ];
     assert_eq!(rows, expected);
     // Two of the 1,024 ways to swap ten contexts keep the gap.
-    assert!(table.rows[1][5] == "–" && table.rows[3][5].parse::<f64>().unwrap() < 0.01);
+    assert!(
+        table.text_rows()[1][5] == "–" && table.text_rows()[3][5].parse::<f64>().unwrap() < 0.01
+    );
     assert!(
         table.notes[0].contains("2 raters, on 10 of 10") && table.notes[2].contains("16 replies")
     );
@@ -162,7 +164,7 @@ proptest! {
             panel.switch_to(Rater { scores, ..Rater::new(id.to_string()) });
         }
         prop_assert_eq!(&Panel::from_json(panel.to_json().as_bytes(), &sheet()).unwrap(), &panel);
-        for row in panel.results(&sheet()).unwrap().table().rows {
+        for row in panel.results(&sheet()).unwrap().table().text_rows() {
             let [three, two, one, mean] = [1, 2, 3, 4].map(|at| row[at].parse::<f64>().unwrap());
             prop_assert!((three + two + one - 100.0).abs() < 0.02);
             prop_assert!((3.0 * three + 2.0 * two + one - 100.0 * mean).abs() < 0.6);

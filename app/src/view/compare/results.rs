@@ -6,7 +6,7 @@ use adapbridge_app_shared::{
 };
 use adapbridge_lab::{
     event::Event,
-    table::{MISSING, Table},
+    table::{Cell, Table},
 };
 use leptos::prelude::*;
 
@@ -86,29 +86,22 @@ fn live(runs: &[RunState]) -> String {
             Event::Validation { ppl, .. } => Some(ppl),
             _ => None,
         });
-        let show = |value: Option<f64>, places: usize| {
-            value.map_or(MISSING.into(), |value| format!("{value:.places$}"))
-        };
         let diverged = if matches!(run.end, Some(End::Failed(_))) { " (diverged)" } else { "" };
         vec![
-            format!("{}{diverged}", run.label(runs)),
-            run.position.step.to_string(),
-            show(progress.map(|p| p.loss), 3),
-            show(ppl, 2),
-            show(progress.map(|p| p.rates.accepted), 1),
-            show(progress.map(|p| p.rates.changed), 1),
-            show(progress.map(|p| p.rates.new), 1),
-            show(run.tokens_per_second(), 0),
+            format!("{}{diverged}", run.label(runs)).into(),
+            Cell::number(run.position.step as f64, 0),
+            Cell::number(progress.map(|p| p.loss), 3),
+            Cell::number(ppl, 2),
+            Cell::number(progress.map(|p| p.rates.accepted), 1),
+            Cell::number(progress.map(|p| p.rates.changed), 1),
+            Cell::number(progress.map(|p| p.rates.new), 1),
+            Cell::number(run.tokens_per_second(), 0),
         ]
     };
     let header =
         ["sampler", "step", "loss", "validation PPL", "accepted", "changed", "new", "tokens/s"];
     let note = "BLEU, Distinct and the exposure measures follow at the end, from contexts held out for testing.";
-    let table = Table {
-        header: header.map(String::from).into(),
-        rows: runs.iter().map(row).collect(),
-        notes: vec![note.into()],
-    };
+    let table = Table::new(header, runs.iter().map(row)).with_notes([note]);
     // The table is replaced as training goes on, so the element around it takes the focus.
     table.to_html("Results").replacen(" tabindex=\"0\"", "", 1)
 }

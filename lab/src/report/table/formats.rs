@@ -1,8 +1,10 @@
-//! A table as Markdown, LaTeX and CSV. In none can a cell's text become markup or a formula.
+//! A table as Markdown, LaTeX and CSV. Each escapes text so that it cannot become markup or a
+//! formula.
 
 use std::iter::once;
 
-use super::{MISSING, Table, harmless};
+use super::cells::{Cell, Table};
+use crate::corpus::harmless;
 
 impl Table {
     /// A GitHub-flavoured table, with its notes as a list.
@@ -11,9 +13,10 @@ impl Table {
         let row = |cells: &Vec<String>| line(cells.iter().map(|cell| markdown(cell)).collect());
         let mut text =
             row(&self.header) + &line(self.aligned("---", "--:").map(String::from).collect());
-        text.extend(self.rows.iter().map(row));
-        text.extend((!self.notes.is_empty()).then_some('\n'));
-        text.extend(self.notes.iter().map(|note| {
+        text.extend(self.text_rows().iter().map(row));
+        let notes = self.all_notes();
+        text.extend((!notes.is_empty()).then_some('\n'));
+        text.extend(notes.iter().map(|note| {
             // At the start of an item, these would open another list.
             let note = markdown(note.trim_start());
             let (number, rest) =
@@ -33,7 +36,7 @@ impl Table {
             format!("{} \\\\\n", cells.join(" & "))
         };
         let notes: String =
-            self.notes.iter().map(|note| format!("{}\\par\n", latex(note))).collect();
+            self.all_notes().iter().map(|note| format!("{}\\par\n", latex(note))).collect();
         format!(
             "\\begin{{table*}}\n\\centering\n\\caption{{{}}}\n\
              \\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{%\n\
@@ -42,45 +45,49 @@ impl Table {
             latex(caption),
             self.aligned("l", "r").collect::<String>(),
             row(&self.header),
-            self.rows.iter().map(row).collect::<String>(),
+            self.text_rows().iter().map(row).collect::<String>(),
         )
     }
 
-    /// The header and the rows. A column of `mean ± margin` becomes two of numbers, and a missing
-    /// number an empty cell. Text that is not ASCII gets the byte-order mark that Excel needs.
+    /// The header and the rows. A column with intervals becomes two columns of numbers, a missing
+    /// number an empty field, and the rows' own notes a last column. Text that is not ASCII gets
+    /// the byte-order mark that Excel needs.
     pub fn to_csv(&self) -> String {
         let mut lines = vec![Vec::new(); self.rows.len() + 1];
+        let mut add_column = |name: &str, fields: Vec<String>| {
+            let fields = once(csv_text(name)).chain(fields);
+            lines.iter_mut().zip(fields).for_each(|(line, field)| line.push(field));
+        };
         for (column, name) in self.header.iter().enumerate() {
-            let cells = || self.rows.iter().map(|row| row.get(column).map_or("", String::as_str));
-            let mut push = |cells: &mut dyn Iterator<Item = String>| {
-                lines.iter_mut().zip(cells).for_each(|(line, cell)| line.push(cell));
-            };
-            let parts = |cell| str::split_once(cell, " ± ").unwrap_or((cell, ""));
-            let means = cells().map(|cell| match parts(cell).0 {
-                _ if !self.is_numeric(column) => field(cell),
-                MISSING => String::new(),
-                mean => field(mean),
+            let values = self.column(column).map(|cell| match cell {
+                Cell::Text(text) => csv_text(text),
+                Cell::Number { .. } => cell.value(),
+                Cell::Missing | Cell::Withheld => String::new(),
             });
-            push(&mut once(field(name)).chain(means));
-            if cells().any(|cell| !parts(cell).1.is_empty()) && self.is_numeric(column) {
-                let margins = cells().map(|cell| field(parts(cell).1));
-                push(&mut once(field(&format!("{name} margin"))).chain(margins));
+            add_column(name, values.collect());
+            if self.column(column).any(|cell| cell.margin().is_some()) {
+                let margins = self.column(column).map(|cell| cell.margin().unwrap_or_default());
+                add_column(&format!("{name} margin"), margins.collect());
             }
+        }
+        if self.row_notes.iter().any(|notes| !notes.is_empty()) {
+            let notes = self.row_notes.iter().map(|notes| csv_text(&notes.join(" | ")));
+            add_column("notes", notes.collect());
         }
         let text: String = lines.iter().map(|line| line.join(",") + "\n").collect();
         if text.is_ascii() { text } else { format!("\u{feff}{text}") }
     }
 
+    /// For each column, the format's mark for aligning text or for aligning numbers.
     fn aligned<'a>(&self, text: &'a str, number: &'a str) -> impl Iterator<Item = &'a str> {
         (0..self.header.len())
             .map(move |column| if self.is_numeric(column) { number } else { text })
     }
 }
 
-/// A CSV field. An apostrophe keeps a spreadsheet from running it as a formula.
-fn field(cell: &str) -> String {
-    let formula =
-        cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
+/// Text as a CSV field. An apostrophe keeps a spreadsheet from running it as a formula.
+fn csv_text(cell: &str) -> String {
+    let formula = cell.trim_start().starts_with(['=', '+', '-', '@']);
     let text = format!("{}{cell}", if formula { "'" } else { "" });
     match text.contains([',', ';', '"', '\t', '\n', '\r']) {
         true => format!("\"{}\"", text.replace('"', "\"\"")),
@@ -111,6 +118,8 @@ fn latex(text: &str) -> String {
             '<' => escaped += "\\textless{}",
             '>' => escaped += "\\textgreater{}",
             '|' => escaped += "\\textbar{}",
+            // TeX would join two hyphens into a dash, which spoils a flag such as `--sampler`.
+            '-' if escaped.ends_with('-') => escaped += "{}-",
             '±' => escaped += "$\\pm$",
             '–' => escaped += "--",
             'α' => escaped += "$\\alpha$",

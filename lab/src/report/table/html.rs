@@ -2,7 +2,7 @@
 
 use html_escape::{encode_double_quoted_attribute, encode_text};
 
-use super::Table;
+use super::cells::{Cell, Table};
 
 impl Table {
     /// `label` names the table for screen readers. A wide table scrolls, by keyboard too.
@@ -10,32 +10,29 @@ impl Table {
         let classes: Vec<&str> = (0..self.header.len())
             .map(|column| if self.is_numeric(column) { "number" } else { "text" })
             .collect();
-        let row = |cells: &Vec<String>, is_header: bool| {
-            let cells = cells.iter().zip(&classes).enumerate().map(|(column, (text, class))| {
-                let (tag, scope) = match (is_header, column) {
-                    (true, _) => ("th", r#" scope="col""#),
-                    (false, 0) => ("th", r#" scope="row""#),
-                    (false, _) => ("td", ""),
-                };
-                let text = match text.split_once(" ± ").filter(|_| *class == "number") {
-                    Some((mean, margin)) => {
-                        format!("{} <small>± {}</small>", encode_text(mean), encode_text(margin))
-                    }
-                    None => encode_text(text).into(),
-                };
-                format!(r#"<{tag}{scope} class="{class}">{text}</{tag}>"#)
+        let head = self.header.iter().zip(&classes).map(|(name, class)| {
+            format!(r#"<th scope="col" class="{class}">{}</th>"#, encode_text(name))
+        });
+        let head = format!("<tr>{}</tr>\n", head.collect::<String>());
+        let row = |cells: &Vec<Cell>| {
+            let cells = cells.iter().zip(&classes).enumerate().map(|(column, (cell, class))| {
+                let (tag, scope) = if column == 0 { ("th", r#" scope="row""#) } else { ("td", "") };
+                let value = encode_text(&cell.value()).into_owned();
+                let margin = cell.margin().map(|margin| format!(" <small>± {margin}</small>"));
+                let margin = margin.unwrap_or_default();
+                format!(r#"<{tag}{scope} class="{class}">{value}{margin}</{tag}>"#)
             });
             format!("<tr>{}</tr>\n", cells.collect::<String>())
         };
-        let head = row(&self.header, true);
-        let body: String = self.rows.iter().map(|cells| row(cells, false)).collect();
+        let body: String = self.rows.iter().map(row).collect();
         let label = encode_double_quoted_attribute(label);
         let mut html = format!(
             "<div class=\"scroll\" tabindex=\"0\"><table aria-label=\"{label}\">\n\
              <thead>{head}</thead>\n<tbody>{body}</tbody></table></div>\n"
         );
-        if !self.notes.is_empty() {
-            let notes = self.notes.iter().map(|note| format!("<li>{}</li>\n", encode_text(note)));
+        let notes = self.all_notes();
+        if !notes.is_empty() {
+            let notes = notes.iter().map(|note| format!("<li>{}</li>\n", encode_text(note)));
             html += &format!("<ul class=\"notes\">{}</ul>\n", notes.collect::<String>());
         }
         html

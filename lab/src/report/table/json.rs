@@ -1,43 +1,58 @@
 //! What `--json` prints.
 
+use std::slice;
+
 use serde_json::{Map, Value, json};
 
-use super::{Comparison, Scoring, comparison::Group};
-use crate::metrics::{PValues, estimate, outcome::Outcome};
+use super::{notes::distinct, scoring::Scoring, warnings};
+use crate::metrics::{
+    Measure, estimate,
+    measure::Section,
+    outcome::Outcome,
+    systems::{System, Systems},
+};
 
-/// One run's summary, with how it was scored.
+/// One run's summary, with how it was decoded and scored, and its warnings.
 pub fn summary_json(outcome: &Outcome) -> Value {
-    let mut summary = json!(outcome.summary);
-    Scoring::of(outcome).add_to(&mut summary);
-    summary
+    system_json(&Systems::new(slice::from_ref(outcome)).all[0])
 }
 
-/// What `compare --json` prints: each sampler's means, the list of its `seeds`, the half-widths of
-/// its 95% `intervals` (none for one seed) and its `p_values` (none for the first sampler).
+/// What `compare --json` prints. Each system has the keys of [`summary_json`] as means over its
+/// `seeds`, the half-widths of its 95% `intervals` (none for one seed), its `p_values` against the
+/// first system, and the reason for each figure that is `not_comparable` with the first system's.
 pub fn comparison_json(outcomes: &[Outcome]) -> Value {
-    let comparison = Comparison::new(outcomes);
-    let samplers = comparison.tests().map(|(group, p)| (group.name.into(), group_json(group, p)));
-    json!({ "samplers": samplers.collect::<Map<_, _>>() })
+    let systems = Systems::new(outcomes);
+    let mut samplers = Map::new();
+    for (system, p_values) in systems.with_p_values() {
+        let (mut intervals, mut not_comparable) = (Map::new(), Map::new());
+        for measure in Measure::ALL.iter().filter(|measure| measure.section != Section::Caveats) {
+            let Some(estimate) = system.estimate(measure) else { continue };
+            intervals.extend(estimate.margin.map(|margin| (measure.key.into(), margin.into())));
+            let reason = system.mismatch(measure).map(|it| warnings::mismatch(it, &systems.all[0]));
+            not_comparable.extend(reason.map(|reason| (measure.key.into(), reason.into())));
+        }
+        let mut object = system_json(system);
+        object["intervals"] = intervals.into();
+        object["seeds"] = system.runs.iter().map(|run| run.experiment.seed).collect();
+        object["p_values"] = p_values.map_or(json!({}), |p_values| json!(p_values));
+        object["not_comparable"] = not_comparable.into();
+        samplers.insert(system.name.clone(), object);
+    }
+    json!({ "samplers": samplers })
 }
 
-fn group_json(group: &Group, p_values: Option<PValues>) -> Value {
-    let summaries: Vec<Value> = group.runs.iter().map(|run| json!(run.summary)).collect();
-    let mut means = mean(&summaries.iter().collect::<Vec<_>>());
-    let interval = |(key, first): (&String, &Value)| {
-        let values: Option<Vec<f64>> = summaries.iter().map(|run| run[key].as_f64()).collect();
-        let margin = estimate(&values?).margin.filter(|_| first.is_f64())?;
-        Some((key.clone(), json!(margin)))
-    };
-    let intervals = summaries[0].as_object().into_iter().flatten().filter_map(interval);
-    means["intervals"] = intervals.collect::<Map<_, _>>().into();
-    means["seeds"] = group.runs.iter().map(|run| run.experiment.seed).collect();
-    means["p_values"] = p_values.map_or(json!({}), |p| json!(p));
-    Scoring::of(group.runs[0]).add_to(&mut means);
-    means
+fn system_json(system: &System) -> Value {
+    let summaries: Vec<Value> = system.runs.iter().map(|run| json!(run.summary)).collect();
+    let mut object = mean(&summaries.iter().collect::<Vec<_>>());
+    Scoring::of(system.first()).add_to(&mut object);
+    object["decoding"] = json!(system.first().experiment.decoding);
+    object["collapsed"] = (!system.collapses().is_empty()).into();
+    object["warnings"] = warnings::of(system).into();
+    object
 }
 
 /// The seeds' mean, through lists and objects. What every seed shares, such as `steps`, keeps its
-/// type, and a number that one of them lacks is null.
+/// type. A number that one seed lacks is null, and texts that differ are joined by `+`.
 fn mean(seeds: &[&Value]) -> Value {
     match seeds[0] {
         first if seeds.iter().all(|seed| *seed == first) => first.clone(),
@@ -54,6 +69,7 @@ fn mean(seeds: &[&Value]) -> Value {
             let values: Option<Vec<f64>> = seeds.iter().map(|seed| seed.as_f64()).collect();
             json!(values.map(|values| estimate(&values).mean))
         }
+        Value::String(_) => distinct(seeds.iter().filter_map(|it| it.as_str())).join("+").into(),
         first => first.clone(),
     }
 }

@@ -1,65 +1,122 @@
-//! What stands under the tables.
+//! The notes that explain a table: what its columns mean, and how its rows were made.
 
-use super::{Comparison, Scoring, comparison::Group};
 use crate::{
-    experiment::Value,
-    metrics::{DRAWS, PValues, TextScores, outcome::Outcome},
+    experiment::{Decoding, Value},
+    metrics::{
+        DRAWS, Measure, PValues,
+        measure::Better,
+        outcome::Outcome,
+        systems::{System, Systems},
+    },
 };
 
-pub(super) const RATES: &str = "All but PPL and tokens/s are percentages. Of training's target \
-    words, the prediction was fed back (accepted), differed from gold (changed), and was not in the \
-    reference at all (new).";
-pub(super) const ACCURACY: &str = "Accuracy: the percentage of a reference's words that the model \
-    predicts, given the gold words before each, and given its own.";
-pub(super) const GRAMMAR: &str = "G and R: the next word's KL divergence from the truth, in nats, \
-    after gold prefixes and after the model's own samples. Recovery: the percentage of replies that \
-    end validly after one wrong word. Valid: the percentage that the grammar allows.";
-
-pub(super) fn scored(scoring: &Scoring) -> String {
-    let Scoring { contexts, tokenize, .. } = scoring;
-    format!("Scored on {contexts} test contexts, with tokenisation {}.", tokenize.name())
-}
-
-pub(super) fn more(scoring: &Scoring) -> Vec<String> {
-    let mut notes = vec![
-        format!(
-            "Top 10: the percentage of replies that are one of the ten commonest. Repeats: that \
-             hold a bigram twice. Length: in tokens, with tokenisation {}.",
-            scoring.tokenize.name()
-        ),
-        format!("sacreBLEU's signature: {}", scoring.signature),
-    ];
-    notes.extend((scoring.pairs > scoring.contexts).then(|| {
-        format!(
-            "Per pair: each of the {} references is a line of its own (nrefs:1), with its \
-             context's reply.",
-            scoring.pairs
-        )
-    }));
-    notes
-}
-
-/// The p-values of those scores that `header` names.
-pub(super) fn tests<'a>(
-    baseline: &str,
-    tests: impl Iterator<Item = (&'a str, PValues)>,
-    header: &[String],
-) -> Vec<String> {
-    let note = |(name, p): (&str, PValues)| {
-        let scores = TextScores::NAMES.into_iter().zip(p.to_array());
-        let shown = scores.filter(|(score, _)| header.iter().any(|column| column == score));
-        let values: Vec<_> = shown.map(|(score, p)| format!("{score} {p:.3}")).collect();
-        format!("p, {name} against {baseline}: {}", values.join(", "))
+/// One paragraph that says what each column is, and in which ones a lower value is better.
+pub(super) fn legend(measures: &[&Measure]) -> String {
+    let explain = |measure: &&Measure| {
+        let direction = if measure.better == Better::Lower { " (lower is better)" } else { "" };
+        format!("{}{direction}: {}.", measure.name, measure.meaning)
     };
-    let mut notes: Vec<String> = tests.map(note).collect();
+    measures.iter().map(explain).collect::<Vec<_>>().join(" ")
+}
+
+/// A line for each tested system with its p-values for `measures`, and a line on the test itself.
+pub(super) fn p_values<'a>(
+    baseline: &str,
+    tests: impl Iterator<Item = (&'a str, &'a PValues)>,
+    measures: &[&Measure],
+) -> Vec<String> {
+    let line = |(name, p_values): (&str, &PValues)| {
+        let shown = |it: &&Measure| Some(format!("{} {:.3}", it.name, p_values.of(it)?));
+        let values: Vec<_> = measures.iter().filter_map(shown).collect();
+        (!values.is_empty()).then(|| format!("p, {name} against {baseline}: {}", values.join(", ")))
+    };
+    let mut notes: Vec<String> = tests.filter_map(line).collect();
     notes.extend((!notes.is_empty()).then(|| {
         format!("p is from paired randomisation over contexts ({DRAWS} draws), not over seeds.")
     }));
     notes
 }
 
+/// How many seeds stand behind each row.
+pub(super) fn seeds(systems: &Systems) -> String {
+    let systems = || systems.all.iter();
+    match distinct(systems().map(|system| system.runs.len()))[..] {
+        [1] => {
+            let seeds = distinct(systems().map(|it| it.first().experiment.seed.to_string()));
+            format!("One seed ({}), so another may rank samplers otherwise.", seeds.join(" or "))
+        }
+        [count] => format!("Means of {count} seeds ± 95% Student's t intervals."),
+        _ => {
+            let each: Vec<_> =
+                systems().map(|it| format!("{} {}", it.name, it.runs.len())).collect();
+            format!("Means over seeds ({}) ± 95% Student's t intervals.", each.join(", "))
+        }
+    }
+}
+
+/// How long a system trained, where, and how its replies were decoded.
+pub(super) fn making(system: &System) -> String {
+    let steps = over_seeds(system, |run| run.summary.steps.to_string());
+    let devices = over_seeds(system, |run| match &*run.summary.provenance.trained_on {
+        "" => run.summary.device.clone(),
+        devices => devices.into(),
+    });
+    format!("{steps} steps on {devices}, with {}", decoding(&system.first().experiment.decoding))
+}
+
+pub(super) fn decoding(decoding: &Decoding) -> String {
+    let Decoding { beam, length_penalty, temperature, .. } = decoding;
+    match beam {
+        _ if *temperature > 0.0 => format!("sampling at temperature {temperature}"),
+        1 => "greedy decoding".into(),
+        _ => format!("a beam of {beam} and a length penalty of {length_penalty}"),
+    }
+}
+
+/// Which weights a system was scored with, such as `step 750`.
+pub(super) fn weights(system: &System) -> String {
+    over_seeds(system, |run| match &*run.summary.provenance.weights {
+        "" => last_step(run),
+        weights => weights.into(),
+    })
+}
+
+/// Whether every seed was scored with the weights that it ended on.
+pub(super) fn has_last_weights(system: &System) -> bool {
+    system.runs.iter().all(|run| {
+        let weights = &run.summary.provenance.weights;
+        weights.is_empty() || *weights == last_step(run)
+    })
+}
+
+fn last_step(run: &Outcome) -> String {
+    format!("step {}", run.summary.steps)
+}
+
+/// A system's sampler, and every other setting in which it differs from the baseline.
+pub(super) fn settings(system: &System, baseline: &System) -> String {
+    let experiment = &system.first().experiment;
+    let (sampler, usual) = (&experiment.sampler, baseline.first().experiment.settings());
+    let mut parts = Vec::new();
+    parts.extend((sampler.name != system.name).then(|| format!("sampler={}", sampler.name)));
+    parts.extend((!sampler.settings.is_empty()).then(|| sampler.describe()));
+    for (path, value) in experiment.settings().into_iter().filter(|it| !usual.contains(it)) {
+        if path != "seed" && !path.starts_with("sampler.") {
+            // The whole path is given where the sampler has a setting of the same name.
+            let name = path.rsplit('.').next().filter(|name| !sampler.settings.contains_key(*name));
+            parts.push(format!("{}={}", name.unwrap_or(&path), plain(value)));
+        }
+    }
+    parts.join(" ")
+}
+
+/// The values that a system's seeds have for something, each given once.
+fn over_seeds(system: &System, value: fn(&Outcome) -> String) -> String {
+    distinct(system.runs.iter().map(|run| value(run))).join(" or ")
+}
+
 /// Each different value once, in the order in which they first appear.
-pub(crate) fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+pub(in crate::report) fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = Vec::new();
     for value in values {
         seen.extend((!seen.contains(&value)).then_some(value));
@@ -68,51 +125,14 @@ pub(crate) fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec
 }
 
 /// A setting's value as a person would type it.
-pub(crate) fn plain(value: Value) -> String {
+pub(in crate::report) fn plain(value: Value) -> String {
     match value {
         Value::String(text) => text,
         other => other.to_string(),
     }
 }
 
-impl Comparison<'_> {
-    /// How long the runs were, where they ran, and under how many seeds.
-    pub(super) fn about_runs(&self) -> String {
-        let all = |value: fn(&Outcome) -> String| distinct(self.runs().map(value));
-        let counts = distinct(self.groups.iter().map(|group| group.runs.len()));
-        let seeds = match counts[..] {
-            [1] => format!(
-                "one seed ({}), so another may rank samplers otherwise",
-                all(|run| run.experiment.seed.to_string()).join(" or ")
-            ),
-            [count] => format!("means of {count} seeds ± 95% Student's t intervals"),
-            _ => {
-                let each = self.groups.iter().map(|g| format!("{} {}", g.name, g.runs.len()));
-                let each = each.collect::<Vec<_>>().join(", ");
-                format!("means over seeds ({each}) ± 95% Student's t intervals")
-            }
-        };
-        let steps = all(|run| run.summary.steps.to_string()).join(" or ");
-        let devices = all(|run| match &*run.summary.provenance.trained_on {
-            "" => run.summary.device.clone(),
-            devices => devices.into(),
-        });
-        format!("{steps} steps on {}; {seeds}.", devices.join(" and "))
-    }
-
-    /// A group's sampler, and every other setting in which it differs from the first group.
-    pub(super) fn settings(&self, group: &Group) -> String {
-        let (experiment, first) = (&group.runs[0].experiment, &self.groups[0].runs[0].experiment);
-        let (sampler, usual) = (&experiment.sampler, first.settings());
-        let mut parts = Vec::new();
-        parts.extend((sampler.name != group.name).then(|| format!("sampler={}", sampler.name)));
-        parts.extend((!sampler.settings.is_empty()).then(|| sampler.describe()));
-        for setting in experiment.settings().into_iter().filter(|s| !usual.contains(s)) {
-            let (key, value) = setting;
-            if key != "seed" && !key.starts_with("sampler.") {
-                parts.push(format!("{}={}", key.rsplit('.').next().unwrap_or(&key), plain(value)));
-            }
-        }
-        parts.join(" ")
-    }
+/// At most the first `characters` of a text, with an ellipsis if any were left out.
+pub(in crate::report) fn shortened(text: &str, characters: usize) -> String {
+    text.char_indices().nth(characters).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }

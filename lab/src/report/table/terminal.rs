@@ -4,13 +4,14 @@ use std::{fmt, iter::once};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{Table, harmless};
+use super::cells::{Cell, Table};
+use crate::corpus::harmless;
 
 const LINE_WIDTH: usize = 110;
 const GAP: &str = "  ";
 /// A column narrows no further than its longest word, unless that is longer than this.
 const LONGEST_WHOLE_WORD: usize = 16;
-/// Holds `±` to its number while a cell is wrapped.
+/// A space that does not break keeps `±` with its number when a cell is wrapped.
 const GLUED_MARGIN: &str = "±\u{a0}";
 
 impl fmt::Display for Table {
@@ -39,20 +40,26 @@ impl fmt::Display for Table {
                 lines.push(widths.iter().map(|&w| "-".repeat(w)).collect::<Vec<_>>().join(GAP));
             }
         }
-        lines.extend((!self.notes.is_empty()).then(String::new));
-        let hanging = textwrap::Options::new(LINE_WIDTH).subsequent_indent(GAP);
-        lines.extend(self.notes.iter().map(|note| textwrap::fill(&harmless(note), &hanging)));
+        let notes = self.all_notes();
+        lines.extend((!notes.is_empty()).then(String::new));
+        // A flag or a name such as `BLEU-2` is not broken at its hyphen.
+        let hanging = textwrap::Options::new(LINE_WIDTH)
+            .subsequent_indent(GAP)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        lines.extend(notes.iter().map(|note| textwrap::fill(&harmless(note), &hanging)));
         f.write_str(&lines.join("\n"))
     }
 }
 
-/// The lines of each cell of each column, header first. The widest columns give way first.
+/// The lines of each cell of each column, header first. To fit the screen, the widest columns are
+/// narrowed first.
 fn wrapped_columns(table: &Table) -> Vec<Vec<Vec<String>>> {
-    let cell = |row: &Vec<String>, column: usize| {
-        harmless(row.get(column).map_or("", String::as_str)).replace("± ", GLUED_MARGIN)
+    let text = |cell: &Cell| match cell.margin() {
+        Some(margin) => format!("{} {GLUED_MARGIN}{margin}", cell.value()),
+        None => harmless(&cell.value()),
     };
-    let columns: Vec<Vec<String>> = (0..table.header.len())
-        .map(|column| once(&table.header).chain(&table.rows).map(|row| cell(row, column)).collect())
+    let columns: Vec<Vec<String>> = (table.header.iter().enumerate())
+        .map(|(column, name)| once(harmless(name)).chain(table.column(column).map(text)).collect())
         .collect();
     let limits: Vec<(usize, usize)> = (columns.iter())
         .map(|cells| {

@@ -1,0 +1,88 @@
+//! How text was scored, and the tables of `score`, whose systems are only files of replies.
+
+use std::iter::once;
+
+use serde_json::Value;
+
+use super::{
+    cells::{Cell, Table},
+    notes,
+};
+use crate::{
+    experiment::Tokenize,
+    metrics::{self, Measure, PValues, TextScores, measure::Section, outcome::Outcome},
+};
+
+/// The facts about the references and their tokenisation that every table states.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Scoring {
+    tokenize: Tokenize,
+    pub(super) signature: String,
+    contexts: usize,
+    pairs: usize,
+}
+
+impl Scoring {
+    pub fn new(references: &[Vec<String>], tokenize: Tokenize, lowercase: bool) -> Self {
+        Self {
+            tokenize,
+            signature: metrics::signature(references, lowercase),
+            contexts: references.len(),
+            pairs: references.iter().map(Vec::len).sum(),
+        }
+    }
+
+    pub(super) fn of(run: &Outcome) -> Self {
+        let experiment = &run.experiment;
+        Self::new(&run.references(), experiment.decoding.tokenize, experiment.data.lowercase)
+    }
+
+    /// Adds the keys `tokenize` and `sacrebleu_signature` to a JSON object.
+    pub fn add_to(&self, object: &mut Value) {
+        object["tokenize"] = self.tokenize.name().into();
+        object["sacrebleu_signature"] = self.signature.as_str().into();
+    }
+
+    /// The columns of a section's table. The per-pair measures join those of the replies if some
+    /// context has several references.
+    pub(super) fn measures(&self, section: Section) -> impl Iterator<Item = &'static Measure> {
+        let per_pair = section == Section::Replies && self.pairs > self.contexts;
+        (Measure::ALL.iter())
+            .filter(move |it| it.section == section || per_pair && it.section == Section::PerPair)
+    }
+
+    /// What a section's table says about how it was scored.
+    pub(super) fn note(&self, section: Section) -> String {
+        let Self { contexts, pairs, signature, tokenize } = self;
+        let test_set = format!("Scored on {contexts} test contexts with {pairs} references");
+        let tokenized = format!("{test_set}, under tokenisation {}.", tokenize.name());
+        match section {
+            Section::Exposure => String::new(),
+            Section::Replies => format!("{tokenized} sacreBLEU's signature: {signature}"),
+            _ => tokenized,
+        }
+    }
+}
+
+/// The two tables of `score`: the paper's measures, and the rest. `p_values[i]` tests system i + 1
+/// against the first.
+pub fn systems(
+    names: &[String],
+    scores: &[TextScores],
+    p_values: &[PValues],
+    scoring: &Scoring,
+) -> [Table; 2] {
+    [Section::Results, Section::Replies].map(|section| {
+        let applies = |it: &&Measure| scores.iter().any(|scores| it.of_text(scores).is_some());
+        let measures: Vec<&Measure> = scoring.measures(section).filter(applies).collect();
+        let row = |(name, scores): (&String, &TextScores)| -> Vec<Cell> {
+            let cells = measures.iter().map(|it| Cell::number(it.of_text(scores), it.places));
+            once(name.as_str().into()).chain(cells).collect()
+        };
+        let header = once("system").chain(measures.iter().map(|measure| measure.name));
+        let tests = names.iter().skip(1).map(String::as_str).zip(p_values);
+        let tests = notes::p_values(names.first().map_or("", String::as_str), tests, &measures);
+        let notes = once(scoring.note(section)).chain(tests).chain([notes::legend(&measures)]);
+        Table::new(header, names.iter().zip(scores).map(row)).with_notes(notes)
+    })
+}
