@@ -1,4 +1,4 @@
-"""Runs the chosen cases. It fails if one cannot be measured; a missed target is only reported."""
+"""Runs the chosen cases. It fails only if one of them cannot be measured."""
 
 import importlib
 import sys

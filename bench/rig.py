@@ -53,7 +53,7 @@ class Rig:
         return results
 
     def variants(self) -> list[str]:
-        # The GPU targets are against eager PyTorch, and the other tuning is for CPUs.
+        # On a GPU the peer is eager PyTorch, because the other variants tune for CPUs.
         return [INSTALLED] if self.on_gpu else self.options.variants
 
     def peer(self, task: str, variant: str, run: Path, **settings: object) -> pytorch.Peer:

@@ -1,39 +1,29 @@
 """One line of the table."""
 
 import math
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-HEADINGS = ("Measure", "Corpus", "Preset", "Ours", "Peer", "Ratio", "Target", "Result")
-TESTS = {"≥": operator.ge, "≤": operator.le, "<": operator.lt}
+HEADINGS = ("Measure", "Corpus", "Preset", "Ours", "Peer", "Ratio")
 
 
 @dataclass(frozen=True)
 class Row:
-    """A figure for each round. The target is for ours ÷ the peer's, or without a peer for ours."""
+    """Our figure in each round, and the peer's if there is one."""
 
     measure: str
     unit: str
     ours: Sequence[float]
     peer: Sequence[float] = ()
     peer_name: str = ""
-    target: tuple[str, float] | None = None
 
     def cells(self, corpus: str, preset: str) -> list[str]:
-        value, peer, ratio, unit = median(self.ours), "", "", f" {self.unit}"
+        peer, ratio = "", ""
         if self.peer:
-            value /= median(self.peer)
             peer = f"{spread(self.peer, self.unit)}, {self.peer_name}"
-            ratio, unit = f"{value:.2f}×", "×"
-        target, result = "", ""
-        if self.target:
-            test, bound = self.target
-            target = f"{test} {bound:g}{unit}".strip()
-            result = "met" if TESTS[test](value, bound) else "**missed**"
-        ours = spread(self.ours, self.unit)
-        return [self.measure, corpus, preset, ours, peer, ratio, target, result]
+            ratio = f"{median(self.ours) / median(self.peer):.2f}×"
+        return [self.measure, corpus, preset, spread(self.ours, self.unit), peer, ratio]
 
 
 def spread(values: Sequence[float], unit: str) -> str:

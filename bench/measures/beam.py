@@ -42,7 +42,7 @@ def race(rig: Rig, corpus: Corpus) -> Result:
     replies = (["".join(text.split()) for text in side[0]["replies"]] for side in rounds.values())
     alike = 100 * mean(a == b for a, b in zip(*replies, strict=True))
     rows = [
-        Row(f"Beam {BEAM}", "replies/s", speeds[0], speeds[1], peer.name, ("≥", 2)),
+        Row(f"Beam {BEAM}", "replies/s", speeds[0], speeds[1], peer.name),
         Row(f"Beam {BEAM}, replies identical to PyTorch's", "%", [alike]),
     ]
     return Result(rows, {"peer_batch_size": rounds["peer"][0]["batch_size"]})

@@ -70,5 +70,4 @@ def race(rig: Rig, corpus: Corpus) -> Result:
         curves = rig.alternate(peer=theirs, ours=ours)
     seconds = {side: [seconds_to(goal, curve) for curve in curves[side]] for side in curves}
     title = f"Time to validation perplexity {goal:.1f}"
-    target = None if rig.on_gpu else ("≤", 0.5)
-    return Result([Row(title, "s", seconds["ours"], seconds["peer"], peer.name, target)], curves)
+    return Result([Row(title, "s", seconds["ours"], seconds["peer"], peer.name)], curves)

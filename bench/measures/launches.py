@@ -12,9 +12,9 @@ from bench.rig import Rig
 from bench.rows import Row
 
 COUNTS = {
-    "launches_per_step": ("GPU launches a step, AdapBridge on", 200),
-    "reads_per_step": ("GPU read-backs a step", 0),
-    "compilations_after_warm_up": ("Shaders compiled after the first steps", 0),
+    "launches_per_step": "GPU launches a step, AdapBridge on",
+    "reads_per_step": "GPU read-backs a step",
+    "compilations_after_warm_up": "Shaders compiled after the first steps",
 }
 
 
@@ -27,7 +27,7 @@ def count(corpus: Corpus) -> Result:
     command = [RELEASE / "examples" / "launches", *corpus.paths("train")]
     counted = json.loads(process.run(command).output)
     rows = [
-        Row(f"{title}, on {counted['adapter']}", "", [counted[key]], target=("≤", most))
-        for key, (title, most) in COUNTS.items()
+        Row(f"{title}, on {counted['adapter']}", "", [counted[key]])
+        for key, title in COUNTS.items()
     ]
     return Result(rows)

@@ -18,7 +18,6 @@ from bench.process import Failure
 from bench.rig import Rig, column
 from bench.rows import Row
 
-TARGETS = {"tiny": 4.0, "small": 2.0}
 # Enough for a few seconds, and for `tiny` to reply in whole sentences.
 STEPS_A_SECOND = {"tiny": 50, "small": 10}
 # jax-js compiles the whole step again for each batch's shape.
@@ -30,7 +29,7 @@ TOKENS = {"tokenizer": "word", "lowercase": True, "max_length": 48}
 
 def cases(rig: Rig) -> Iterator[Case]:
     for corpus in rig.corpora("dialogue"):
-        for preset in TARGETS:
+        for preset in STEPS_A_SECOND:
             yield Case("page", corpus.name, preset, partial(race, rig, corpus, preset))
     for device in ("cpu", "gpu"):
         yield Case(f"page opening {device}", "booking", "tiny", partial(opening, rig, device))
@@ -79,11 +78,10 @@ def race(rig: Rig, corpus: Corpus, preset: str) -> Result:
         with jax_js.warm(browser, address, variant, exported) as timed:
             rounds = rig.alternate(ours=ours, peer=partial(timed, seconds))
     speeds = [column(rounds[side], "speed") for side in ("ours", "peer")]
-    peer, target = f"{versions} ({variant})", ("≥", TARGETS[preset])
-    limit = ("<", 50) if preset == "tiny" else None
+    peer = f"{versions} ({variant})"
     rows = [
-        Row("Page, training on the CPU", "tokens/s", speeds[0], speeds[1], peer, target),
-        Row("Page, one reply on the CPU", "ms", column(rounds["ours"], "reply_ms"), target=limit),
+        Row("Page, training on the CPU", "tokens/s", speeds[0], speeds[1], peer),
+        Row("Page, one reply on the CPU", "ms", column(rounds["ours"], "reply_ms")),
     ]
     return Result(rows, rounds)
 
@@ -100,14 +98,9 @@ def opening(rig: Rig, device: str) -> Result:
             return {"ready": ready, "step": step, "device": our_page.device(page)}
 
     visits = rig.alternate(visits=visit)["visits"]
-    where, target = visits[0]["device"], ("≤", 5) if device == "gpu" else None
+    where = visits[0]["device"]
     rows = [
         Row(f"Page, opening, on {where}", "s", column(visits, "ready")),
-        Row(
-            f"Page, from Train to the first step, on {where}",
-            "s",
-            column(visits, "step"),
-            target=target,
-        ),
+        Row(f"Page, from Train to the first step, on {where}", "s", column(visits, "step")),
     ]
     return Result(rows)

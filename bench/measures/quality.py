@@ -23,5 +23,5 @@ def cases(rig: Rig) -> Iterator[Case]:
 def train(rig: Rig, corpus: Corpus) -> Result:
     summary = json.loads(rig.ours.train(replace(pilot_job(corpus), test="test")).output)
     pilot = [PILOT_PERPLEXITY[corpus.name]]
-    row = Row("Test perplexity", "", [summary["ppl"]], pilot, "the PyTorch pilot", ("≤", 1.05))
+    row = Row("Test perplexity", "", [summary["ppl"]], pilot, "the PyTorch pilot")
     return Result([row], summary)

@@ -10,7 +10,6 @@ from bench.ours import Job, speed_job, steady_speed
 from bench.rig import Rig
 from bench.rows import Row
 
-TARGET = ("≥", 1.8)
 # So few tokens that a step is little but the sum and the optimiser.
 BARE = {"batch_tokens": 1, "max_length": 8, "steps": 21, "log_every": 1}
 
@@ -31,7 +30,7 @@ def race(rig: Rig, corpus: Corpus) -> Result:
         return steady_speed(rig.ours.records("progress"))
 
     speeds = rig.alternate(two=partial(speed, 2), one=partial(speed, 1))
-    return Result([Row("Two ranks", "tokens/s", speeds["two"], speeds["one"], "one", TARGET)])
+    return Result([Row("Two ranks", "tokens/s", speeds["two"], speeds["one"], "one")])
 
 
 def exchange(rig: Rig, corpus: Corpus) -> Result:

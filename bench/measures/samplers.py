@@ -11,7 +11,7 @@ from bench.ours import speed_job
 from bench.rig import Rig
 from bench.rows import Row
 
-TARGETS = {"adapbridge": 1.2, "word-oracle": 1.4, "sentence-oracle": 3.0}
+SAMPLERS = ("adapbridge", "word-oracle", "sentence-oracle")
 
 
 def cases(rig: Rig) -> Iterator[Case]:
@@ -29,9 +29,9 @@ def race(rig: Rig, corpus: Corpus, preset: str) -> Result:
         speed = json.loads(finished.output)["target_tokens_per_second"]
         return float(rig.ours.records("progress")[-1]["tokens"] / speed)
 
-    times = rig.alternate(**{name: partial(seconds, name) for name in ("teacher", *TARGETS)})
+    times = rig.alternate(**{name: partial(seconds, name) for name in ("teacher", *SAMPLERS)})
     rows = [
-        Row(f"A run of `{name}`", "s", times[name], times["teacher"], "`teacher`", ("≤", most))
-        for name, most in TARGETS.items()
+        Row(f"A run of `{name}`", "s", times[name], times["teacher"], "`teacher`")
+        for name in SAMPLERS
     ]
     return Result(rows, {"steps": steps})

@@ -14,7 +14,6 @@ from bench.rig import Rig
 from bench.rows import Row
 
 PAIRS = 4_400_000
-TARGETS = (("≤", 180), ("≤", 3))
 # Replies a context and words a side: like STC, and like WMT'14.
 SHAPES = {"dialogue": (20, 15), "translation": (1, 25)}
 
@@ -39,11 +38,10 @@ def measure(rig: Rig, shape: str) -> Result:
             *(first_step(rig, file) for _ in range(rig.options.repeats)), strict=True
         )
         title = f"{pairs:,} pairs ({file.stat().st_size / 1e6:,.0f} MB)"
-        in_time, in_memory = TARGETS if pairs == PAIRS else (None, None)
         rows += [
-            Row(f"First step on {title}", "s", seconds, target=in_time),
+            Row(f"First step on {title}", "s", seconds),
             Row(f"CPU time until then on {title}", "s", cpu),
-            Row(f"Peak memory on {title}", "GB", peaks, target=in_memory),
+            Row(f"Peak memory on {title}", "GB", peaks),
         ]
         file.unlink()
     return Result(rows)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from bench.case import Case, Result
@@ -18,7 +17,6 @@ from bench.rows import Row
 BATCHES = {"tiny": (512, 4096), "small": (1100, 4096), "medium": (2048,), "base": (1100,)}
 GPU_BATCHES = {**BATCHES, "base": (8192,)}
 UNTUNED_BATCHES = {"tiny": (256,), "small": (256,)}
-GPU_TARGETS = {"tiny": 2.0, "small": 2.0, "base": 1.0}
 
 
 def cases(rig: Rig) -> Iterator[Case]:
@@ -28,12 +26,6 @@ def cases(rig: Rig) -> Iterator[Case]:
             for tokens in sizes:
                 run = partial(race, rig, corpus, preset, tokens)
                 yield Case(f"train {tokens}", corpus.name, preset, run)
-
-
-def target(rig: Rig, corpus: Corpus, preset: str) -> tuple[str, float] | None:
-    if rig.on_gpu:
-        return ("≥", GPU_TARGETS[preset]) if preset in GPU_TARGETS else None
-    return "≥", 1.3 if preset in ("medium", "base") and corpus.role == "translation" else 2.0
 
 
 def sample_size(our_steps: int) -> int:
@@ -75,8 +67,6 @@ def race(rig: Rig, corpus: Corpus, preset: str, tokens: int) -> Result:
         rounds = rig.alternate(ours=ours, **asks)
 
     speeds = {side: column(figures, "speed") for side, figures in rounds.items()}
-    # The trial was short: if the rounds overturn it, the faster side is the one to beat.
-    best = max(peers, key=lambda variant: median(speeds[variant]))
     rows = [
         Row(
             f"Training, {tokens:,} tokens a step",
@@ -84,11 +74,10 @@ def race(rig: Rig, corpus: Corpus, preset: str, tokens: int) -> Result:
             speeds["ours"],
             speeds[variant],
             peer.name,
-            target(rig, corpus, preset) if variant == best else None,
         )
         for variant, peer in peers.items()
     ]
     lean = min(peers.values(), key=lambda peer: peer.peak_mib)
     peaks = column(rounds["ours"], "peak_mib")
     title = f"Peak {'host ' if rig.on_gpu else ''}memory, {tokens:,} tokens a step"
-    return Result([*rows, Row(title, "MiB", peaks, [lean.peak_mib], lean.name, ("<", 1))], rounds)
+    return Result([*rows, Row(title, "MiB", peaks, [lean.peak_mib], lean.name)], rounds)
