@@ -2,18 +2,18 @@
 
 use html_escape::encode_text;
 
-use super::chart::{self, LineChart, Measure, PositionMeasure, Positions, Run};
+use super::chart::{self, Curve, LineChart, PositionMeasure, Positions, TrainingLog};
 use crate::metrics::{measure::Basis, outcome::Outcome, systems::Systems};
 
 /// The training loss and the validation perplexity.
 pub(super) fn curves(systems: &Systems) -> String {
     let caption = chart::CAPTION.to_owned() + &mismatches(systems);
-    figure(by_step(systems, &[Measure::Loss, Measure::Perplexity]), &caption)
+    figure(by_step(systems, &[Curve::Loss, Curve::Perplexity]), &caption)
 }
 
 /// Each sampler's schedule and rates. They are left out if no sampler ever mixed.
 pub(super) fn samplers(systems: &Systems) -> String {
-    let charts = by_step(systems, &Measure::SAMPLER);
+    let charts = by_step(systems, &Curve::SAMPLER);
     let mut points = charts.iter().flat_map(|chart| &chart.series).flat_map(|line| &line.points);
     if points.all(|point| point.1 == 0.0) {
         return String::new();
@@ -34,7 +34,7 @@ pub(super) fn exposure(systems: &Systems) -> String {
     let caption = "The gap between a dashed curve, on gold prefixes, and the solid one of its \
         colour, on the model's own, is the cost of reading its own words.";
     let caption = caption.to_owned() + &mismatches(systems);
-    figure(along.into(), &caption) + &figure(by_step(systems, &Measure::GRAMMAR), "")
+    figure(along.into(), &caption) + &figure(by_step(systems, &Curve::GRAMMAR), "")
 }
 
 /// A sentence for each system whose curves of per-token measures cannot be read against the
@@ -62,10 +62,10 @@ fn named_runs<'a>(systems: &'a Systems) -> Vec<(&'a str, &'a Outcome)> {
     runs
 }
 
-fn by_step(systems: &Systems, measures: &[Measure]) -> Vec<LineChart> {
-    let runs: Vec<Run> = named_runs(systems)
+fn by_step(systems: &Systems, measures: &[Curve]) -> Vec<LineChart> {
+    let runs: Vec<TrainingLog> = named_runs(systems)
         .into_iter()
-        .map(|(name, run)| Run { name, records: &run.records })
+        .map(|(name, run)| TrainingLog { name, records: &run.records })
         .collect();
     measures.iter().map(|measure| measure.chart(&runs)).collect()
 }

@@ -5,7 +5,7 @@
 
 use prost::Message;
 
-use crate::{event::Record, report::chart::Measure};
+use crate::{event::Record, report::chart::Curve};
 
 /// The folder of a run that holds its event file.
 pub const FOLDER: &str = "tensorboard";
@@ -66,11 +66,11 @@ pub fn header(origin: f64) -> Vec<u8> {
 
 /// The bytes to append for a record; none if it has no measure.
 pub fn encode(record: &Record, origin: f64) -> Vec<u8> {
-    let sections: [(&str, &[Measure]); 4] = [
-        ("train", &[Measure::Loss]),
-        ("valid", &[Measure::Perplexity]),
-        ("sampler", &Measure::SAMPLER),
-        ("grammar", &Measure::GRAMMAR),
+    let sections: [(&str, &[Curve]); 4] = [
+        ("train", &[Curve::Loss]),
+        ("valid", &[Curve::Perplexity]),
+        ("sampler", &Curve::SAMPLER),
+        ("grammar", &Curve::GRAMMAR),
     ];
     let (mut step, mut values) = (0, Vec::new());
     for (section, measures) in sections {

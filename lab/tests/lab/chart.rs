@@ -2,8 +2,8 @@ use adapbridge_lab::{
     event::{Event, Levels, Progress, Record},
     metrics::exposure::{AtPosition, GrammarScores},
     report::chart::{
-        self, Axis, Band, LineChart, Marker, Measure, PositionMeasure, Positions, Run, Scale,
-        Series,
+        self, Axis, Band, Curve, LineChart, Marker, PositionMeasure, Positions, Scale, Series,
+        TrainingLog,
     },
 };
 use proptest::prelude::*;
@@ -23,7 +23,7 @@ fn curves(svg: &str) -> Vec<Vec<(f64, f64)>> {
 #[test]
 fn a_falling_loss_goes_down_and_to_the_right_in_proportion() {
     let records = [progress(10, 5.0), progress(20, 4.0), validation(20, 9.0), progress(40, 2.0)];
-    let svg = chart::loss(&[Run { name: "teacher", records: &records }]);
+    let svg = chart::loss(&[TrainingLog { name: "teacher", records: &records }]);
     let [a, b, c] = curves(&svg)[0][..] else { panic!("{svg}") };
     assert!(a.0 < b.0 && a.1 < b.1);
     assert!(((c.0 - b.0) / (b.0 - a.0) - 2.0).abs() < 0.01);
@@ -34,7 +34,7 @@ fn a_falling_loss_goes_down_and_to_the_right_in_proportion() {
 #[test]
 fn a_wide_range_gets_a_logarithmic_axis() {
     let records = [validation(1, 1000.0), validation(2, 100.0), validation(3, 10.0)];
-    let svg = chart::perplexity(&[Run { name: "teacher", records: &records }]);
+    let svg = chart::perplexity(&[TrainingLog { name: "teacher", records: &records }]);
     let [a, b, c] = curves(&svg)[0][..] else { panic!("{svg}") };
     assert!(((c.1 - b.1) - (b.1 - a.1)).abs() < 0.2 && svg.contains("log scale"));
 }
@@ -42,14 +42,17 @@ fn a_wide_range_gets_a_logarithmic_axis() {
 #[test]
 fn seeds_of_a_sampler_share_one_legend_entry() {
     let records = [progress(10, 5.0)];
-    let svg = chart::loss(&["one", "two", "one"].map(|name| Run { name, records: &records }));
+    let svg =
+        chart::loss(&["one", "two", "one"].map(|name| TrainingLog { name, records: &records }));
     assert_eq!((curves(&svg).len(), svg.matches(">one<").count()), (3, 1));
     assert!(svg.contains(chart::color(1)) && !svg.contains(chart::color(2)));
 }
 
 #[test]
 fn no_records_give_an_empty_chart() {
-    assert!(chart::loss(&[Run { name: "teacher", records: &[] }]).contains("Nothing measured"));
+    assert!(
+        chart::loss(&[TrainingLog { name: "teacher", records: &[] }]).contains("Nothing measured")
+    );
 }
 
 #[test]
@@ -62,13 +65,13 @@ fn each_measure_reads_its_own_field() {
         Event::Grammar { step: 10, scores },
     ]
     .map(|event| Record { seconds: 0.0, event });
-    assert_eq!(Measure::Alpha.points(&records), [(5.0, 0.0), (10.0, 0.25)]);
-    assert_eq!(Measure::Beta.points(&records), [(10.0, 0.9)]);
-    for measure in Measure::GRAMMAR {
+    assert_eq!(Curve::Alpha.points(&records), [(5.0, 0.0), (10.0, 0.25)]);
+    assert_eq!(Curve::Beta.points(&records), [(10.0, 0.9)]);
+    for measure in Curve::GRAMMAR {
         let logged = serde_json::json!(records[2])[measure.key()].as_f64().unwrap();
         assert_eq!(measure.points(&records), [(10.0, logged)]);
     }
-    let svg = chart::levels(&[Run { name: "ours", records: &records }]);
+    let svg = chart::levels(&[TrainingLog { name: "ours", records: &records }]);
     assert!(svg.contains("ours: α from 0 to 0.25 at step 10."), "{svg}");
 }
 
@@ -105,7 +108,7 @@ fn seeds_merge_into_a_mean_over_their_range() {
 #[test]
 fn a_long_curve_is_averaged_down_and_keeps_its_end() {
     let records: Vec<_> = (1..=50_000).map(|step| progress(step, step as f64)).collect();
-    let points = Measure::Loss.points(&records);
+    let points = Curve::Loss.points(&records);
     assert!(points.len() <= 200 && points.iter().all(|(x, y)| x == y));
     assert_eq!(points.last(), Some(&(50_000.0, 50_000.0)));
 }

@@ -91,14 +91,14 @@ impl Measure {
     }
 
     /// The same measure during training, if validations take it.
-    pub fn charted(self) -> Option<chart::Measure> {
+    pub fn charted(self) -> Option<chart::Curve> {
         Some(match self {
-            Self::Recovery => chart::Measure::Recovery,
-            Self::ValidSampled => chart::Measure::ValidSampled,
-            Self::ValidGreedy => chart::Measure::ValidGreedy,
-            Self::Regret => chart::Measure::Regret,
-            Self::ErrorOnGold => chart::Measure::ErrorOnGold,
-            Self::Ppl => chart::Measure::Perplexity,
+            Self::Recovery => chart::Curve::Recovery,
+            Self::ValidSampled => chart::Curve::ValidSampled,
+            Self::ValidGreedy => chart::Curve::ValidGreedy,
+            Self::Regret => chart::Curve::Regret,
+            Self::ErrorOnGold => chart::Curve::ErrorOnGold,
+            Self::Ppl => chart::Curve::Perplexity,
             Self::AhBleu2 | Self::Dist2 => return None,
         })
     }

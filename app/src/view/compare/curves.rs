@@ -1,6 +1,6 @@
 //! Every run's curves, overlaid. Seeds show as their mean, over a band from the least to the most.
 
-use adapbridge_lab::report::chart::{self, LineChart, Measure, PositionMeasure, Positions};
+use adapbridge_lab::report::chart::{self, Curve, LineChart, PositionMeasure, Positions};
 use leptos::prelude::*;
 
 use crate::{browser, comparison::Comparison, run::RunState, view::controls::Action};
@@ -15,23 +15,22 @@ const GRAMMAR: &str = "The grammar's truth is known, so G and R give the model's
 
 #[derive(Clone, Copy)]
 enum Figure {
-    ByStep(Measure),
+    ByStep(Curve),
     Schedule,
     ByPosition(PositionMeasure),
 }
 
 impl Figure {
     fn chart(self, runs: &[RunState]) -> LineChart {
-        let curves: Vec<_> =
-            runs.iter().map(|run| chart::Run { name: &run.name, records: &run.records }).collect();
+        let curves: Vec<_> = runs
+            .iter()
+            .map(|run| chart::TrainingLog { name: &run.name, records: &run.records })
+            .collect();
         let chart = match self {
             Self::ByStep(measure) => measure.chart(&curves),
             Self::Schedule => {
-                let mut chart = chart::together(
-                    "The samplers' α and β",
-                    &[Measure::Alpha, Measure::Beta],
-                    &curves,
-                );
+                let mut chart =
+                    chart::together("The samplers' α and β", &[Curve::Alpha, Curve::Beta], &curves);
                 chart.y.label = "probability; cosine".into();
                 chart
             }
@@ -66,14 +65,13 @@ pub fn Curves() -> impl IntoView {
     let runs = Comparison::get().runs;
     let any = |test: fn(&RunState) -> bool| Memo::new(move |_| runs.read().iter().any(test));
     let grammar =
-        any(|run| run.records.iter().any(|record| Measure::Regret.of(&record.event).is_some()));
+        any(|run| run.records.iter().any(|record| Curve::Regret.of(&record.event).is_some()));
     let scored = any(|run| run.outcome().is_some());
     let seeds = Memo::new(move |_| crate::run::names(&runs.read()).len() < runs.read().len());
     let exposure = move || {
         let (grammar, scored) = (grammar.get(), scored.get());
-        let by_step = Measure::GRAMMAR
-            .into_iter()
-            .filter(|&measure| grammar && measure != Measure::ValidGreedy);
+        let by_step =
+            Curve::GRAMMAR.into_iter().filter(|&measure| grammar && measure != Curve::ValidGreedy);
         let mut figures: Vec<_> = by_step.map(Figure::ByStep).collect();
         figures.extend((scored && grammar).then_some(Figure::ByPosition(PositionMeasure::Error)));
         figures.extend(scored.then_some(Figure::ByPosition(PositionMeasure::Accuracy)));
@@ -81,13 +79,13 @@ pub fn Curves() -> impl IntoView {
         (figures, notes.into_iter().flatten().collect::<Vec<_>>().join(" "))
     };
     let learning =
-        [Figure::ByStep(Measure::Loss), Figure::ByStep(Measure::Perplexity), Figure::Schedule];
+        [Figure::ByStep(Curve::Loss), Figure::ByStep(Curve::Perplexity), Figure::Schedule];
     view! {
         <section class="card" aria-labelledby="curves">
             <h2 id="curves" class="unseen">"Curves"</h2>
             <div class="charts figures">
                 {learning.map(figure)}
-                {move || (!grammar.get()).then(|| [Measure::Accepted, Measure::Changed].map(Figure::ByStep).map(figure))}
+                {move || (!grammar.get()).then(|| [Curve::Accepted, Curve::Changed].map(Figure::ByStep).map(figure))}
                 {move || exposure().0.into_iter().map(figure).collect_view()}
             </div>
             <p class="notes text-part">

@@ -75,8 +75,8 @@ fn along_the_reply(measure: PositionMeasure, name: &str, positions: &[AtPosition
 fn so_far(racers: Racers, name: &str) -> LineChart {
     let runs = racers.comparison.runs.read();
     let runs = runs.iter().filter(|run| racers.live.get() && run.name == name);
-    let runs: Vec<_> = runs.map(|run| chart::Run { name, records: &run.records }).collect();
-    let errors = [chart::Measure::Regret, chart::Measure::ErrorOnGold];
+    let runs: Vec<_> = runs.map(|run| chart::TrainingLog { name, records: &run.records }).collect();
+    let errors = [chart::Curve::Regret, chart::Curve::ErrorOnGold];
     chart::together(
         "The error on its own prefixes (R) and on gold ones (G), at each validation",
         &errors,

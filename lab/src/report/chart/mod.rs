@@ -1,17 +1,16 @@
 //! SVG line charts, for the report and the page. Text and grid take the colour of the text around
 //! them, so a chart suits a light and a dark page; saved as a file, it brings its own colours.
 //!
-//! [`LineChart`] is the one chart. [`Measure`] and [`by_position`] fill it from runs.
+//! [`LineChart`] is the one chart. [`Curve`] and [`by_position`] fill it from runs.
 
-mod curve;
-mod legend;
-mod measure;
+mod average;
 mod position;
-mod ruler;
 mod svg;
+mod ticks;
+mod training;
 
-pub use measure::{Measure, Run, levels, loss, perplexity, rates, together};
 pub use position::{PositionMeasure, Positions, by_position};
+pub use training::{Curve, TrainingLog, levels, loss, perplexity, rates, together};
 
 /// How to read the loss and the perplexity together.
 pub const CAPTION: &str = "Lower is better in both. Training loss is measured on each sampler's own \
@@ -64,7 +63,7 @@ pub struct Series {
     pub color: usize,
     /// 0 is solid, 1 dashed, 2 dotted, and so on.
     pub dashes: usize,
-    /// (x, y), by rising x.
+    /// The points are (x, y), in order of rising x.
     pub points: Vec<(f64, f64)>,
 }
 
@@ -73,7 +72,7 @@ pub struct Series {
 pub struct Band {
     pub name: String,
     pub color: usize,
-    /// (x, low, high), by rising x.
+    /// The points are (x, low, high), in order of rising x.
     pub points: Vec<(f64, f64, f64)>,
 }
 
@@ -85,7 +84,7 @@ pub struct Marker {
 }
 
 impl Axis {
-    /// Linear, and fitted to the data.
+    /// A linear axis whose range fits the data.
     pub fn new(label: impl Into<String>) -> Self {
         Self { label: label.into(), ..Self::default() }
     }
@@ -100,7 +99,7 @@ impl Axis {
 }
 
 impl Series {
-    /// With the `style`-th colour and dashes.
+    /// A series in the `style`-th colour and pattern of dashes.
     pub fn new(name: impl Into<String>, style: usize, points: Vec<(f64, f64)>) -> Self {
         Self { name: name.into(), color: style, dashes: style, points }
     }

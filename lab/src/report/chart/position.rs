@@ -1,6 +1,6 @@
 //! Charts along a reply, on gold prefixes and on the model's own.
 
-use super::{Axis, LineChart, Measure, Scale, Series, style_of};
+use super::{Axis, LineChart, Scale, Series, style_of, training::Curve};
 use crate::metrics::exposure::AtPosition;
 
 /// A position is drawn if this share of the replies reach it; later ones would be mostly noise.
@@ -25,7 +25,7 @@ pub fn by_position(measure: PositionMeasure, runs: &[Positions]) -> LineChart {
     let (title, y) = match measure {
         PositionMeasure::Accuracy => ("Accuracy along the reply", Axis::new("% of next words")),
         PositionMeasure::Error => {
-            ("Error along the reply", Measure::Regret.axis().scale(Scale::Linear))
+            ("Error along the reply", Curve::Regret.axis().scale(Scale::Linear))
         }
     };
     let values = |at: &AtPosition| match measure {

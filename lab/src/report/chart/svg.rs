@@ -1,21 +1,25 @@
 //! Drawing a chart.
 
 use html_escape::{encode_double_quoted_attribute, encode_text};
+use unicode_width::UnicodeWidthStr;
 
 use super::{
-    Band, LineChart, Marker, Series, color,
-    curve::{MOST_POINTS, thin},
-    legend,
-    ruler::{Ruler, label},
+    Band, LineChart, Marker, Series,
+    average::{MOST_POINTS, thin},
+    color,
+    ticks::{FittedAxis, label},
 };
 use crate::corpus::harmless;
 
-/// Narrow enough that text is still legible when a phone scales it down.
-pub(super) const WIDTH: f64 = 400.0;
-pub(super) const EDGE: f64 = 4.0;
-pub(super) const LINE_HEIGHT: f64 = 18.0;
+/// A chart is narrow enough that its text is still legible when a phone scales it down.
+const WIDTH: f64 = 400.0;
+const EDGE: f64 = 4.0;
+const LINE_HEIGHT: f64 = 18.0;
 /// SVG cannot measure text, so the layout allows this much for a letter.
-pub(super) const LETTER_WIDTH: f64 = 7.0;
+const LETTER_WIDTH: f64 = 7.0;
+/// The width of the sample of a curve that stands before its name in the legend.
+const SWATCH: f64 = 24.0;
+const BEFORE_NAME: f64 = SWATCH + 6.0;
 const TITLE_COLUMNS: usize = 46;
 const LEFT: f64 = 48.0;
 const RIGHT: f64 = WIDTH - 20.0;
@@ -26,12 +30,12 @@ const DASHES: [&str; 5] = ["none", "7 4", "2 3", "10 3 2 3", "4 4"];
 const MOST_MARKS: usize = 12;
 /// The accessible name reads out this many curves.
 const MOST_DESCRIBED: usize = 10;
-/// `svg:root` matches in a file of its own, and never inside a page.
+/// These colours apply when a chart is a file of its own, since `svg:root` never matches in a page.
 const ALONE: &str = "svg:root{background:#fff;color:#1b222c}\
     @media(prefers-color-scheme:dark){svg:root{background:#1b212a;color:#e6e9ee}}";
 
 impl LineChart {
-    /// Markup for a page, and equally the whole of an `.svg` file.
+    /// The chart as markup for a page, which is also a whole `.svg` file.
     pub fn to_svg(&self) -> String {
         let chart = self.drawable();
         let (mut body, mut y) = (String::new(), 0.0);
@@ -52,7 +56,7 @@ impl LineChart {
                     + &text(x, y, "middle", "Nothing measured yet")
             }
         };
-        let (legend, end) = legend::draw(&chart, bottom + 38.0);
+        let (legend, end) = draw_legend(&chart, bottom + 38.0);
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" role=\"img\" \
              aria-label=\"{}\" viewBox=\"0 0 {WIDTH} {}\" font-size=\"12.5\" \
@@ -63,7 +67,7 @@ impl LineChart {
         )
     }
 
-    /// With only the points that the axes can show, and few enough of them.
+    /// A copy of the chart without the points that its axes cannot show, and with long curves thinned.
     fn drawable(&self) -> Self {
         let shown = |x: f64, y: f64| self.x.can_show(x) && self.y.can_show(y);
         let series = |series: &Series| {
@@ -97,8 +101,8 @@ impl LineChart {
 }
 
 struct Plot {
-    x: Ruler,
-    y: Ruler,
+    x: FittedAxis,
+    y: FittedAxis,
     top: f64,
     bottom: f64,
 }
@@ -112,8 +116,8 @@ impl Plot {
         };
         points().next()?;
         Some(Self {
-            x: Ruler::fit(&chart.x, points().map(|point| point.0))?,
-            y: Ruler::fit(&chart.y, points().map(|point| point.1))?,
+            x: FittedAxis::fit(&chart.x, points().map(|point| point.0))?,
+            y: FittedAxis::fit(&chart.y, points().map(|point| point.1))?,
             top,
             bottom: top + PLOT_HEIGHT,
         })
@@ -153,7 +157,7 @@ impl Plot {
             svg += &rule(&format!("M{x:.1} {bottom}v4"), 0.5);
             svg += &text(x, bottom + 18.0, "middle", &label(tick));
         }
-        let name = |label: &str, ruler: &Ruler| {
+        let name = |label: &str, ruler: &FittedAxis| {
             format!("{label}{}", if ruler.logarithmic { " (log scale)" } else { "" })
         };
         svg += &text(EDGE, top - 13.0, "start", &name(&chart.y.label, &self.y));
@@ -190,7 +194,7 @@ impl Plot {
     }
 }
 
-pub(super) fn stroke(series: &Series) -> String {
+fn stroke(series: &Series) -> String {
     let (color, dashes) = (color(series.color), DASHES[series.dashes % DASHES.len()]);
     format!(
         "fill=\"none\" stroke=\"{color}\" stroke-width=\"2\" stroke-linejoin=\"round\" \
@@ -198,7 +202,7 @@ pub(super) fn stroke(series: &Series) -> String {
     )
 }
 
-pub(super) fn shade(band: &Band) -> String {
+fn shade(band: &Band) -> String {
     format!("fill=\"{}\" opacity=\"0.22\"", color(band.color))
 }
 
@@ -206,10 +210,37 @@ fn rule(path: &str, opacity: f64) -> String {
     format!("<path d=\"{path}\" fill=\"none\" stroke=\"currentColor\" opacity=\"{opacity}\"/>\n")
 }
 
-/// XML allows no control characters, even escaped.
-pub(super) fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
+/// A text element. Control characters are replaced, because XML allows none, even escaped.
+fn text(x: f64, y: f64, anchor: &str, words: &str) -> String {
     format!(
         "<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" opacity=\"0.8\">{}</text>\n",
         encode_text(&harmless(words))
     )
+}
+
+/// Draws the legend from `top` down, in as many rows as it takes, and returns where it ends.
+fn draw_legend(chart: &LineChart, top: f64) -> (String, f64) {
+    let lines = chart.series.iter().map(|s| (&s.name, format!("m0 -4h{SWATCH}"), stroke(s)));
+    let bands =
+        chart.bands.iter().map(|b| (&b.name, format!("h{SWATCH}v-10h-{SWATCH}z"), shade(b)));
+    let columns = ((WIDTH - 2.0 * EDGE - BEFORE_NAME) / LETTER_WIDTH) as usize;
+
+    let (mut svg, mut named, mut x, mut y) = (String::new(), Vec::new(), WIDTH, top);
+    for (name, shape, paint) in lines.chain(bands) {
+        if name.is_empty() || named.contains(&name) {
+            continue;
+        }
+        named.push(name);
+        let width = BEFORE_NAME + LETTER_WIDTH * name.width() as f64;
+        if x + width > WIDTH - EDGE {
+            (x, y) = (EDGE, y + LINE_HEIGHT);
+        }
+        svg += &format!("<path d=\"M{x:.1} {y}{shape}\" {paint}/>\n");
+        for (index, line) in textwrap::wrap(name, columns).iter().enumerate() {
+            y += if index == 0 { 0.0 } else { LINE_HEIGHT };
+            svg += &text(x + BEFORE_NAME, y, "start", line);
+        }
+        x += width + 12.0;
+    }
+    (svg, y)
 }

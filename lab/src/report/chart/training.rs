@@ -1,18 +1,19 @@
 //! Charts of what runs measure as they train.
 
-use super::{Axis, LineChart, Scale, Series, curve::thin, style_of};
+use super::{Axis, LineChart, Scale, Series, average::thin, style_of};
 use crate::event::{Event, Record};
 
-/// Runs of one name, such as a sampler's seeds, share a colour and an entry in the legend.
+/// One run's records. Logs of one name, such as a sampler's seeds, share a colour and an entry in
+/// the legend.
 #[derive(Debug, Clone, Copy)]
-pub struct Run<'a> {
+pub struct TrainingLog<'a> {
     pub name: &'a str,
     pub records: &'a [Record],
 }
 
-/// A number that records give by step.
+/// A number that a run records as it trains, and that can be drawn against the step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Measure {
+pub enum Curve {
     Loss,
     Perplexity,
     Alpha,
@@ -27,7 +28,7 @@ pub enum Measure {
     ValidSampled,
 }
 
-impl Measure {
+impl Curve {
     pub const SAMPLER: [Self; 5] =
         [Self::Alpha, Self::Beta, Self::Accepted, Self::Changed, Self::New];
     pub const GRAMMAR: [Self; 5] =
@@ -73,7 +74,7 @@ impl Measure {
         }
     }
 
-    /// The step and the value, if this event gives the measure.
+    /// The step and the value, if this event is a point on the curve.
     pub fn of(self, event: &Event) -> Option<(u64, f64)> {
         Some(match (self, event) {
             (Self::Loss, Event::Progress(now)) => (now.step, now.loss),
@@ -95,38 +96,38 @@ impl Measure {
         })
     }
 
-    /// (step, value), averaged down if there are many.
+    /// The curve's points as (step, value), averaged down if there are many.
     pub fn points(self, records: &[Record]) -> Vec<(f64, f64)> {
         let (points, axis) = (records.iter().filter_map(|r| self.of(&r.event)), self.axis());
         let points = points.filter(|point| axis.can_show(point.1));
         thin(&points.map(|(step, value)| (step as f64, value)).collect::<Vec<_>>())
     }
 
-    /// A curve for each run.
-    pub fn chart(self, runs: &[Run]) -> LineChart {
+    /// A chart with this curve for each run.
+    pub fn chart(self, runs: &[TrainingLog]) -> LineChart {
         together(self.title(), &[self], runs)
     }
 }
 
-/// Measures of one unit in one chart, on the first's axis: a colour for each name and, if there
-/// are several measures, dashes for each. A run that lacks a measure which another has is left out.
-pub fn together(title: &str, measures: &[Measure], runs: &[Run]) -> LineChart {
+/// Draws curves that share a unit in one chart, on the axis of the first. Each name has its own
+/// colour, and each kind of curve its own dashes. A curve without points is left out, unless all are.
+pub fn together(title: &str, curves: &[Curve], runs: &[TrainingLog]) -> LineChart {
     // The axis spans the whole run from the start, so that it holds still while curves grow.
-    let planned = |run: &Run| {
+    let planned = |run: &TrainingLog| {
         run.records.iter().rev().find_map(|record| match &record.event {
             Event::Progress(progress) => Some(progress.steps as f64),
             _ => None,
         })
     };
-    let y = measures.first().map(|measure| measure.axis()).unwrap_or_default();
+    let y = curves.first().map(|curve| curve.axis()).unwrap_or_default();
     let mut chart = LineChart::new(title, Axis::new("step").scale(Scale::Count), y);
     for run in runs {
         let style = style_of(run.name, runs.iter().map(|run| run.name));
-        chart.series.extend(measures.iter().enumerate().map(|(dashes, measure)| {
-            let points = measure.points(run.records);
-            match measures.len() {
+        chart.series.extend(curves.iter().enumerate().map(|(dashes, curve)| {
+            let points = curve.points(run.records);
+            match curves.len() {
                 1 => Series::new(run.name, style, points),
-                _ => Series::new(format!("{}: {}", run.name, measure.names()[1]), style, points)
+                _ => Series::new(format!("{}: {}", run.name, curve.names()[1]), style, points)
                     .dashes(dashes),
             }
         }));
@@ -140,23 +141,23 @@ pub fn together(title: &str, measures: &[Measure], runs: &[Run]) -> LineChart {
     chart
 }
 
-pub fn loss(runs: &[Run]) -> String {
-    Measure::Loss.chart(runs).to_svg()
+pub fn loss(runs: &[TrainingLog]) -> String {
+    Curve::Loss.chart(runs).to_svg()
 }
 
-pub fn perplexity(runs: &[Run]) -> String {
-    Measure::Perplexity.chart(runs).to_svg()
+pub fn perplexity(runs: &[TrainingLog]) -> String {
+    Curve::Perplexity.chart(runs).to_svg()
 }
 
-/// α and β.
-pub fn levels(runs: &[Run]) -> String {
-    let mut chart = together("The sampler's schedule", &[Measure::Alpha, Measure::Beta], runs);
+/// A chart of the sampler's α and β.
+pub fn levels(runs: &[TrainingLog]) -> String {
+    let mut chart = together("The sampler's schedule", &[Curve::Alpha, Curve::Beta], runs);
     chart.y.label = "α, the chance of mixing; β, the cosine to exceed".into();
     chart.to_svg()
 }
 
-/// The accepted, changed and new rates.
-pub fn rates(runs: &[Run]) -> String {
-    let rates = [Measure::Accepted, Measure::Changed, Measure::New];
+/// A chart of the accepted, changed and new rates.
+pub fn rates(runs: &[TrainingLog]) -> String {
+    let rates = [Curve::Accepted, Curve::Changed, Curve::New];
     together("What the sampler fed back", &rates, runs).to_svg()
 }

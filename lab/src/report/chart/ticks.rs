@@ -5,11 +5,11 @@ use super::{Axis, Scale};
 const TICKS: f64 = 5.0;
 /// Under [`Scale::Auto`], values that span this ratio get a logarithmic axis.
 const LOGARITHMIC_FROM: f64 = 8.0;
-/// A diverged run must not take the axis with it.
+/// Larger values are left out, so that a run that diverged does not flatten the other curves.
 const LARGEST: f64 = 1e15;
 
 /// An [`Axis`], fitted to its values.
-pub(super) struct Ruler {
+pub(super) struct FittedAxis {
     low: f64,
     high: f64,
     pub logarithmic: bool,
@@ -22,8 +22,9 @@ impl Axis {
     }
 }
 
-impl Ruler {
-    /// `values` are ones that the axis can show. Without any, and without a range, there is none.
+impl FittedAxis {
+    /// Fits the axis to `values`, all of which it must be able to show. Returns `None` if there is
+    /// neither a value nor a fixed range.
     pub fn fit(axis: &Axis, values: impl Iterator<Item = f64>) -> Option<Self> {
         let usable = |&(low, high): &(f64, f64)| {
             axis.can_show(low) && axis.can_show(high) && high - low > high.abs().max(1e-3) * 1e-9
