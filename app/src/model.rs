@@ -1,8 +1,8 @@
-//! Questions to a model: a run's, or a recorded one's.
+//! Sends read-only requests to a live or a recorded model.
 
 use std::rc::Rc;
 
-use adapbridge_app_shared::protocol::{Request, Response, Which};
+use adapbridge_app_shared::protocol::{Request, Response, SamplerSummary, Which};
 use adapbridge_files::Files;
 use adapbridge_lab::metrics::question::{Answer, Question};
 use futures::{future::try_join, lock::Mutex};
@@ -19,7 +19,7 @@ use crate::{
 #[derive(Clone)]
 pub enum Model {
     Run(Comparison, usize),
-    /// The name of its folder in `recorded/`.
+    /// A recorded model, by the name of its folder in `recorded/`.
     Recorded(String),
 }
 
@@ -33,7 +33,7 @@ impl PartialEq for Model {
     }
 }
 
-/// The name, the job and the files.
+/// A recorded model that has been fetched: its folder's name, its job number and its files.
 type Recorded = (String, u32, Files);
 
 thread_local! {
@@ -57,7 +57,7 @@ impl Model {
         }
     }
 
-    /// The worker that trains the model, or else the utility worker with its checkpoint.
+    /// Finds the worker that trains the model, or else opens its checkpoint in the utility worker.
     async fn open(&self) -> Result<(Worker, Which), PageError> {
         if let Self::Run(comparison, run) = *self
             && let Some(worker) = comparison.worker_of(run)
@@ -131,9 +131,8 @@ pub fn latest(source: impl Fn() -> Option<(Model, Question)> + 'static) -> Lates
     latest
 }
 
-/// The names of the samplers that the worker has.
-pub async fn sampler_names() -> Result<Vec<String>, PageError> {
+/// The registered samplers, which only a worker knows.
+pub async fn samplers() -> Result<Vec<SamplerSummary>, PageError> {
     let worker = worker::utility().await?;
-    let all = call!(worker, Request::Samplers, &Files::default(), Response::Samplers(all) => all)?;
-    Ok(all.into_iter().map(|sampler| sampler.name).collect())
+    call!(worker, Request::Samplers, &Files::default(), Response::Samplers(all) => all)
 }

@@ -54,7 +54,7 @@ fn main() -> Result<()> {
             Part::Opening => races::record_opening(&binary)?,
             Part::Replies => replies::record(&binary)?,
             Part::Docs => ranges::fill_docs(&binary)?,
-            Part::Ranges { link } => print!("{}", ranges::table(&binary, &link, &Measure::ALL)?),
+            Part::Ranges { link } => print!("{}", ranges::table(&binary, &link, &Measure::all())?),
             Part::Reproduce(studies) => studies.run(&binary)?,
         }
     }

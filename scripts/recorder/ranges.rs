@@ -45,7 +45,9 @@ pub fn table(binary: &Binary, link: &str, measures: &[Measure]) -> Result<String
         let cells = measures().map(cell).chain([changed.map(|band| format!("{:.1}%", band.mean))]);
         [name.clone()].into_iter().chain(cells.flatten()).collect::<Vec<_>>()
     };
-    let header = ["Sampler"].into_iter().chain(measures().map(Measure::name)).chain(["Changed"]);
+    let names = measures().map(|measure| measure.definition().name);
+    let header = ["sampler"].into_iter().chain(names).chain(["changed"]);
+    let header = header.map(|name| name[..1].to_uppercase() + &name[1..]);
     Ok(Table::new(header, race.racers.iter().map(row)).to_markdown())
 }
 

@@ -93,8 +93,7 @@ fn the_replies_and_the_rating_file_open() {
     for data in ["chat", "booking", "translate"] {
         let corpus = replies.corpus(data).unwrap();
         let runs = planned(&Setup::from_query(&corpus.query).unwrap()).len();
-        assert!(corpus.systems.len() == runs && !corpus.examples.is_empty());
-        assert!(corpus.examples.iter().all(|example| example.replies.len() == runs));
+        assert!(corpus.systems.len() == runs && !corpus.people.commonest.is_empty());
     }
     let sheet =
         adapbridge_app_shared::rating::RatingFile::from_json(&read(rating::FILE)).unwrap().sheet;

@@ -63,7 +63,7 @@ def test_random_words_are_not_the_models_and_noise_has_no_matrix(visit):
     page = tried(visit, "noise")
     gold, _, fed = tape(page)
     changed = sum(one != other for one, other in zip(gold, fed, strict=True))
-    expect(page.locator(".coin")).to_contain_text("(random: ")
+    expect(page.locator(".coin")).to_contain_text(" random)")
     expect(page.locator(".decision")).to_contain_text("uniformly random word")
     assert page.locator(".tape .random").count() >= 2 * changed > 0
     expect(page.locator(".tape .said, #matrix")).to_have_count(0)

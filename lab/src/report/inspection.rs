@@ -63,7 +63,13 @@ pub fn summary(inspection: &Inspection) -> String {
     let fed = || words.iter().filter(|word| word.accepted);
     let kind = |origin| {
         let count = fed().filter(|word| word.origin == Some(origin)).count();
-        format!("{}: {count}", origin_name(origin))
+        match origin {
+            Origin::Argmax => format!("{count} the model's likeliest"),
+            Origin::Sample { .. } => format!("{count} sampled from the model"),
+            Origin::Beam => format!("{count} from beam search"),
+            Origin::Random => format!("{count} random"),
+            Origin::Unstated => format!("{count} of the sampler's own choice"),
+        }
     };
     let kinds: Vec<String> = origins(fed()).into_iter().map(kind).collect();
     if kinds.is_empty() {

@@ -352,6 +352,6 @@ fn a_sampler_from_another_crate_is_described_by_what_it_asked_of_the_model() {
     assert!(shown.words.iter().map(|word| word.fed()).eq(["cat", "is", "‹end›"]));
     assert_eq!(
         summary(&shown),
-        "Candidates replace 3 of 3 inputs (other: 3), and 3 differ from gold."
+        "Candidates replace 3 of 3 inputs (3 of the sampler's own choice), and 3 differ from gold."
     );
 }

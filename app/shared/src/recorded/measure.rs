@@ -1,12 +1,15 @@
-//! What a race can be won on.
+//! The measures that a race can be won on, chosen from the lab's table of measures.
 
 use std::cmp::Ordering;
 
+use adapbridge_lab::{
+    event::Record,
+    metrics::{self, measure::Better, outcome::Summary},
+    report::chart,
+};
 use serde::{Deserialize, Serialize};
 
-use adapbridge_lab::{event::Record, metrics::outcome::Summary, report::chart};
-
-/// Each is stored under its key in `--json`.
+/// A recording and a link name each measure by its [key](Self::key).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
@@ -20,46 +23,41 @@ pub enum Measure {
     Dist2,
 }
 
-impl Measure {
-    pub const ALL: [Self; 8] = [
-        Self::Recovery,
-        Self::ValidSampled,
-        Self::ValidGreedy,
-        Self::Regret,
-        Self::ErrorOnGold,
-        Self::Ppl,
-        Self::AhBleu2,
-        Self::Dist2,
-    ];
+/// Each measure in the order of its variants, with its key in the lab's table, its label in the
+/// lesson and the decimal places that tell a race's runs apart.
+const RACED: [(Measure, &str, &str, usize); 8] = [
+    (Measure::Recovery, "recovery", "Recovery", 1),
+    (Measure::ValidSampled, "valid_sampled", "Valid sampled replies", 1),
+    (Measure::ValidGreedy, "valid_greedy", "Valid greedy replies", 1),
+    (Measure::Regret, "regret", "R, the error on its own prefixes", 3),
+    (Measure::ErrorOnGold, "error_on_gold", "G, the error on gold prefixes", 4),
+    (Measure::Ppl, "ppl", "Perplexity", 3),
+    (Measure::AhBleu2, "ah_bleu2", "AH-BLEU-2", 1),
+    (Measure::Dist2, "dist2", "Distinct-2", 1),
+];
 
-    /// As a column's heading.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ValidSampled => "Valid sampled",
-            Self::ValidGreedy => "Valid greedy",
-            Self::Regret => "R",
-            Self::ErrorOnGold => "G",
-            Self::Ppl => "PPL",
-            other => other.label(),
-        }
+impl Measure {
+    pub fn all() -> [Self; 8] {
+        RACED.map(|(measure, ..)| measure)
+    }
+
+    /// The measure's key in `--json` and in `metrics.jsonl`.
+    pub fn key(self) -> &'static str {
+        RACED[self as usize].1
     }
 
     pub fn label(self) -> &'static str {
-        match self {
-            Self::Recovery => "Recovery",
-            Self::ValidSampled => "Valid sampled replies",
-            Self::ValidGreedy => "Valid greedy replies",
-            Self::Regret => "R, the error on its own prefixes",
-            Self::ErrorOnGold => "G, the error on gold prefixes",
-            Self::Ppl => "Perplexity",
-            Self::AhBleu2 => "AH-BLEU-2",
-            Self::Dist2 => "Distinct-2",
-        }
+        RACED[self as usize].2
     }
 
-    /// The others are errors, of which less is better.
+    /// The measure's row of the lab's table.
+    pub fn definition(self) -> &'static metrics::Measure {
+        metrics::Measure::find(self.key()).expect("each raced measure is in the table")
+    }
+
+    /// In a race, the measures of which more is better are percentages, and the others are errors.
     pub fn is_percentage(self) -> bool {
-        !matches!(self, Self::Regret | Self::ErrorOnGold | Self::Ppl)
+        self.definition().better == Better::Higher
     }
 
     /// Orders two scores, the better first.
@@ -68,43 +66,19 @@ impl Measure {
     }
 
     pub fn show(self, value: f64) -> String {
-        match self {
-            Self::ErrorOnGold => format!("{value:.4}"),
-            Self::Regret | Self::Ppl => format!("{value:.3}"),
-            _ => format!("{value:.1}%"),
-        }
+        let places = RACED[self as usize].3;
+        format!("{value:.places$}{}", if self.is_percentage() { "%" } else { "" })
     }
 
-    /// `None` for a grammar's measure of a run on other data.
+    /// A run's final score, or `None` where the measure does not apply to its data.
     pub fn of(self, summary: &Summary) -> Option<f64> {
-        let grammar = summary.exposure.grammar;
-        Some(match self {
-            Self::Recovery => grammar?.recovery,
-            Self::ValidSampled => grammar?.valid_sampled,
-            Self::ValidGreedy => grammar?.valid_greedy,
-            Self::Regret => grammar?.regret,
-            Self::ErrorOnGold => grammar?.error_on_gold,
-            Self::Ppl => summary.ppl,
-            Self::AhBleu2 => summary.text.ah_bleu2,
-            Self::Dist2 => summary.text.dist2,
-        })
+        self.definition().of(summary)
     }
 
-    /// The same measure during training, if validations take it.
-    pub fn charted(self) -> Option<chart::Curve> {
-        Some(match self {
-            Self::Recovery => chart::Curve::Recovery,
-            Self::ValidSampled => chart::Curve::ValidSampled,
-            Self::ValidGreedy => chart::Curve::ValidGreedy,
-            Self::Regret => chart::Curve::Regret,
-            Self::ErrorOnGold => chart::Curve::ErrorOnGold,
-            Self::Ppl => chart::Curve::Perplexity,
-            Self::AhBleu2 | Self::Dist2 => return None,
-        })
-    }
-
-    /// The step and the value of each validation so far.
+    /// The step and the value of each validation so far, if validations take this measure.
     pub fn curve(self, records: &[Record]) -> Vec<(u64, f64)> {
-        records.iter().filter_map(|record| self.charted()?.of(&record.event)).collect()
+        let mut validated = chart::Curve::GRAMMAR.into_iter().chain([chart::Curve::Perplexity]);
+        let charted = validated.find(|charted| charted.key() == self.key());
+        records.iter().filter_map(|record| charted?.of(&record.event)).collect()
     }
 }

@@ -15,7 +15,7 @@ mod verdict;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub use measure::Measure;
-pub use replies::{CorpusReplies, Example, Replies, System};
+pub use replies::{CorpusReplies, Replies, System};
 pub use verdict::{RacerScore, Verdict, Wins};
 
 use adapbridge_lab::metrics::{exposure::AtPosition, outcome::Outcome};
@@ -134,12 +134,6 @@ impl Recordings {
     pub fn race(&self, name: &str) -> Option<&Race> {
         self.races.iter().find(|race| race.name == name)
     }
-
-    /// The racer whose model is in this folder.
-    pub fn model(&self, folder: &str) -> Option<&Racer> {
-        let mut racers = self.races.iter().flat_map(|race| &race.racers);
-        racers.find(|racer| racer.model.as_deref() == Some(folder))
-    }
 }
 
 impl Race {
@@ -148,7 +142,7 @@ impl Race {
     pub fn of(outcomes: &[&Outcome]) -> Self {
         let all_have =
             |measure: &Measure| outcomes.iter().all(|it| measure.of(&it.summary).is_some());
-        let measures: Vec<Measure> = Measure::ALL.into_iter().filter(all_have).collect();
+        let measures: Vec<Measure> = Measure::all().into_iter().filter(all_have).collect();
         let mut racers: Vec<Racer> = Vec::new();
         for Outcome { name, experiment, summary, records, .. } in outcomes {
             let curve = |it: &Measure| it.curve(records).into_iter().map(|(_, y)| y).collect();

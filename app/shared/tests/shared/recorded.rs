@@ -54,6 +54,13 @@ fn more_of_a_percentage_is_better_and_less_of_an_error() {
 }
 
 #[test]
+fn each_measure_is_stored_under_the_key_of_its_row_in_the_labs_table() {
+    for measure in Measure::all() {
+        assert_eq!(serde_json::to_value(measure).unwrap(), measure.definition().key);
+    }
+}
+
+#[test]
 fn an_effect_is_reliable_from_nine_seeds_of_ten() {
     let reliable = |seeds, of| Wins { seeds, of }.is_reliable();
     assert_eq!([reliable(9, 10), reliable(8, 10), reliable(3, 3)], [true, false, false]);
@@ -70,8 +77,7 @@ fn a_later_or_damaged_recording_is_refused() {
 fn a_system_counts_its_commonest_replies() {
     let system = System::of("s", "k j i h g f e d c b a z z z y y".split(' ').collect());
     assert_eq!(system.commonest[..3], [("z".into(), 3), ("y".into(), 2), ("a".into(), 1)]);
-    assert_eq!((system.different, system.commonest.len()), (13, 10));
-    assert_eq!([system.first_share, system.commonest_share], [300.0 / 16.0, 1300.0 / 16.0]);
+    assert_eq!((system.commonest.len(), system.commonest_share), (10, 1300.0 / 16.0));
 }
 
 proptest! {

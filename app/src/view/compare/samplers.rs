@@ -1,16 +1,10 @@
 //! Choosing samplers, variants of one, and further settings.
 
-use adapbridge_app_shared::protocol::{Request, Response, SamplerSummary};
-use adapbridge_files::Files;
+use adapbridge_app_shared::protocol::SamplerSummary;
 use leptos::{prelude::*, task::spawn_local};
 
 use super::field::Field;
-use crate::{
-    comparison::Comparison,
-    js,
-    view::parts::Part,
-    worker::{self, call},
-};
+use crate::{comparison::Comparison, js, model, view::parts::Part};
 
 type Registered = RwSignal<Vec<SamplerSummary>>;
 
@@ -22,9 +16,7 @@ pub fn Samplers() -> impl IntoView {
         phase.track();
         if registered.read_untracked().is_empty() {
             spawn_local(async move {
-                let Ok(worker) = worker::utility().await else { return };
-                let all = call!(worker, Request::Samplers, &Files::default(), Response::Samplers(all) => all);
-                registered.try_set(all.unwrap_or_default());
+                registered.try_set(model::samplers().await.unwrap_or_default());
             });
         }
     });

@@ -175,8 +175,10 @@ impl Selection {
         let samplers = RwSignal::new(choices(&[("", "The run's own")]));
         // If the worker cannot be loaded, the inspection itself reports it.
         spawn_local(async move {
-            let names = model::sampler_names().await.unwrap_or_default();
-            samplers.try_update(|all| all.extend(names.into_iter().map(|it| (it.clone(), it))));
+            let registered = model::samplers().await.unwrap_or_default();
+            samplers.try_update(|all| {
+                all.extend(registered.into_iter().map(|it| (it.name.clone(), it.name)))
+            });
         });
         let source = Signal::derive(move || self.source());
         view! {

@@ -59,8 +59,9 @@ pub fn Inspect() -> impl IntoView {
         <div class="intro text-part">
             <h1>"Inspect a training step"</h1>
             <p class="lead">
-                "Follow one pair through an update: what the model predicts, what the sampler feeds "
-                "back, and why. Pause any run, pick a word, and go on one step at a time."
+                "Follow one pair through an update: the words that the sampler has as candidates to "
+                "replace the gold ones, which of them it feeds to the decoder, and why. "
+                "Pause any run, pick a word, and go on one step at a time."
             </p>
         </div>
         {choice.form(passes.inspection)}

@@ -102,13 +102,13 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
     let text = view! {
         <p>"AdapBridge (Xu et al. 2021) tries to avoid the splice. Each training step has two passes."</p>
         <ol>
-            <li>"The first reads gold and predicts every word."</li>
+            <li>"The first reads gold and predicts every word. These predictions are the candidates."</li>
             <li>
-                "A shader compares each prediction with the gold words, by the cosine of their "
+                "A shader compares each candidate with the gold words, by the cosine of their "
                 "embeddings, and keeps the best of each row."
             </li>
             <li>
-                "If the reply's coin comes up, with chance α, a prediction replaces its gold word "
+                "If the reply's coin comes up, with chance α, a candidate replaces its gold word "
                 "if its best cosine is over β, or if it is itself one of the words compared."
             </li>
             <li>"The second pass reads that mix, and is marked against gold."</li>
@@ -130,7 +130,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
             {passes.tape()}
             <div aria-live="polite">{passes.show(passes::summary)}</div>
             <div class="fields wide">
-                {scope.select("Compare a prediction with", choices(&SCOPES).into())}
+                {scope.select("Compare a candidate with", choices(&SCOPES).into())}
                 {draw.counter("Flip the coin again", FIRST_DRAW)}
             </div>
             {passes.show(passes::decision)}

@@ -37,11 +37,11 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
     let measures =
         Memo::new(move |_| racers.recorded.read().as_ref().map(charted).unwrap_or_default());
     let choices = Signal::derive(move || {
-        measures.read().iter().map(|it| (key(*it), it.label().into())).collect::<Choices>()
+        measures.read().iter().map(|it| (it.key().into(), it.label().into())).collect::<Choices>()
     });
     let chosen_measure = Memo::new(move |_| {
         let chosen = measure.among(&choices.read());
-        measures.get().into_iter().find(|&measure| key(measure) == chosen)
+        measures.get().into_iter().find(|measure| measure.key() == chosen)
     });
     let chart = move || {
         let recorded = racers.recorded.read();
@@ -92,11 +92,6 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         <Part name="verdicts">{verdicts::verdicts(racers, chosen_measure)}</Part>
     };
     Step::new(text, figure)
-}
-
-/// A measure's name in a link, which is also its key in `--json`.
-fn key(measure: Measure) -> String {
-    serde_json::to_string(&measure).unwrap_or_default().replace('"', "")
 }
 
 /// The measures that have curves, the race's main one first.

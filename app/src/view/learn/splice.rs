@@ -51,7 +51,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         <p>
             "The plain remedy is to let the model read some of its own words in training. "
             <strong>"Scheduled sampling"</strong>" flips a coin for each word: keep the gold one, or "
-            "feed the model's likeliest."
+            "feed a "<em>"candidate"</em>" in its place, here the model's likeliest word."
         </p>
         <p>
             "The "<strong>"word oracle"</strong>" adds noise to that pick. The "

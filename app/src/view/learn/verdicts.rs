@@ -150,7 +150,7 @@ fn table(shown: &Race, recorded: &Race) -> AnyView {
             <table>
                 <thead>
                     <tr>
-                        <th scope="col" class="text">"Measure, in the final test"</th>
+                        <th scope="col" class="text">"Final test"</th>
                         {shown.racers.iter().map(name).collect_view()}
                         <th scope="col" class="duel">"AdapBridge v. teacher"</th>
                     </tr>
