@@ -1,103 +1,22 @@
-//! The commands and their flags.
+//! The flags that several commands share.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::{Path, PathBuf};
+
+use adapbridge_engine::Weights;
 
 use adapbridge_lab::experiment::{
-    DeviceChoice, Preset, Tokenize, Value, Variant, parse_assignment, shipped::Shipped,
+    DeviceChoice, Preset, Tokenize, Value, parse_assignment, shipped::Shipped,
 };
 use adapbridge_model::sampler::Registry;
-use clap::{Args, Parser, Subcommand};
-
-use crate::{
-    bert::Similarity, devices::Devices, folder::Which, inspect::Inspect, prepare::Prepare,
-    score::Score,
-};
+use anyhow::{Result, ensure};
+use clap::Args;
 
 /// Seconds. It allows for a rank that reads a large corpus, or saves to a slow disk.
-const RANK_TIMEOUT: u64 = 300;
-
-/// See, teach and research exposure bias.
-///
-/// With no command it compares teacher forcing with AdapBridge on a shipped corpus.
-#[derive(Parser)]
-#[command(version)]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Train one model, or resume an unfinished --out
-    Train(Train),
-    /// Train the same experiment under several samplers, or resume or add to an --out
-    Compare(Compare),
-    /// Reply to each line of standard input
-    Generate(Generate),
-    /// Score a trained model on its test set, or on --test
-    Evaluate(Evaluate),
-    /// Show one pair's two passes: what a run predicts, and what its sampler feeds it
-    Inspect(Inspect),
-    /// Score any system's output against references
-    Score(Score),
-    /// Read a corpus, report on it, and clean and split it
-    Prepare(Prepare),
-    /// List the GPU adapters, and check their kernels against the CPU
-    Devices(Devices),
-    /// Print a script that completes commands and flags in a shell
-    Completions { shell: clap_complete::Shell },
-}
-
-impl Command {
-    pub fn short_comparison() -> Self {
-        Arguments::parse_from(["adapbridge", "compare"]).command.expect("a command was given")
-    }
-
-    pub fn rank_timeout(&self) -> Duration {
-        Duration::from_secs(match self {
-            Self::Train(Train { run, .. }) | Self::Compare(Compare { run, .. }) => run.rank_timeout,
-            _ => RANK_TIMEOUT,
-        })
-    }
-}
-
-#[derive(Args)]
-pub struct Train {
-    #[arg(long, help = format!("{} [default: adapbridge]", samplers().join(", ")))]
-    pub sampler: Option<String>,
-    #[command(flatten)]
-    pub run: Run,
-}
-
-#[derive(Args)]
-pub struct Compare {
-    #[arg(long, value_name = "A,B", help = format!(
-        "Any of {}. The first is the baseline for p-values [default: teacher,adapbridge]",
-        samplers().join(", ")
-    ))]
-    pub samplers: Vec<String>,
-    /// One more to compare, with any settings of its own: "strict=adapbridge gamma=0.95 w=20"
-    #[arg(long, value_name = "NAME=SAMPLER KEY=VALUE..")]
-    pub variant: Vec<Variant>,
-    /// How many seeds to run, counting up from --seed
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
-    pub seeds: u32,
-    /// Train again the runs of another build in --out, or those of these names. The old ones are kept
-    #[arg(long, num_args = 0.., value_delimiter = ',', value_name = "NAME")]
-    pub retrain: Option<Vec<String>>,
-    /// Take the runs of another build in --out as they are
-    #[arg(long)]
-    pub reuse: bool,
-    /// Test contexts to put in rating.json [default: 300]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub rate_contexts: Option<u32>,
-    #[command(flatten)]
-    pub run: Run,
-}
+pub const RANK_TIMEOUT: u64 = 300;
 
 /// What `train` and `compare` share.
 #[derive(Args)]
-pub struct Run {
+pub struct Training {
     #[arg(long, num_args = 1..=2, value_names = ["NAME|FILE", "TARGET"], help = format!(
         "{}; a tab-separated, CSV or JSON file; or two line-aligned files [default: {}]",
         Shipped::ALL.map(|shipped| shipped.name).join(", "),
@@ -181,38 +100,12 @@ pub struct Common {
 
 /// Which weights to decode with.
 #[derive(Args)]
-pub struct Weights {
+pub struct ModelChoice {
     /// A run folder, finished or not
     pub run: PathBuf,
     /// last, best, average or a kept step [default: the run's model, which `select` chose]
     #[arg(long, value_name = "WHICH")]
-    pub checkpoint: Option<Which>,
-}
-
-#[derive(Args)]
-pub struct Generate {
-    #[command(flatten)]
-    pub weights: Weights,
-    /// Replies to each context, separated by tabs: a beam's best, or as many samples
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=4096))]
-    pub n_best: u32,
-    /// The encoding of standard input
-    #[arg(long, default_value = "utf-8")]
-    pub encoding: String,
-    #[command(flatten)]
-    pub common: Common,
-}
-
-#[derive(Args)]
-pub struct Evaluate {
-    #[command(flatten)]
-    pub weights: Weights,
-    #[command(flatten)]
-    pub testing: Testing,
-    #[command(flatten)]
-    pub similarity: Similarity,
-    #[command(flatten)]
-    pub common: Common,
+    pub checkpoint: Option<Weights>,
 }
 
 /// Reads one of the names that a setting has in `experiment.toml`.
@@ -226,4 +119,29 @@ pub fn samplers() -> Vec<String> {
 
 pub fn presets() -> Vec<&'static str> {
     Preset::every().map(|preset| preset.name).collect()
+}
+
+/// Tells a shipped corpus from a file of the same name, in a source whose files are in `folder`.
+pub fn source(names: &[String], folder: &Path) -> Result<Vec<String>> {
+    let is_shipped = |name: &str| Shipped::find(&[name.into()]).is_some();
+    match names {
+        [name] if name.strip_prefix("shipped:").is_some_and(is_shipped) => {
+            Ok(vec![name.replacen("shipped:", "", 1)])
+        }
+        [name] if is_shipped(name) => {
+            ensure!(
+                !folder.join(name).is_file(),
+                "`{name}` is both a shipped corpus and a file; write `./{name}` for the file, or \
+                 `shipped:{name}` for the corpus"
+            );
+            Ok(names.to_vec())
+        }
+        _ => {
+            let file = |name: &String| match is_shipped(name) {
+                true => folder.join(".").join(name),
+                false => folder.join(name),
+            };
+            Ok(names.iter().map(|name| file(name).to_string_lossy().into_owned()).collect())
+        }
+    }
 }

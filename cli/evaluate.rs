@@ -1,59 +1,54 @@
 //! `adapbridge evaluate`.
 
-use adapbridge_lab::{metrics::outcome::Outcome, table};
-use adapbridge_model::dataset::{HeldOut, read_limit};
-use anyhow::{Result, ensure};
+use adapbridge_engine::{Engine, LoadedModel};
+use adapbridge_lab::table;
+use anyhow::Result;
+use clap::Args;
 
 use crate::{
-    args, data, folder,
-    output::{self, note},
-    settings,
+    args::{Common, ModelChoice, Testing},
+    bert::Similarity,
+    output, settings,
 };
 
-pub async fn run(arguments: args::Evaluate) -> Result<()> {
-    let (device, device_name) = output::open_device(arguments.common.device).await?;
-    let (mut model, header) =
-        folder::load_model(&arguments.weights.run, arguments.weights.checkpoint, &device)?;
-    let assignments = arguments.testing.assignments().chain(arguments.common.assignments());
-    model.experiment = settings::for_decoding(&model.experiment, assignments)?;
+#[derive(Args)]
+pub struct Evaluate {
+    #[command(flatten)]
+    model: ModelChoice,
+    /// The run's training data, if it has moved
+    #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
+    data: Vec<String>,
+    /// The run's validation pairs, if they have moved
+    #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
+    valid: Vec<String>,
+    #[command(flatten)]
+    testing: Testing,
+    #[command(flatten)]
+    similarity: Similarity,
+    #[command(flatten)]
+    common: Common,
+}
 
-    let data = &model.experiment.data;
-    let test = if arguments.testing.test.is_empty() && data.test == header.experiment.data.test {
-        let splits = data::splits(data, Some(&header))?;
-        let same = header.was_trained_on(splits.fingerprint());
-        ensure!(
-            same,
-            "the data has changed since this run was trained; name a test set with --test"
-        );
-        splits.test
-    } else {
-        data::test_set(data)?
-    };
-    let test = HeldOut::new(test, &model.vocabulary, data)?;
-    if test.cut > 0 {
-        note(format!(
-            "warning: {} sentences were cut to their first {} tokens",
-            test.cut,
-            read_limit(data)
-        ));
-    }
+pub async fn run(arguments: Evaluate, engine: &Engine) -> Result<()> {
+    let Evaluate { model, data, valid, testing, similarity, common } = arguments;
+    let device = output::open_device(common.device).await?;
+    let mut loaded = LoadedModel::load(engine, &model.run, model.checkpoint, &device.device)?;
+    let experiment = &mut loaded.model.experiment;
+    let own_test = experiment.data.test.clone();
+    let mut changes = settings::sources([("data.train", &data), ("data.valid", &valid)])?;
+    changes.extend(testing.assignments()?.into_iter().chain(common.assignments()));
+    settings::change_trained(experiment, changes)?;
+    let own_test_set = experiment.data.test == own_test;
 
-    let bert = arguments.similarity.open()?;
-    let evaluation = model.evaluate(&test).await?;
-    let mut outcome = Outcome {
-        name: model.experiment.sampler.name.clone(),
-        experiment: model.experiment,
-        summary: header.summary(&device_name, &evaluation),
-        records: Vec::new(),
-        samples: evaluation.samples,
-    };
+    let bert = similarity.open()?;
+    let mut outcome = loaded.evaluate(engine, own_test_set, &device.name).await?;
     if let Some(bert) = bert {
         let samples = outcome.samples.iter().cloned();
         let (replies, references): (_, Vec<_>) =
             samples.map(|it| (it.reply, it.references)).unzip();
         outcome.summary.text.similarity = bert.similarities(&[replies], &references)?.pop();
     }
-    match arguments.common.json {
+    match common.json {
         true => output::print_json(&table::summary_json(&outcome)),
         false => output::print_tables(&[outcome], None),
     }

@@ -1,24 +1,17 @@
 //! `adapbridge inspect`: one pair's two passes, as the page's inspector shows them.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
+use adapbridge_engine::{Engine, Job, SavedRun};
 use adapbridge_lab::{
-    corpus::{self, Pair},
     experiment::{DeviceChoice, Variant},
     metrics::question::{PairChoice, SamplerOverride},
     report,
 };
-use adapbridge_model::{
-    Trainer, checkpoint::Header, dataset::Dataset, sampler::Registry, vocabulary::Vocabulary,
-};
 use anyhow::Result;
 use clap::Args;
 
-use crate::{
-    folder::{self, MODEL, Stored, TOKENIZER},
-    output,
-    train::Jobs,
-};
+use crate::output;
 
 #[derive(Args)]
 pub struct Inspect {
@@ -45,25 +38,18 @@ pub struct Inspect {
     json: bool,
 }
 
-pub async fn run(arguments: Inspect, registry: &Registry) -> Result<()> {
-    let (path, name) = (&arguments.run, folder::run_file(&arguments.run)?);
-    let bytes = folder::read(path, name)?;
-    let checkpoint = folder::parse(path, name, &bytes)?;
-    let mut experiment = folder::located(path, &checkpoint.header)?;
-    let dataset = match length(&checkpoint.header, name).filter(|_| arguments.context.is_some()) {
-        // A typed pair needs the corpus only to tell the run's length.
-        Some(steps) => {
-            (experiment.training.steps, experiment.training.epochs) = (steps, 0);
-            let vocabulary = Vocabulary::from_json(&folder::read(path, TOKENIZER)?, &experiment)?;
-            let blank = || vec![Pair { context: String::new(), reply: String::new() }];
-            let splits = corpus::split(blank(), Some(blank()), Some(blank()), false)?;
-            Arc::new(Dataset::with_vocabulary(splits, Arc::new(vocabulary), &experiment)?)
+pub async fn run(arguments: Inspect, engine: &Engine) -> Result<()> {
+    let saved = SavedRun::with_weights(&*engine.store, &arguments.run)?;
+    let device = output::open_device(arguments.device).await?.device;
+    let typed = arguments.context.as_ref().map(|_| saved.trainer_without_corpus(engine, &device));
+    let mut trainer = match typed.transpose()?.flatten() {
+        Some(trainer) => trainer,
+        None => {
+            let experiment = saved.trained_experiment();
+            Job::prepare(engine, "", &experiment, &arguments.run, Some(saved))?
+                .trainer(engine, &device)?
         }
-        None => Jobs::default().prepare(name, &experiment, path, Stored::find(path)?)?.dataset,
     };
-    let (device, _) = output::open_device(arguments.device).await?;
-    let mut trainer =
-        Trainer::new(&experiment, dataset, registry, Some(&checkpoint), &device, || 0.0)?;
 
     let pair = match arguments.context.zip(arguments.reply) {
         Some((context, reply)) => PairChoice::Typed { context, reply },
@@ -78,13 +64,5 @@ pub async fn run(arguments: Inspect, registry: &Registry) -> Result<()> {
     match arguments.json {
         true => output::print_json(&inspection),
         false => output::print(report::inspection::table(&inspection)),
-    }
-}
-
-/// The updates in the whole run, if the header of its file `name` tells.
-fn length(header: &Header, name: &str) -> Option<u64> {
-    match header.experiment.training.steps {
-        0 => (name == MODEL && !header.standing.stopped_early).then_some(header.counters.step),
-        steps => Some(steps),
     }
 }

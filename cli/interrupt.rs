@@ -1,17 +1,18 @@
 //! Stopping short of the end. Ctrl-C, SIGTERM and SIGHUP during training save the run first.
 
 use std::{
-    fmt, io,
+    fmt,
     path::Path,
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
+use adapbridge_engine::{Engine, EngineError, SavedRun};
 use adapbridge_lab::experiment::DeviceChoice;
 use adapbridge_model::ModelError;
 use anyhow::{Error, anyhow};
 
-use crate::{folder::Stored, output::note};
+use crate::output::note;
 
 /// The exit status that shells give an interrupted program.
 pub const STATUS: u8 = 130;
@@ -58,7 +59,7 @@ fn on_signal() {
         note("\nsaving after this step; interrupt again to stop at the last save");
     } else if first || since > ECHO {
         // Every file is whole at every moment, so there is nothing to wait for.
-        note(format!("\nerror: interrupted{}", way_on()));
+        note(format!("\nerror: interrupted{}", how_to_resume()));
         std::process::exit(STATUS.into());
     }
 }
@@ -74,7 +75,7 @@ pub fn resumed_by(command: &str, out: &Path, device: DeviceChoice) {
     state().command = Some(format!("adapbridge {command} --out {out}{device}"));
 }
 
-fn way_on() -> String {
+fn how_to_resume() -> String {
     state().command.as_ref().map(|command| format!("; `{command}` resumes it")).unwrap_or_default()
 }
 
@@ -111,23 +112,23 @@ pub struct Interrupted {
 
 impl fmt::Display for Interrupted {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "interrupted and saved at step {}{}", self.step, way_on())
+        write!(out, "interrupted and saved at step {}{}", self.step, how_to_resume())
     }
 }
 
 impl std::error::Error for Interrupted {}
 
-/// Adds the way on to a failure of the device or the disk, which the run in `path` outlives.
-pub fn explain(error: Error, path: &Path) -> Error {
-    let passing = |cause: &(dyn std::error::Error + 'static)| {
-        cause.is::<io::Error>()
-            || matches!(cause.downcast_ref(), Some(ModelError::Device(_) | ModelError::Write(_)))
-    };
-    if !error.chain().any(passing) {
+/// Adds how to resume to a failure of the device or the disk, which the run in `folder` outlives.
+pub fn explain(error: Error, engine: &Engine, folder: &Path) -> Error {
+    let transient = error.downcast_ref().is_some_and(EngineError::is_transient)
+        || matches!(error.downcast_ref(), Some(ModelError::Device(_)));
+    if !transient {
         return error;
     }
-    match Stored::find(path).ok().flatten().map_or(0, |stored| stored.step()) {
+    match SavedRun::find(&*engine.store, folder).ok().flatten().map_or(0, |saved| saved.step()) {
         0 => anyhow!("{error:#}; nothing was saved yet, and the same command starts again"),
-        step => anyhow!("{error:#}; the run is safe as it was saved at step {step}{}", way_on()),
+        step => {
+            anyhow!("{error:#}; the run is safe as it was saved at step {step}{}", how_to_resume())
+        }
     }
 }

@@ -4,28 +4,37 @@ mod args;
 mod bert;
 mod compare;
 mod completions;
-mod data;
 mod devices;
 mod evaluate;
-mod folder;
+mod files;
 mod generate;
 mod inspect;
 mod interrupt;
+mod lock;
 mod output;
 mod prepare;
 mod progress;
 mod ranks;
 mod score;
+mod session;
 mod settings;
 mod train;
 
-use std::process::ExitCode;
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader},
+    process::ExitCode,
+    rc::Rc,
+    sync::LazyLock,
+    time::{Duration, Instant, UNIX_EPOCH},
+};
 
+use adapbridge_engine::{Engine, EngineError, Host};
 use adapbridge_model::sampler::Registry;
-use anyhow::Result;
-use clap::Parser;
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+use xxhash_rust::xxh3::Xxh3;
 
-use args::{Arguments, Command};
 use ranks::Team;
 
 /// A step allocates and frees megabytes of activations, which the system allocator would hand back
@@ -33,21 +42,86 @@ use ranks::Team;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// See, teach and research exposure bias.
+///
+/// With no command it compares teacher forcing with AdapBridge on a shipped corpus.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Train one model, or resume an unfinished --out
+    Train(train::Train),
+    /// Train the same experiment under several samplers, or resume or add to an --out
+    Compare(compare::Compare),
+    /// Reply to each line of standard input
+    Generate(generate::Generate),
+    /// Score a trained model on its test set, or on --test
+    Evaluate(evaluate::Evaluate),
+    /// Show one pair's two passes: what a run predicts, and what its sampler feeds it
+    Inspect(inspect::Inspect),
+    /// Score any system's output against references
+    Score(score::Score),
+    /// Read a corpus, report on it, and clean and split it
+    Prepare(prepare::Prepare),
+    /// List the GPU adapters, and check their kernels against the CPU
+    Devices(devices::Devices),
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn training_flags(&self) -> Option<&args::Training> {
+        match self {
+            Self::Train(train) => Some(&train.flags),
+            Self::Compare(compare) => Some(&compare.flags),
+            _ => None,
+        }
+    }
+}
+
+/// A hash of this program, which any edit to a sampler changes.
+fn build() -> io::Result<String> {
+    let program = File::open(std::env::current_exe()?)?;
+    let (mut program, mut hasher) = (BufReader::with_capacity(1 << 18, program), Xxh3::new());
+    while let bytes @ [_, ..] = program.fill_buf()? {
+        hasher.update(bytes);
+        let length = bytes.len();
+        program.consume(length);
+    }
+    Ok(format!("{:016x}", hasher.digest()))
+}
+
+fn now() -> f64 {
+    static START: LazyLock<(Duration, Instant)> =
+        LazyLock::new(|| (UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now()));
+    (START.0 + START.1.elapsed()).as_secs_f64()
+}
+
 async fn run(command: Command, team: Option<&Team>) -> Result<()> {
-    let registry = Registry::standard();
+    // The hash is taken first of all, since the file may be rebuilt during a long command.
+    let build = command.training_flags().map(|_| build()).transpose();
+    let build = build.context("cannot read this program, to record its build")?.unwrap_or_default();
+    let host = Host { registry: Registry::standard(), build, now, note: |it| output::note(it) };
+    let engine = &Engine::new(Rc::new(files::Files), host);
     if let Some(team) = team.filter(|team| !team.leads()) {
-        return ranks::follow(team, &registry).await;
+        return ranks::follow(team, engine).await;
     }
     match command {
-        Command::Train(arguments) => train::run(arguments, &registry, team).await,
-        Command::Compare(arguments) => compare::run(arguments, &registry, team).await,
-        Command::Generate(arguments) => generate::run(arguments).await,
-        Command::Evaluate(arguments) => evaluate::run(arguments).await,
-        Command::Inspect(arguments) => inspect::run(arguments, &registry).await,
+        // These two futures are too large for a thread's stack in a debug build.
+        Command::Train(arguments) => Box::pin(train::run(arguments, engine, team)).await,
+        Command::Compare(arguments) => Box::pin(compare::run(arguments, engine, team)).await,
+        Command::Generate(arguments) => generate::run(arguments, engine).await,
+        Command::Evaluate(arguments) => evaluate::run(arguments, engine).await,
+        Command::Inspect(arguments) => inspect::run(arguments, engine).await,
         Command::Score(arguments) => score::run(arguments),
         Command::Prepare(arguments) => prepare::run(arguments),
         Command::Devices(arguments) => devices::run(arguments).await,
-        Command::Completions { shell } => completions::run(shell),
+        Command::Completions { shell } => completions::run(shell, Arguments::command()),
     }
 }
 
@@ -57,8 +131,10 @@ fn main() -> ExitCode {
         // SAFETY: no other thread has started.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    let command = Arguments::parse().command.unwrap_or_else(Command::short_comparison);
-    let team = match Team::connect(command.rank_timeout()) {
+    let default = || Arguments::parse_from(["adapbridge", "compare"]).command;
+    let command = Arguments::parse().command.or_else(default).expect("the default is a command");
+    let patience = command.training_flags().map_or(args::RANK_TIMEOUT, |flags| flags.rank_timeout);
+    let team = match Team::connect(Duration::from_secs(patience)) {
         Ok(team) => team,
         Err(error) => return report(error).into(),
     };
@@ -76,6 +152,18 @@ fn report(error: anyhow::Error) -> u8 {
     if error.is::<output::ReaderLeft>() {
         return 0;
     }
-    output::complain(format!("error: {error:#}"));
+    let advice = match error.downcast_ref() {
+        Some(EngineError::Occupied(_)) => "; choose another --out",
+        Some(EngineError::CannotResume(_)) => {
+            ". `generate` and `evaluate` take them with --checkpoint. To start again, choose another \
+             --out, or in a comparison add --retrain"
+        }
+        Some(EngineError::DataNotFound(_)) => {
+            ". If the run's data has moved, name it with --data, --valid and --test. `evaluate` also \
+             takes any other --test"
+        }
+        _ => "",
+    };
+    output::complain(format!("error: {error:#}{advice}"));
     if error.is::<interrupt::Interrupted>() { interrupt::STATUS } else { 1 }
 }

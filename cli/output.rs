@@ -4,14 +4,22 @@ use std::{
     fmt::{self, Display},
     io::{self, Write},
     path::Path,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        LazyLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
-use adapbridge_lab::{experiment::DeviceChoice, metrics::outcome::Outcome, table};
-use adapbridge_model::{Device, device};
+use adapbridge_engine::OpenDevice;
+use adapbridge_lab::{
+    experiment::{DeviceChoice, file::REPORT},
+    metrics::outcome::Outcome,
+    table,
+};
+use adapbridge_model::device;
 use anyhow::Result;
-
-use crate::folder::REPORT;
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish};
 
 const REPLIES_SHOWN: usize = 6;
 
@@ -63,12 +71,29 @@ pub fn note(message: impl Display) {
 /// A note that is never kept back.
 pub fn complain(message: impl Display) {
     // A closed standard error is no reason to stop a run.
-    let _ = writeln!(io::stderr().lock(), "{message}");
+    let _ = BARS.suspend(|| writeln!(io::stderr().lock(), "{message}"));
 }
 
-/// Opens a device and says which it took, and why. Returns it with its name.
-pub async fn open_device(choice: DeviceChoice) -> Result<(Device, String)> {
+pub fn note_restored(files: Vec<String>) {
+    if !files.is_empty() {
+        note(format!("written again: {}", files.join(", ")));
+    }
+}
+
+/// What a terminal shows of work in progress. Notes go above it.
+pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Shows a terminal that work goes on, until it is dropped.
+pub fn busy(doing: &'static str) -> ProgressBar {
+    let spinner = BARS.add(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear));
+    spinner.set_message(doing);
+    spinner.enable_steady_tick(Duration::from_millis(200));
+    spinner
+}
+
+/// Opens a device and says which it took, and why.
+pub async fn open_device(choice: DeviceChoice) -> Result<OpenDevice> {
     let (device, report) = device::open(choice).await?;
     note(format!("device: {} ({})", report.name, report.reason));
-    Ok((device, report.name))
+    Ok(OpenDevice { device, name: report.name })
 }

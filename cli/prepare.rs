@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use adapbridge_engine::Store;
 use adapbridge_lab::{
     corpus::{self, Overview, Part, Reading, Splits},
     experiment::{Data, Experiment, Rules, Value, parse_assignment},
@@ -15,8 +16,8 @@ use clap::Args;
 use serde_json::json;
 
 use crate::{
-    args::{Testing, named},
-    data,
+    args::{Testing, named, source},
+    files::Files,
     output::{self, ReaderLeft, note},
 };
 
@@ -62,12 +63,13 @@ pub struct Prepare {
 
 impl Prepare {
     fn data(&self) -> Result<Data> {
-        let mut experiment = Experiment::new(&self.data, self.preset.as_deref())?;
-        for (key, value) in self.testing.assignments() {
+        let mut experiment =
+            Experiment::new(&source(&self.data, Path::new(""))?, self.preset.as_deref())?;
+        for (key, value) in self.testing.assignments()? {
             experiment.set(&key, value)?;
         }
         let data = &mut experiment.data;
-        data.valid.clone_from(&self.valid);
+        data.valid = source(&self.valid, Path::new(""))?;
         data.rules = self.rules.unwrap_or(data.rules);
         data.valid_size = self.valid_size.unwrap_or(data.valid_size);
         data.test_size = self.test_size.unwrap_or(data.test_size);
@@ -88,7 +90,9 @@ pub fn run(arguments: Prepare) -> Result<()> {
     for file in out.iter().flat_map(|out| Part::ALL.map(|part| file(out, part))) {
         ensure!(!file.exists(), "{} is there already; choose another --out", file.display());
     }
-    let readings = data::readings(&data)?;
+    let reading = output::busy("reading the data");
+    let readings = corpus::read_all(&data, |name| Files.open_corpus(name))?;
+    drop(reading);
     // With a folder to write, a reader that leaves early is no reason to stop.
     let printed = if arguments.print { print_pairs(&readings) } else { Ok(()) };
     let (mut json, mut lines) = match arguments.json {
@@ -96,7 +100,7 @@ pub fn run(arguments: Prepare) -> Result<()> {
         false => (json!({}), readings.iter().map(Reading::to_string).collect()),
     };
 
-    match (corpus::divide(readings, &data), out) {
+    match (corpus::divide(readings, &data, None), out) {
         (Ok(splits), _) => {
             let overview = Overview::of(&splits);
             json["splits"] = json!(overview);

@@ -6,12 +6,17 @@ use std::{
     time::{Duration, Instant},
 };
 
+use adapbridge_engine::{Engine, Job, comparison::Schedule};
 use adapbridge_lab::event::{Event, Record};
-use adapbridge_model::Costs;
+use adapbridge_model::{Costs, Device};
+use anyhow::Result;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
-use crate::{output::note, train::Job};
+use crate::output::{BARS, note};
 
+/// A rehearsal costs a run of this many updates about 1%. A shorter run goes without, unless it has
+/// this many test contexts to decode.
+const WORTH_REHEARSING: (u64, usize) = (500, 2000);
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 /// A comparison states its whole time after this long, or after this share of its work.
 const FORECAST_AFTER: (Duration, f64) = (Duration::from_secs(3), 0.05);
@@ -37,26 +42,35 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    pub fn new(costs: HashMap<String, Costs>) -> Self {
-        Self { costs, ..Self::default() }
-    }
+    pub async fn new(engine: &Engine, schedule: &Schedule, device: &Device) -> Result<Self> {
+        let starts = schedule.starts.iter().map(|job| (job, job.saved_step()..job.shared_steps()));
+        let runs =
+            schedule.runs.iter().filter(|(job, _)| !job.is_finished()).map(|(job, start)| {
+                (
+                    job,
+                    if start.is_some() { job.shared_steps() } else { job.saved_step() }..job.steps,
+                )
+            });
+        let work: Vec<_> = starts.chain(runs).filter(|(_, steps)| !steps.is_empty()).collect();
 
-    pub fn expect(&mut self, job: &Job, steps: Range<u64>) {
-        self.left += self.work(job, steps);
+        // Seconds cannot be added to plain counts, so all names are rehearsed or none is.
+        let (steps, contexts) = WORTH_REHEARSING;
+        let is_long = |job: &Job| job.steps >= steps || job.dataset.test.encoded.len() >= contexts;
+        let (mut forecast, rehearses) = (Self::default(), work.iter().all(|(job, _)| is_long(job)));
+        for (job, steps) in work {
+            if rehearses && !forecast.costs.contains_key(&job.name) {
+                forecast.costs.insert(job.name.clone(), job.rehearse(engine, device).await?);
+            }
+            forecast.left += forecast.work(job, steps);
+        }
+        Ok(forecast)
     }
 
     fn work(&self, job: &Job, steps: Range<u64>) -> f64 {
-        let updates = steps.end.saturating_sub(steps.start) as f64;
-        let Some(costs) = self.costs.get(&job.name) else { return updates };
-        let window = job.experiment.clock.window(job.steps);
-        let mixed = steps.end.min(window.end).saturating_sub(steps.start.max(window.start)) as f64;
-        let validated = |step| job.experiment.training.validations_by(step, job.steps);
-        let validations = validated(steps.end).saturating_sub(validated(steps.start)) as f64;
-        let ends = !steps.is_empty() && steps.end == job.steps;
-        costs.plain * (updates - mixed)
-            + costs.mixing * mixed
-            + costs.validation * validations
-            + costs.scoring * f64::from(ends)
+        match self.costs.get(&job.name) {
+            Some(costs) => costs.of(&job.experiment, job.steps, steps),
+            None => steps.end.saturating_sub(steps.start) as f64,
+        }
     }
 
     /// Counts the update that ends at `step`, and returns the forecast when it is first due.
@@ -99,14 +113,15 @@ impl<'a> Meter<'a> {
     pub fn new(job: &'a Job, steps: Range<u64>, forecast: Option<&'a mut Forecast>) -> Self {
         let style =
             ProgressStyle::with_template("{bar:20} {wide_msg}").expect("the template is valid");
-        let bar = ProgressBar::new(steps.end).with_position(steps.start).with_style(style);
+        let bar =
+            BARS.add(ProgressBar::new(steps.end).with_position(steps.start).with_style(style));
         Self { bar, job, step: steps.start, steps, forecast, ppl: None, last_line: Instant::now() }
     }
 
     pub fn show(&mut self, step: u64, records: &[Record]) {
         self.step = step;
         if let Some(line) = self.forecast.as_mut().and_then(|it| it.count(self.job, step)) {
-            self.bar.suspend(|| note(line));
+            note(line);
         }
         let mut latest = None;
         for record in records {
@@ -129,8 +144,8 @@ impl<'a> Meter<'a> {
             in_all.map(|left| format!("({left:#} in all)")),
         ];
         let line = parts.into_iter().flatten().collect::<Vec<_>>().join("  ");
-        if left == 0 || self.bar.is_hidden() && self.last_line.elapsed() >= BETWEEN_LINES {
-            self.bar.suspend(|| note(&line));
+        if left == 0 || BARS.is_hidden() && self.last_line.elapsed() >= BETWEEN_LINES {
+            note(&line);
             self.last_line = Instant::now();
         }
         self.bar.set_position(step);
@@ -141,6 +156,7 @@ impl<'a> Meter<'a> {
 impl Drop for Meter<'_> {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+        BARS.remove(&self.bar);
         // What a run that stopped early leaves undone.
         if let Some(forecast) = &mut self.forecast {
             forecast.left -= forecast.work(self.job, self.step..self.steps.end);

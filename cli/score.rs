@@ -8,11 +8,11 @@ use adapbridge_lab::{
     metrics::Scorer,
     table::{self, Scoring},
 };
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use crate::{args::named, bert::Similarity, data, output};
+use crate::{args::named, bert::Similarity, output};
 
 #[derive(Args)]
 pub struct Score {
@@ -86,7 +86,13 @@ type Texts = Vec<Vec<String>>;
 fn read(arguments: &Score) -> Result<(Texts, Texts)> {
     let Score { hyp, references: reference_names, contexts, encoding, lowercase, .. } = arguments;
     let read = |name: &String| -> Result<Vec<String>> {
-        let text = corpus::decode(&Source { name, bytes: &data::read_file(name)? }, encoding)?;
+        let text = corpus::decode(
+            &Source {
+                name,
+                bytes: &std::fs::read(name).with_context(|| format!("cannot read {name}"))?,
+            },
+            encoding,
+        )?;
         ensure!(!text.is_empty(), "{name} is empty");
         let normalise = |line: &str| corpus::normalise(line.trim().into(), *lowercase);
         Ok(corpus::lines(&text).into_iter().map(normalise).collect())

@@ -1,144 +1,83 @@
-//! From flags to validated experiments. A preset comes first, then `--config`, then the other
-//! flags, then `--set`.
+//! From flags to a request. A preset comes first, then `--config`, then the other flags, and then
+//! `--set`. Each flag stands for one setting, which it names by its whole path.
 
 use std::{fs, path::Path};
 
+use adapbridge_engine::{Base, Engine, Request};
 use adapbridge_lab::experiment::{
-    Experiment, Named, Preset, SamplerChoice, Value, Variant, shipped::Shipped,
+    Experiment, Preset, Role, SamplerChoice, Setting, Value, Variant, shipped::Shipped,
 };
-use adapbridge_model::sampler::Registry;
-use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result, ensure};
 
-use crate::{
-    args::{Common, Run, Testing},
-    folder::{self, Parent},
-};
+use crate::args::{self, Common, Testing, Training};
 
-type Assignments = Vec<(String, Value)>;
+pub type Assignments = Vec<(String, Value)>;
 
-const DEFAULT_SAMPLER: &str = "adapbridge";
-const SOURCES: [&str; 3] = ["data.train", "data.valid", "data.test"];
-/// What `--preset` decides even when `--config` gives it too.
-const SHAPE: [&str; 5] = [
-    "model.width",
-    "model.encoder_layers",
-    "model.decoder_layers",
-    "model.heads",
-    "model.feed_forward",
-];
-
-/// What the variants of a comparison have in common.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Base {
-    pub experiment: Experiment,
-    /// It may bring its own defaults for the samplers.
-    pub preset: Option<String>,
+fn role(key: &str) -> Option<Role> {
+    Setting::find(key).map(|setting| setting.role)
 }
 
-pub struct Resolved {
-    pub base: Base,
-    pub runs: Vec<Named>,
-}
-
-/// The experiment under each of `variants`, or with none under the sampler of `--config`. It starts
-/// from `stored` if that is given.
-pub fn resolve(
-    run: &Run,
-    variants: &[Variant],
-    stored: Option<&Base>,
-    registry: &Registry,
-) -> Result<Resolved> {
-    let mut registered: Vec<_> = registry.samplers().into_iter().map(|it| it.defaults).collect();
-    let unusable = |path: &Path| format!("cannot use {}", path.display());
-    let config = run.config.as_deref().map(|it| read_config(it).with_context(|| unusable(it)));
-    let (configured, mut assignments) = config.transpose()?.unwrap_or_default();
-    let default = [Variant::of(configured.as_deref().unwrap_or(DEFAULT_SAMPLER))];
-    let variants = if variants.is_empty() { &default } else { variants };
-    // A file may hold settings for samplers that this command does not run.
-    assignments.retain(|(key, _)| {
-        let (owner, setting) = key.split_once('.').unwrap_or_default();
-        let has_it = |it: &SamplerChoice| it.name == owner && it.settings.contains_key(setting);
-        variants.iter().any(|it| it.sampler == owner) || !registered.iter().any(has_it)
-    });
-    assignments.retain(|(key, _)| run.data.is_empty() || !SOURCES.contains(&&key[..]));
-    assignments.retain(|(key, _)| run.preset.is_none() || !SHAPE.contains(&&key[..]));
-
-    let data = match take(&mut assignments, "data.train") {
-        Some(data) => data.try_into().context("`train` must be a list of one or two files")?,
-        None => run.data.clone(),
-    };
-    let mut base = stored.cloned().map_or_else(|| base(run, data), Ok)?;
-    let from = run.from.as_ref().map(|path| path.to_string_lossy().into_owned().into());
-    assignments.extend(given([("from", from)]).chain(run.assignments()));
-    if let Some(preset) = &base.preset {
-        Preset::named(preset)?.tune(&mut registered);
-    }
-    let mut runs = base.experiment.compared(&registered, variants, &assignments)?.runs;
-    for (key, value) in assignments {
-        // Each was accepted above, so one that fails here is some sampler's or variant's own.
-        let _ = base.experiment.set(&key, value);
-    }
-    for experiment in runs.iter_mut().map(|run| &mut run.experiment).chain([&mut base.experiment]) {
-        registry.validate(&experiment.sampler)?;
-        folder::locate(experiment, |name| name.into())?;
-    }
-    Ok(Resolved { base, runs })
-}
-
-/// A preset on `data`, or the experiment of `--from`.
-fn base(run: &Run, mut data: Vec<String>) -> Result<Base> {
-    if let Some(from) = &run.from {
-        let mut experiment = Parent::load(from)?.experiment;
-        experiment.sampler = SamplerChoice::teacher();
-        if !data.is_empty() {
-            (experiment.data.train, experiment.data.valid) = (data, Vec::new());
-            (experiment.data.test, experiment.data.columns) = (Vec::new(), Vec::new());
+impl Training {
+    /// What the flags ask for. Without `variants` it runs the sampler that `--config` names, or else
+    /// the `default`. It starts from `stored`, unless the flags describe an experiment of their own.
+    pub fn request(
+        &self,
+        engine: &Engine,
+        mut variants: Vec<Variant>,
+        default: Option<&str>,
+        stored: Option<&Base>,
+    ) -> Result<Request> {
+        let unusable = |path: &Path| format!("cannot use {}", path.display());
+        let config = self.config.as_deref().map(|it| read_config(it).with_context(|| unusable(it)));
+        let (configured, mut assignments) = config.transpose()?.unwrap_or_default();
+        if variants.is_empty() && default.is_some() {
+            variants.extend(configured.as_deref().or(default).map(Variant::of));
         }
-        return Ok(Base { experiment, preset: None });
-    }
-    if data.is_empty() {
-        let preset = run.preset.as_deref().unwrap_or_default();
-        ensure!(
-            Preset::PAPER.iter().all(|paper| paper.name != preset),
-            "the `{preset}` preset is for a corpus that does not ship; name your copy with --data"
-        );
-        data.push(Shipped::ALL[0].name.into());
-    }
-    let experiment = Experiment::new(&data, run.preset.as_deref())?;
-    Ok(Base { experiment, preset: run.preset.clone() })
-}
 
-/// A trained model's experiment, with the flags' changes to how it reads, decodes and scores.
-pub fn for_decoding(
-    trained: &Experiment,
-    assignments: impl Iterator<Item = (String, Value)>,
-) -> Result<Experiment> {
-    let mut experiment = trained.clone();
-    for (key, value) in assignments {
-        experiment.set(&key, value)?;
-        let mut fixed =
-            Experiment { seed: trained.seed, decoding: trained.decoding, ..experiment.clone() };
-        fixed.data.test.clone_from(&trained.data.test);
-        fixed.data.encoding.clone_from(&trained.data.encoding);
-        fixed.data.columns.clone_from(&trained.data.columns);
-        fixed.data.max_length = trained.data.max_length;
-        if fixed != *trained {
-            bail!("`{key}` cannot change once a model is trained");
-        }
-    }
-    experiment.validate()?;
-    Ok(experiment)
-}
+        // A file may hold settings for samplers that this command does not run.
+        let samplers = engine.host.registry.samplers();
+        assignments.retain(|(key, _)| {
+            let (owner, setting) = key.split_once('.').unwrap_or_default();
+            let has_it = |it: &SamplerChoice| it.name == owner && it.settings.contains_key(setting);
+            variants.iter().any(|it| it.sampler == owner)
+                || !samplers.iter().any(|it| has_it(&it.defaults))
+        });
+        assignments.retain(|(key, _)| self.preset.is_none() || role(key) != Some(Role::Size));
+        let data = match take(&mut assignments, "data.train").filter(|_| self.data.is_empty()) {
+            Some(data) => data.try_into().context("`train` must be a list of one or two files")?,
+            None => args::source(&self.data, Path::new(""))?,
+        };
+        assignments.extend(self.assignments()?);
 
-impl Run {
-    fn assignments(&self) -> impl Iterator<Item = (String, Value)> + use<> {
-        let flags = given([
-            ("valid", list(&self.valid)),
-            ("steps", self.steps.map(Value::from)),
-            ("epochs", self.epochs.map(Value::from)),
+        let base = match (stored, &self.from) {
+            (Some(stored), _) if !self.names_an_experiment() || self.names_only_files()? => {
+                assignments.extend(sources([("data.train", &self.data)])?);
+                stored.clone()
+            }
+            (_, Some(parent)) => Base::fork(engine, parent, &data)?,
+            _ if data.is_empty() => {
+                ensure!(
+                    !Preset::is_the_papers(self.preset.as_deref()),
+                    "that preset is for a corpus that does not ship; name your copy with --data"
+                );
+                Base::preset(&[Shipped::ALL[0].name.into()], self.preset.as_deref())?
+            }
+            _ => Base::preset(&data, self.preset.as_deref())?,
+        };
+        Ok(Request { base, assignments, variants })
+    }
+
+    pub fn assignments(&self) -> Result<Assignments> {
+        let from = self.from.as_ref().map(|path| path.to_string_lossy().into_owned().into());
+        let mut assignments = given([
+            ("training.from", from),
+            ("training.steps", self.steps.map(Value::from)),
+            ("training.epochs", self.epochs.map(Value::from)),
         ]);
-        flags.chain(self.testing.assignments()).chain(self.common.assignments())
+        assignments.extend(sources([("data.valid", &self.valid)])?);
+        assignments
+            .extend(self.testing.assignments()?.into_iter().chain(self.common.assignments()));
+        Ok(assignments)
     }
 
     /// Whether the flags say what to start from, and not only what to change.
@@ -149,51 +88,54 @@ impl Run {
             || self.from.is_some()
     }
 
-    pub fn changes_anything(&self) -> bool {
-        self.names_an_experiment() || self.assignments().next().is_some()
-    }
-
-    /// Whether they change any setting but the seed.
-    pub fn sets_anything(&self) -> bool {
-        self.assignments().any(|(key, _)| key != "seed")
-    }
-
-    pub fn sets_the_seed(&self) -> bool {
-        self.assignments().any(|(key, _)| key == "seed")
+    /// Whether they say at most where the data lies, as after it has moved.
+    pub fn names_only_files(&self) -> Result<bool> {
+        let of_files =
+            |(key, _): &(String, _)| matches!(role(key), Some(Role::Files | Role::FileFormat));
+        Ok(self.preset.is_none()
+            && self.config.is_none()
+            && self.assignments()?.iter().all(of_files))
     }
 }
 
 impl Testing {
-    pub fn assignments(&self) -> impl Iterator<Item = (String, Value)> + use<> {
-        given([
-            ("test", list(&self.test)),
-            ("columns", list(&self.columns)),
-            ("encoding", self.encoding.clone().map(Value::from)),
-            ("tokenize", self.tokenize.map(|tokenize| tokenize.name().into())),
-        ])
+    pub fn assignments(&self) -> Result<Assignments> {
+        let mut assignments = sources([("data.test", &self.test)])?;
+        assignments.extend(given([
+            ("data.columns", (!self.columns.is_empty()).then(|| self.columns.clone().into())),
+            ("data.encoding", self.encoding.clone().map(Value::from)),
+            ("decoding.tokenize", self.tokenize.map(|tokenize| tokenize.name().into())),
+        ]));
+        Ok(assignments)
     }
 }
 
 impl Common {
-    pub fn assignments(&self) -> impl Iterator<Item = (String, Value)> + use<> {
+    pub fn assignments(&self) -> Assignments {
         let flags = given([
             ("seed", self.seed.map(Value::from)),
-            ("beam", self.beam.map(Value::from)),
-            ("length_penalty", self.length_penalty.map(Value::from)),
-            ("temperature", self.temperature.map(Value::from)),
+            ("decoding.beam", self.beam.map(Value::from)),
+            ("decoding.length_penalty", self.length_penalty.map(Value::from)),
+            ("decoding.temperature", self.temperature.map(Value::from)),
         ]);
-        flags.chain(self.set.clone())
+        [flags, self.set.clone()].concat()
     }
 }
 
-fn given<const N: usize>(
-    flags: [(&'static str, Option<Value>); N],
-) -> impl Iterator<Item = (String, Value)> {
-    flags.into_iter().filter_map(|(key, value)| Some((key.into(), value?)))
+/// Changes how a trained model reads, decodes and scores.
+pub fn change_trained(experiment: &mut Experiment, changes: Assignments) -> Result<()> {
+    changes.into_iter().try_for_each(|(key, value)| experiment.set_after_training(&key, value))?;
+    Ok(experiment.validate()?)
 }
 
-fn list<T: Clone + Into<Value>>(values: &[T]) -> Option<Value> {
-    (!values.is_empty()).then(|| values.to_vec().into())
+/// An assignment for each flag that names files.
+pub fn sources<const N: usize>(flags: [(&str, &[String]); N]) -> Result<Assignments> {
+    let named = flags.into_iter().filter(|(_, names)| !names.is_empty());
+    named.map(|(key, names)| Ok((key.into(), args::source(names, Path::new(""))?.into()))).collect()
+}
+
+fn given<const N: usize>(flags: [(&str, Option<Value>); N]) -> Assignments {
+    flags.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
 }
 
 fn take(assignments: &mut Assignments, key: &str) -> Option<Value> {
@@ -207,18 +149,15 @@ fn read_config(path: &Path) -> Result<(Option<String>, Assignments)> {
     let sampler = take(&mut assignments, "sampler.name").map(Value::try_into::<String>);
     let sampler = sampler.transpose().context("the sampler's `name` must be text")?;
     let folder = path.parent().unwrap_or(path);
-    let find = |name: &str| Value::from(folder.join(name).to_string_lossy().into_owned());
     for (key, value) in &mut assignments {
-        if SOURCES.contains(&&key[..]) {
-            let source: Vec<String> = (value.clone().try_into())
+        if role(key) == Some(Role::Files) {
+            let names: Vec<String> = (value.clone().try_into())
                 .with_context(|| format!("`{key}` must be a list of files"))?;
-            if Shipped::find(&source).is_none() {
-                *value = source.iter().map(|name| find(name)).collect::<Vec<_>>().into();
-            }
+            *value = args::source(&names, folder)?.into();
         } else if key == "training.from"
             && let Some(from) = value.as_str().filter(|from| !from.is_empty())
         {
-            *value = find(from);
+            *value = folder.join(from).to_string_lossy().into_owned().into();
         } else if let Some((owner, setting)) = sampler.as_ref().zip(key.strip_prefix("sampler.")) {
             // A file's sampler settings belong to the sampler that it names.
             *key = format!("{owner}.{setting}");

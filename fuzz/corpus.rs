@@ -38,5 +38,5 @@ pub fn read(input: &[u8]) {
     if !text.contains("\"\u{feff}") {
         assert_eq!(text, written(&again.unwrap().pairs));
     }
-    drop(corpus::divide(vec![reading], &data));
+    drop(corpus::divide(vec![reading], &data, None));
 }

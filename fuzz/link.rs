@@ -9,7 +9,7 @@ pub fn open(input: &[u8]) {
     assert_eq!(Link::parse(&link.to_hash()).as_ref(), Ok(&link));
 
     let (setup, registry) = (Setup::from_pairs(&link.experiment).0, Registry::standard());
-    let plan = |setup: &Setup| setup.plan(&registry.samplers(), &["own.tsv".into()]);
+    let plan = |setup: &Setup| setup.runs(&registry.samplers(), &["own.tsv".into()]);
     match plan(&setup) {
         Ok(runs) => {
             for run in &runs {

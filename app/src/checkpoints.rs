@@ -18,7 +18,7 @@ thread_local! {
 pub async fn open(worker: &Worker, which: Which, files: &Files) -> Result<(), PageError> {
     let entry = (which, worker.clone());
     if !OPEN.with_borrow(|open| open.contains(&entry)) {
-        worker.exchange(Request::Open { which, gpu: false }, files).await?;
+        worker.exchange(Request::Open { which, followers: Vec::new(), gpu: false }, files).await?;
     }
     let oldest = OPEN.with_borrow_mut(|open| {
         open.retain(|other| other.0 != which);

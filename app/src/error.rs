@@ -83,6 +83,7 @@ impl From<Failure> for PageError {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Refused(reason) => Self::Other(reason),
+            Failure::Corpus(reason) => Self::Corpus(reason),
             Failure::Diverged(reason) => Self::Diverged(reason),
             Failure::Device(reason) => Self::Device(reason),
             Failure::TooLarge(reason) => Self::TooLarge(reason),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use adapbridge_app_shared::{
     link::{Setup, memory_needed},
-    protocol::{CORPUS, Request, Response, Which},
+    protocol::{CORPUS, Import, Request, Response, Which},
 };
 use adapbridge_files::Files;
 use adapbridge_lab::experiment::{DeviceChoice, DeviceReport, shipped::Shipped};
@@ -14,7 +14,7 @@ use crate::{
     draft::Inputs,
     error::PageError,
     run::{self, RunState},
-    worker::{Worker, call, new_job},
+    worker::{self, Worker, call, new_job},
 };
 
 /// More workers would crowd the page's own thread out, and each holds a corpus and a model.
@@ -48,12 +48,11 @@ thread_local! {
 }
 
 /// Adds the corpora that a worker asked for. Those that do not ship are looked for in `folder`.
-pub async fn add_corpora(
+async fn add_corpora(
     files: &mut Files,
-    needs: Response,
+    names: Vec<String>,
     folder: Option<&str>,
 ) -> Result<(), PageError> {
-    let Response::Needs(names) = needs else { return Err(PageError::NewRelease) };
     for name in names {
         let path = match (Shipped::find(std::slice::from_ref(&name)), folder) {
             (Some(_), _) => format!("corpora/{name}.tsv"),
@@ -68,6 +67,28 @@ pub async fn add_corpora(
         files.put(CORPUS, &name, browser::fetch_blob(&path).await?);
     }
     Ok(())
+}
+
+/// Makes comparisons of run folders, loose or zipped. Each comes with its files, and with its form's
+/// settings if the page made it. Corpora that did not come along are looked for in `folder`.
+pub async fn unpack(
+    given: &Files,
+    folder: Option<&str>,
+) -> Result<Vec<(Files, Option<String>)>, PageError> {
+    let unpack = Request::Unpack { memory: browser::memory() };
+    let (Response::Unpacked(imports), all) =
+        worker::utility().await?.exchange(unpack, given).await?
+    else {
+        return Err(PageError::NewRelease);
+    };
+    let mut comparisons = Vec::new();
+    for (place, Import { needs, query }) in imports.into_iter().enumerate() {
+        let mut files =
+            Files(all.within(place).map(|(path, file)| (path.into(), file.clone())).collect());
+        add_corpora(&mut files, needs, folder).await?;
+        comparisons.push((files, query));
+    }
+    Ok(comparisons)
 }
 
 /// Chooses the device for a comparison. The worker is replaced if a trial on the GPU ended it.
@@ -94,12 +115,15 @@ pub async fn prepare(Inputs { setup, corpus }: &Inputs) -> Result<Prepared, Page
         return Ok(last);
     }
     let worker = Worker::start().await?;
-    let plan =
-        Request::Plan { setup: setup.clone(), own: corpus.names(), memory: browser::memory() };
-    let (needs, mut files) = worker.exchange(plan, &Files::default()).await?;
+    let (first, mut files) = (Which { job: new_job(), run: 0 }, Files::default());
     corpus.add_to(&mut files);
+    let (setup_to_plan, own, memory) = (setup.clone(), corpus.names(), browser::memory());
+    let plan = Request::Plan { job: first.job, setup: setup_to_plan, own, memory };
+    let (Response::Needs(needs), planned) = worker.exchange(plan, &files).await? else {
+        return Err(PageError::NewRelease);
+    };
+    files.0.extend(planned.0);
     add_corpora(&mut files, needs, None).await?;
-    let first = Which { job: new_job(), run: 0 };
     let read =
         call!(worker, Request::Read(first), &files, Response::Corpus { report, .. } => report);
     let report = read.map_err(|error| match error {
@@ -146,15 +170,16 @@ impl Prepared {
 
     async fn seconds(&self) -> Result<f64, PageError> {
         let (samplers, gpu) = (run::names(&self.runs).len(), self.device.gpu);
-        let (mut sum, mut longest) = (0.0, 0.0_f64);
+        let (mut shared, mut sum, mut longest) = (0.0_f64, 0.0, 0.0_f64);
         for run in 0..samplers {
             let time = Request::Time { which: Which { job: self.job, run }, gpu };
-            let seconds = call!(self.worker, time, &self.files, Response::Seconds(s) => s)?;
-            (sum, longest) = (sum + seconds, longest.max(seconds));
+            let (start, rest) = call!(self.worker, time, &self.files, Response::Seconds { start, rest } => (start, rest))?;
+            (shared, sum, longest) = (shared.max(start), sum + rest, longest.max(rest));
         }
         let (mean, workers) = (sum / samplers as f64, at_once(&self.runs, gpu));
         let sharing = workers as f64 / if gpu { 1.0 } else { workers.min(browser::cores()) as f64 };
-        Ok(longest.max(mean * sharing * self.runs.len().div_ceil(workers) as f64))
+        let rounds = self.runs.len().div_ceil(workers) as f64;
+        Ok(rounds * shared + longest.max(mean * sharing * rounds))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{
     js,
     lock::Lock,
     run,
-    store::{self, Summary},
+    store::{self, Changes, Summary},
 };
 
 #[derive(Clone, Default)]
@@ -85,14 +85,21 @@ impl KeptList {
         }
     }
 
-    /// Stores a comparison whose `changed` files are new since its last save.
-    pub async fn save(self, summary: Summary, all: Files, changed: Files) -> Result<(), PageError> {
+    /// Stores a comparison that has had `changes` since its last save.
+    pub async fn save(
+        self,
+        summary: Summary,
+        all: Files,
+        changes: Changes,
+    ) -> Result<(), PageError> {
         let is_behind = || self.find(&summary.id).is_some_and(|kept| kept.in_memory.is_some());
         let whole = is_behind();
-        let mut saved = store::save(&summary, &all, if whole { &all } else { &changed }).await;
+        let everything = Changes { written: all.clone(), removed: changes.removed.clone() };
+        let mut saved =
+            store::save(&summary, &all, if whole { &everything } else { &changes }).await;
         // An earlier save may have failed while this one waited.
         if saved.is_ok() && !whole && is_behind() {
-            saved = store::save(&summary, &all, &all).await;
+            saved = store::save(&summary, &all, &everything).await;
         }
         self.insert(Kept { summary, in_memory: saved.is_err().then_some(all), deleted: false });
         saved
@@ -123,6 +130,6 @@ impl KeptList {
         let Some(Kept { summary, in_memory: Some(files), .. }) = self.find(id) else {
             return Ok(());
         };
-        self.save(summary, files, Files::default()).await
+        self.save(summary, files, Changes::default()).await
     }
 }

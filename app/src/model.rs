@@ -12,7 +12,7 @@ use crate::{
     browser, checkpoints,
     comparison::Comparison,
     error::PageError,
-    estimate::add_corpora,
+    estimate::unpack,
     worker::{self, Worker, call, new_job},
 };
 
@@ -86,9 +86,7 @@ async fn recorded(name: &str) -> Result<(Which, Files), PageError> {
     for file in ["model.safetensors", "tokenizer.json"] {
         given.put(name, file, browser::fetch_blob(&format!("{folder}/{file}")).await?);
     }
-    let unpack = Request::Unpack { memory: browser::memory() };
-    let (needs, mut files) = worker::utility().await?.exchange(unpack, &given).await?;
-    add_corpora(&mut files, needs, Some(&folder)).await?;
+    let (files, _) = unpack(&given, Some(&folder)).await?.pop().ok_or(PageError::NewRelease)?;
     let job = new_job();
     known.push((name.into(), job, files.clone()));
     Ok((Which { job, run: 0 }, files))

@@ -108,16 +108,23 @@ pub async fn load(id: &str) -> Result<Files, PageError> {
     .await
 }
 
-/// Stores a comparison. Of `all` its files, only the `changed` ones are written, unless the
+/// What has happened to a comparison's files since it was last stored.
+#[derive(Default)]
+pub struct Changes {
+    pub written: Files,
+    pub removed: Vec<String>,
+}
+
+/// Stores a comparison. Of `all` its files, only the changed ones are written, unless the
 /// comparison is not there: it may be new, or deleted by another tab or by the browser.
-pub async fn save(summary: &Summary, all: &Files, changed: &Files) -> Result<(), PageError> {
+pub async fn save(summary: &Summary, all: &Files, changes: &Changes) -> Result<(), PageError> {
     let entry = |(path, blob): (&String, &web_sys::Blob)| Entry {
         key: format!("{}/{path}", summary.id).into(),
         contents: blob.into(),
-        changed: changed.0.contains_key(path),
+        changed: changes.written.0.contains_key(path),
     };
     let mut entries: Vec<Entry> = all.0.iter().map(entry).collect();
-    let saved = put(summary, entries.clone()).await;
+    let saved = put(summary, entries.clone(), &changes.removed).await;
     if !matches!(saved, Err(PageError::Storage(_))) {
         return saved;
     }
@@ -125,7 +132,7 @@ pub async fn save(summary: &Summary, all: &Files, changed: &Files) -> Result<(),
     for Entry { contents, .. } in &mut entries {
         *contents = js::ask(contents, "arrayBuffer", &[]).await.map_err(PageError::storage)?;
     }
-    put(summary, entries).await
+    put(summary, entries, &changes.removed).await
 }
 
 #[derive(Clone)]
@@ -135,13 +142,18 @@ struct Entry {
     changed: bool,
 }
 
-async fn put(summary: &Summary, entries: Vec<Entry>) -> Result<(), PageError> {
+async fn put(summary: &Summary, entries: Vec<Entry>, removed: &[String]) -> Result<(), PageError> {
+    let removed: Vec<JsValue> =
+        removed.iter().map(|path| format!("{}/{path}", summary.id).into()).collect();
     let id = JsValue::from(&summary.id);
     let text = serde_json::to_string(summary).expect("a summary is plain data");
     transact(TransactionMode::ReadWrite, async move |summaries: ObjectStore, files: ObjectStore| {
         let is_new = summaries.get_key(id.clone())?.await?.is_none();
         for entry in entries.iter().filter(|entry| is_new || entry.changed) {
             files.put(&entry.contents, Some(&entry.key))?;
+        }
+        for key in removed {
+            files.delete(key)?;
         }
         summaries.put(&text.into(), Some(&id)).map(drop)
     })

@@ -1,11 +1,11 @@
 //! Training on several ranks. Rank 0 leads: it runs the command as it would alone, and only it
 //! writes. The others wait for its orders, and take part in its training steps.
 
+mod allotment;
 mod follow;
 mod launcher;
 #[cfg(feature = "mpi")]
 mod mpi;
-mod seats;
 
 use std::{
     sync::{
@@ -15,8 +15,9 @@ use std::{
     time::Duration,
 };
 
+use adapbridge_engine::{OpenDevice, OpenRun};
 use adapbridge_lab::experiment::{DeviceChoice, DeviceReport};
-use adapbridge_model::{Device, Ranks, Trainer, device};
+use adapbridge_model::{Ranks, Trainer, device};
 use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -28,7 +29,7 @@ trait Link: Ranks {
     /// Gives every rank the `bytes` of rank `from`.
     fn broadcast(&self, from: usize, bytes: &mut Vec<u8>);
     /// The others sleep in this call until rank 0 makes it, for as long as it shows signs of life.
-    fn summon(&self);
+    fn wake_followers(&self);
     fn host(&self) -> String;
     /// Every rank leaves together.
     fn close(&self);
@@ -39,11 +40,17 @@ trait Link: Ranks {
 #[derive(Serialize, Deserialize)]
 enum Order {
     Open(DeviceChoice),
-    /// Train up to this step. The tokeniser and the resume state follow.
+    /// Train up to this step. The tokeniser, the resume state and a fork's ancestors' contexts follow.
     Train(u64),
     Leave,
 }
 
+/// Whether the run is at step `until`, or at its end.
+pub fn has_reached(trainer: &Trainer, until: u64) -> bool {
+    trainer.is_finished() || trainer.step_count() >= until
+}
+
+/// This rank's end of the job.
 pub struct Team {
     link: Arc<dyn Link>,
     /// Whether the others are in training steps, and so cannot take an order.
@@ -65,8 +72,8 @@ impl Team {
         if !team.leads() {
             output::keep_quiet();
         }
-        let own = (team.link.host(), seats::cores());
-        seats::share_cores(team.gather(&own).iter().filter(|&other| *other == own).count());
+        let own = (team.link.host(), allotment::cores());
+        allotment::share_cores(team.gather(&own).iter().filter(|&other| *other == own).count());
         Ok(Some(team))
     }
 
@@ -74,21 +81,24 @@ impl Team {
         self.link.rank() == 0
     }
 
-    /// Opens a device on every rank, and returns this one's with its name.
-    pub async fn open(&self, choice: DeviceChoice, build: &str) -> Result<(Device, String)> {
+    /// Opens a device on every rank, and returns this one's.
+    pub async fn open(&self, choice: DeviceChoice, build: &str) -> Result<OpenDevice> {
         self.order(&Order::Open(choice));
-        self.take_seat(choice, build).await
+        self.open_device(choice, build).await
     }
 
-    /// Brings the others to where `trainer` stands, to share its steps up to `until`.
-    pub async fn enlist(&self, trainer: &mut Trainer, until: u64) -> Result<()> {
+    /// Brings the others to where `run` stands, to share its steps up to `until`.
+    pub async fn start_steps(&self, run: &mut OpenRun, until: u64) -> Result<()> {
+        let OpenRun { job, trainer, .. } = run;
+        let mut ancestors = job.ancestors.as_ref().map(|it| it.to_bytes()).unwrap_or_default();
         let mut tokenizer = trainer.dataset().vocabulary.to_json()?.into_bytes();
         let mut state = Vec::new();
         trainer.save(&mut state, Some(0)).await?;
         self.order(&Order::Train(until));
         self.link.broadcast(0, &mut tokenizer);
         self.link.broadcast(0, &mut state);
-        self.roll_call(Ok(()))?;
+        self.link.broadcast(0, &mut ancestors);
+        self.fail_together(Ok(()))?;
         self.join(trainer);
         Ok(())
     }
@@ -101,7 +111,7 @@ impl Team {
     }
 
     /// Every rank has made the last of its steps.
-    pub fn dismiss(&self) {
+    pub fn end_steps(&self) {
         self.stepping.store(false, Relaxed);
     }
 
@@ -124,12 +134,12 @@ impl Team {
     }
 
     fn order(&self, order: &Order) {
-        self.link.summon();
+        self.link.wake_followers();
         self.tell(0, order);
     }
 
     fn await_order(&self) -> Order {
-        self.link.summon();
+        self.link.wake_followers();
         self.tell(0, &Order::Leave)
     }
 
@@ -146,7 +156,7 @@ impl Team {
     }
 
     /// Fails on every rank if it has failed on any, so that they can end in good order.
-    fn roll_call<T>(&self, own: Result<T>) -> Result<T> {
+    fn fail_together<T>(&self, own: Result<T>) -> Result<T> {
         let failure =
             |error| format!("rank {} on {}: {error:#}", self.link.rank(), self.link.host());
         match self.gather(&own.as_ref().err().map(failure)).into_iter().flatten().next() {
@@ -155,21 +165,21 @@ impl Team {
         }
     }
 
-    async fn take_seat(&self, choice: DeviceChoice, build: &str) -> Result<(Device, String)> {
+    async fn open_device(&self, choice: DeviceChoice, build: &str) -> Result<OpenDevice> {
         let builds = self.gather(&build.to_string());
         let other = builds.iter().position(|other| *other != builds[0]).unwrap_or(0);
         ensure!(other == 0, "rank {other} runs another build of adapbridge than rank 0");
 
-        let views = self.gather(&seats::View::new(self.link.host(), choice).await);
-        let choices = seats::assign(&views, choice)?;
+        let views = self.gather(&allotment::VisibleGpus::new(self.link.host(), choice).await);
+        let choices = allotment::assign(&views, choice)?;
         let (device, report) =
-            self.roll_call(device::open(choices[self.link.rank()]).await.map_err(Into::into))?;
+            self.fail_together(device::open(choices[self.link.rank()]).await.map_err(Into::into))?;
         let reports = self.gather(&report);
         for (rank, DeviceReport { name, reason, .. }) in reports.iter().enumerate() {
             let reason = if choices[rank] == choice { reason } else { &choices[rank].to_string() };
             note(format!("rank {rank} on {}: {name} ({reason})", views[rank].host));
         }
-        Ok((device, report.name))
+        Ok(OpenDevice { device, name: report.name })
     }
 }
 

@@ -161,7 +161,7 @@ impl Link for World {
         }
     }
 
-    fn summon(&self) {
+    fn wake_followers(&self) {
         if self.rank == 0 {
             return call(true);
         }

@@ -3,14 +3,15 @@
 use std::{fmt, iter, sync::Arc};
 
 use adapbridge_lab::{
-    corpus::{Dialogue, Splits, turns},
+    corpus::{ContextSet, Dialogue, Splits, turns},
     experiment::{Data, Experiment},
+    metrics::outcome::DataFacts,
 };
 
 use crate::{
     ModelError,
     token::END,
-    vocabulary::{Encoder, Vocabulary},
+    vocabulary::{Encoder, UnknownShare, Vocabulary},
 };
 
 /// The most tokens of one sentence that evaluation and generation read. Attention's memory grows
@@ -30,13 +31,17 @@ pub struct Encoded {
 
 /// A split to measure a model on. No sentence of it is dropped.
 pub struct HeldOut {
-    /// A context of several turns has spaces between them here.
+    /// A context is the turns that the model reads, with spaces between them.
     pub text: Vec<Dialogue>,
     pub encoded: Vec<Encoded>,
     /// Sentences that were cut to [`read_limit`].
     pub cut: usize,
     /// Contexts that lost their oldest turns to `max_length`, as they would in training.
     pub shortened: usize,
+    /// Of the whole text, by which results tell whether they share a test set.
+    pub hash: String,
+    /// Each whole context's [`ContextSet::hash`].
+    pub context_hashes: Vec<u64>,
 }
 
 /// The most tokens of a sentence that is not for training.
@@ -50,12 +55,24 @@ impl HeldOut {
         vocabulary: &Vocabulary,
         data: &Data,
     ) -> Result<Self, ModelError> {
-        let (mut encoded, shortened) = encode(text.clone(), vocabulary, data.max_length)?;
+        let context_hashes = text.iter().map(ContextSet::hash).collect();
+        let alone = Splits { train: Vec::new(), valid: Vec::new(), test: text.clone() };
+        let hash = format!("{:016x}", alone.fingerprint());
+        let (mut encoded, lost) = encode(alone.test, vocabulary, data.max_length)?;
         let cut = cut(&mut encoded, read_limit(data));
+        for &(place, turns) in &lost {
+            let context = &mut text[place].context;
+            *context = turns::join(&turns::split(context).skip(turns).collect::<Vec<_>>());
+        }
         for Dialogue { context, .. } in &mut text {
             *context = turns::flatten(context).into_owned();
         }
-        Ok(Self { text, encoded, cut, shortened })
+        Ok(Self { text, encoded, cut, shortened: lost.len(), hash, context_hashes })
+    }
+
+    /// The unknown tokens of its references, over which perplexity is taken.
+    pub fn unknown_tokens(&self, vocabulary: &Vocabulary) -> UnknownShare {
+        vocabulary.unknown_tokens(self.encoded.iter().flat_map(|dialogue| &dialogue.replies))
     }
 }
 
@@ -69,6 +86,10 @@ pub struct Dataset {
     pub test: HeldOut,
     /// Of the text, so that a run is never resumed on other data.
     pub fingerprint: u64,
+    /// The contexts of the training split. Whoever forks a run adds those of its ancestors.
+    pub trained_contexts: ContextSet,
+    /// The `max_length` that 99 training pairs in 100 would fit into.
+    pub usual_length: usize,
     dropped: usize,
     cut: usize,
     shortened: usize,
@@ -93,20 +114,22 @@ impl Dataset {
         experiment: &Experiment,
     ) -> Result<Self, ModelError> {
         let (data, fingerprint) = (&experiment.data, splits.fingerprint());
+        let mut trained_contexts = ContextSet::of(&splits.train);
+        trained_contexts.complete = experiment.training.from.is_empty();
         let (mut train, shortened) = encode(splits.train, &vocabulary, data.max_length)?;
-        let pairs = count_pairs(&train);
+        let (pairs, usual_length) = (count_pairs(&train), usual_length(&train));
         let cut = if data.cut { cut(&mut train, data.max_length) } else { 0 };
         train.retain_mut(|dialogue| {
             dialogue.replies.retain(|reply| reply.len() <= data.max_length);
             dialogue.context.len() <= data.max_length && !dialogue.replies.is_empty()
         });
         if train.is_empty() {
-            return Err(ModelError::NothingToTrainOn { max_length: data.max_length });
+            return Err(ModelError::NothingToTrainOn { max_length: data.max_length, usual_length });
         }
         let valid = HeldOut::new(splits.valid, &vocabulary, data)?;
         let test = HeldOut::new(splits.test, &vocabulary, data)?;
         let (dropped, cut) = (pairs - count_pairs(&train), cut + valid.cut + test.cut);
-        let shortened = shortened + valid.shortened + test.shortened;
+        let shortened = shortened.len() + valid.shortened + test.shortened;
         let frequencies = frequencies(&train, vocabulary.size());
         Ok(Self {
             vocabulary,
@@ -115,10 +138,18 @@ impl Dataset {
             valid,
             test,
             fingerprint,
+            trained_contexts,
+            usual_length,
             dropped,
             cut,
             shortened,
         })
+    }
+
+    /// The pairs that it trains on, and those that it dropped for their length.
+    pub fn facts(&self) -> DataFacts {
+        let (training_pairs, dropped_pairs) = (count_pairs(&self.train), self.dropped);
+        DataFacts { training_pairs, dropped_pairs, ..DataFacts::default() }
     }
 }
 
@@ -145,6 +176,15 @@ fn count_pairs(dialogues: &[Encoded]) -> usize {
     dialogues.iter().map(|dialogue| dialogue.replies.len()).sum()
 }
 
+fn usual_length(dialogues: &[Encoded]) -> usize {
+    let lengths = dialogues.iter().flat_map(|Encoded { context, replies, .. }| {
+        replies.iter().map(|reply| reply.len().max(context.len()) as u32)
+    });
+    let mut lengths: Vec<u32> = lengths.collect();
+    let Some(last) = lengths.len().checked_sub(1) else { return 0 };
+    *lengths.select_nth_unstable(last - last / 100).1 as usize
+}
+
 fn frequencies(dialogues: &[Encoded], vocabulary: usize) -> Vec<f32> {
     let mut counts = vec![0u64; vocabulary];
     let replies = dialogues.iter().flat_map(|dialogue| &dialogue.replies);
@@ -153,15 +193,18 @@ fn frequencies(dialogues: &[Encoded], vocabulary: usize) -> Vec<f32> {
     counts.into_iter().map(|count| (count as f64 / total) as f32).collect()
 }
 
-/// Frees the text as it goes. Also counts the contexts that lost turns to fit into `max_length`.
+/// The place of a context that lost its oldest turns to fit into `max_length`, and how many.
+type LostTurns = (usize, usize);
+
+/// Frees the text as it goes.
 fn encode(
     dialogues: Vec<Dialogue>,
     vocabulary: &Vocabulary,
     max_length: usize,
-) -> Result<(Vec<Encoded>, usize), ModelError> {
+) -> Result<(Vec<Encoded>, Vec<LostTurns>), ModelError> {
     let (mut encoder, mut encoded) =
         (Encoder::new(vocabulary), Vec::with_capacity(dialogues.len()));
-    let (mut dialogues, mut examples, mut shortened) = (dialogues.into_iter(), 0, 0);
+    let (mut dialogues, mut examples, mut shortened) = (dialogues.into_iter(), 0, Vec::new());
     while dialogues.len() > 0 {
         let (mut part, mut pairs) = (Vec::new(), 0);
         while let Some(dialogue) = (pairs < PAIRS_AT_ONCE).then(|| dialogues.next()).flatten() {
@@ -175,7 +218,8 @@ fn encode(
         for Dialogue { context, replies } in &part {
             let turns: Vec<_> = sentences.by_ref().take(turns::split(context).count()).collect();
             let latest = latest_turns(&turns, max_length);
-            shortened += usize::from(latest.len() < turns.len());
+            let lost = turns.len() - latest.len();
+            shortened.extend((lost > 0).then_some((encoded.len(), lost)));
             let mut words = Vec::with_capacity(replies.len());
             words.extend(sentences.by_ref().take(replies.len()));
             encoded.push(Encoded {

@@ -14,9 +14,10 @@ pub enum ModelError {
     )]
     Diverged { step: u64 },
     #[error(
-        "every training pair has a side over {max_length} tokens; raise `max_length`, or set `cut`"
+        "every training pair has a side over {max_length} tokens, and most need up to \
+         {usual_length}; raise `max_length`, or set `cut`"
     )]
-    NothingToTrainOn { max_length: usize },
+    NothingToTrainOn { max_length: usize, usual_length: usize },
     #[error(
         "a beam of {beam} over {length} tokens does not fit on the GPU; lower `beam`, or use the CPU"
     )]
@@ -29,6 +30,8 @@ pub enum ModelError {
     Checkpoint(String),
     #[error("the saved run is of another experiment: {0}")]
     OtherExperiment(Box<Difference>),
+    #[error("these weights were trained with another tokeniser than this tokenizer.json")]
+    OtherTokenizer,
     #[error("the data has changed since the run began")]
     OtherData,
     #[error("this experiment starts from the weights of the run in {0}, which were not given")]

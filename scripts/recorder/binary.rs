@@ -6,9 +6,9 @@ use std::{
     process::Command,
 };
 
-use adapbridge_app_shared::{link::Setup, protocol::RunFile};
+use adapbridge_app_shared::link::Setup;
 use adapbridge_lab::{
-    experiment::{Experiment, file},
+    experiment::{Experiment, Named, file},
     metrics::outcome::Outcome,
 };
 use adapbridge_model::sampler::Registry;
@@ -63,7 +63,7 @@ impl Binary {
     /// Runs the comparison under the setup's first seed.
     pub fn compare(&self, setup: &Setup) -> Result<Compared> {
         let setup = Setup { seeds: "1".into(), device: Default::default(), ..setup.clone() };
-        let planned = setup.plan(&Registry::standard().samplers(), &[])?;
+        let planned = setup.runs(&Registry::standard().samplers(), &[])?;
         let query = setup.to_query();
         let folder = format!("{KEPT}/{}-{:016x}", setup.data, xxh3_64(query.as_bytes()));
         let samplers = setup.samplers.join(",");
@@ -81,8 +81,8 @@ impl Binary {
 }
 
 /// Fails unless the command line trained what the page would.
-fn outcome(folder: &Path, planned: RunFile, printed: &Value) -> Result<Outcome> {
-    let RunFile { name, experiment: planned, .. } = planned;
+fn outcome(folder: &Path, planned: Named, printed: &Value) -> Result<Outcome> {
+    let Named { name, experiment: planned } = planned;
     let folder = folder.join(file::run_name(&name, planned.seed));
     let experiment = Experiment::from_toml(&read(&folder.join(file::EXPERIMENT))?)?;
     if let Some(difference) = experiment.difference(&planned) {

@@ -27,7 +27,7 @@ fn lowest(validations: &[(u64, f64)]) -> (u64, f64) {
 #[test]
 fn the_best_is_never_from_before_the_sampler_was_on_unless_asked() {
     let (scratch, train) = overfitting();
-    let result = scratch.json(&format!("{train} --set select=best --out run"));
+    let result = scratch.json(&format!("{train} --sampler adapbridge --set select=best --out run"));
     let all = validations(&scratch, "run");
     // α reaches half its peak at n = 40 of 64, which is step 100.
     let (step, ppl) = lowest(&all[10..]);
@@ -46,7 +46,9 @@ fn the_best_is_never_from_before_the_sampler_was_on_unless_asked() {
     );
     scratch.refuses("generate run --device cpu --checkpoint 20", &["step 20", "140, 150, 160"]);
 
-    for (out, flags) in [("asked", "--set best_from=start"), ("teacher", "--sampler teacher")] {
+    for (out, flags) in
+        [("asked", "--sampler adapbridge --set best_from=start"), ("teacher", "--sampler teacher")]
+    {
         let result = scratch.json(&format!("{train} --set select=best {flags} --out {out}"));
         assert_eq!(number(&result["ppl"]), lowest(&validations(&scratch, out)).1);
     }

@@ -22,9 +22,11 @@ fn with_variants(scratch: &Scratch, arguments: &str, variants: &[&str]) -> (Valu
 fn each_variant_equals_the_same_run_alone() {
     let scratch = Scratch::new();
     scratch.write("cows.tsv", scratch.text("pairs.tsv").replace("cat", "cow"));
-    let common = format!("{SMALL} --steps 40 --set select=best --set learning_rate=0.1");
+    let common = format!(
+        "{SMALL} --steps 40 --set select=best --set best_from=sampler --set learning_rate=0.1"
+    );
     let variants = [
-        ("early=adapbridge w=0 stop=0.8", "--set w=0 --set stop=0.8"),
+        ("early=adapbridge w=0 stop=0.8", "--sampler adapbridge --set w=0 --set stop=0.8"),
         ("letters=noise tokenizer=char", "--sampler noise --set tokenizer=char"),
         ("cows=teacher train=['cows.tsv']", "--sampler teacher --set train=['cows.tsv']"),
         ("teacher", "--sampler teacher"),
@@ -197,7 +199,8 @@ fn a_run_alone_and_a_comparison_leave_their_tables_replies_and_curves() {
     let scratch = Scratch::new();
     let flags = "--data grammar --preset micro --steps 4 --set validations=1 --device cpu";
     for (command, run) in [("train", "train"), ("compare", "compare/adapbridge-seed1")] {
-        let shown = scratch.stdout(&format!("{command} {flags} --out {command}"), "");
+        let sampler = if command == "train" { "--sampler adapbridge" } else { "" };
+        let shown = scratch.stdout(&format!("{command} {sampler} {flags} --out {command}"), "");
         let evaluated = scratch.stdout(&format!("evaluate {run} --device cpu"), "");
         for text in [shown, evaluated, scratch.text(&format!("{command}/results.md"))] {
             assert!(text.contains("Exposure bias") && text.contains("BLEU-4"), "{text}");

@@ -109,3 +109,25 @@ fn train_evaluate_and_generate_with_score_agree() {
         assert!((1.0..99.0).contains(&number(&scored["bleu2"])), "{run}: {scored}");
     }
 }
+
+#[test]
+fn generate_answers_each_line_while_its_input_stays_open() {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        process::Stdio,
+    };
+
+    let scratch = Scratch::trained(200);
+    let mut command = scratch.command("generate run --device cpu");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut replies = BufReader::new(child.stdout.take().unwrap()).lines();
+    let mut input = child.stdin.take().unwrap();
+    for (sent, reply) in
+        [("\n", ""), ("red cat\nblue", "The cat is red."), (" pen\n", "The pen is blue.")]
+    {
+        input.write_all(sent.as_bytes()).unwrap();
+        assert_eq!(replies.next().unwrap().unwrap(), reply);
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success() && replies.next().is_none());
+}

@@ -122,8 +122,9 @@ fn a_batch_too_large_for_the_gpus_memory_is_split_with_the_same_update() {
         "long.tsv",
         (0..200).map(|n| format!("{n}\t{}\n", format!("{n} a b ").repeat(20))).collect::<String>(),
     );
+    scratch.write("few.tsv", "1\t1 a b\n");
     // One pass over all 12,200 tokens would keep 0.8 GB.
-    let train = "train --data long.tsv --valid pairs.tsv --test pairs.tsv --preset micro --steps 1 \
+    let train = "train --data long.tsv --valid few.tsv --test few.tsv --preset micro --steps 1 \
                  --sampler teacher --set tokenizer=word --set batch_tokens=16384 --set width=4 \
                  --set heads=1 --set feed_forward=2048 --set decoder_layers=8 --set validations=0";
     let machine = [("MOCK_GPUS", "1"), ("MOCK_MEGABYTES", "700")];

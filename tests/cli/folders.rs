@@ -1,19 +1,8 @@
 //! Opening stored folders, and never overwriting.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use crate::rig::*;
-
-/// Copies a folder of `tests/stored/` in, but for `without`.
-fn bring(scratch: &Scratch, stored: &str, to: &str, without: &[&str]) {
-    let stored = std::path::absolute(Path::new("tests/stored").join(stored)).unwrap();
-    for (path, bytes) in scratch.snapshot(stored.to_str().unwrap()) {
-        let name = path.strip_prefix(&stored).unwrap().to_str().unwrap();
-        if !without.contains(&name) {
-            scratch.write(&format!("{to}/{name}"), bytes);
-        }
-    }
-}
 
 #[test]
 fn a_folder_that_holds_anything_else_is_refused() {
@@ -76,14 +65,18 @@ fn a_run_outlives_its_log() {
 #[test]
 fn the_earliest_folder_of_format_1_still_opens() {
     let scratch = Scratch::new();
-    bring(&scratch, "format-1", "run", &["experiment.toml", "resume.safetensors", "metrics.jsonl"]);
+    scratch.bring_stored(
+        "format-1",
+        "run",
+        &["experiment.toml", "resume.safetensors", "metrics.jsonl"],
+    );
     assert_eq!(scratch.stdout("generate run --device cpu", "thank you\n").lines().count(), 1);
     let scores = scratch.json("evaluate run --device cpu");
     assert!(number(&scores["ppl"]) < 70.0 && scores["steps"] == 200, "{scores}");
     assert_eq!(scores["build"], "unknown");
 
     // Without its model, the folder is an unfinished run whose state is at the last step.
-    bring(&scratch, "format-1", "unfinished", &["model.safetensors", "tokenizer.json"]);
+    scratch.bring_stored("format-1", "unfinished", &["model.safetensors", "tokenizer.json"]);
     let log = scratch.text("unfinished/metrics.jsonl");
     let resumed =
         scratch.json("train --config unfinished/experiment.toml --device cpu --out unfinished");
@@ -94,7 +87,7 @@ fn the_earliest_folder_of_format_1_still_opens() {
 #[test]
 fn a_stored_run_of_two_ranks_with_a_loss_scale_resumes() {
     let scratch = Scratch::new();
-    bring(&scratch, "mixed-1", "run", &[]);
+    scratch.bring_stored("mixed-1", "run", &[]);
     assert_eq!(scratch.json("evaluate run --device cpu")["ranks"], 2);
     let result = scratch.json("train --out run --device cpu");
     assert_eq!(["resumed_from_step", "ranks"].map(|key| number(&result[key])), [3249.0, 1.0]);
@@ -106,7 +99,7 @@ fn a_stored_run_of_two_ranks_with_a_loss_scale_resumes() {
 #[test]
 fn a_stored_comparison_of_format_1_opens_decodes_and_resumes() {
     let scratch = Scratch::new();
-    bring(&scratch, "comparison-1", "all", &[]);
+    scratch.bring_stored("comparison-1", "all", &[]);
     let half = "all/early-seed1";
     for which in ["last", "best", "average"] {
         let generate = format!("generate {half} --checkpoint {which} --device cpu");

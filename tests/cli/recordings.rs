@@ -25,7 +25,7 @@ fn races() -> Vec<Race> {
 
 /// What the page would train.
 fn planned(setup: &Setup) -> Vec<(String, Experiment)> {
-    let runs = setup.plan(&Registry::standard().samplers(), &[]).unwrap();
+    let runs = setup.runs(&Registry::standard().samplers(), &[]).unwrap();
     runs.into_iter().map(|run| (run.name, run.experiment)).collect()
 }
 

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use adapbridge_lab::experiment::Experiment;
 use assert_cmd::assert::Assert;
 use serde_json::Value;
 
@@ -55,6 +56,21 @@ impl Scratch {
         for name in names.split(' ') {
             self.write(name, fs::read(Path::new("tests/inputs").join(name)).unwrap());
         }
+    }
+
+    /// Copies a folder of `tests/stored/` in, but for `without`.
+    pub fn bring_stored(&self, stored: &str, to: &str, without: &[&str]) {
+        let stored = std::path::absolute(Path::new("tests/stored").join(stored)).unwrap();
+        for (path, bytes) in self.snapshot(stored.to_str().unwrap()) {
+            let name = path.strip_prefix(&stored).unwrap().to_str().unwrap();
+            if !without.contains(&name) {
+                self.write(&format!("{to}/{name}"), bytes);
+            }
+        }
+    }
+
+    pub fn experiment(&self, run: &str) -> Experiment {
+        Experiment::from_toml(&self.text(&format!("{run}/experiment.toml"))).unwrap()
     }
 
     /// A checkpoint's tensors, without the header, which holds times.

@@ -10,8 +10,9 @@ use crate::rig::*;
 #[test]
 fn the_example_gives_every_setting_with_its_default() {
     let example = fs::read_to_string("docs/experiment.toml").unwrap();
-    let mut defaults = Experiment::new(&["pairs.tsv".into()], None).unwrap();
-    defaults.sampler.name = "adapbridge".into();
+    let defaults = Experiment::new(&["pairs.tsv".into()], None).unwrap();
+    let reference = defaults.to_commented_toml();
+    assert!(example.contains(&reference), "docs/experiment.toml should hold:\n{reference}");
     let mut expected = BTreeMap::from_iter(defaults.settings());
     for sampler in Registry::standard().samplers().into_iter().map(|it| it.defaults) {
         let settings = sampler.settings.into_iter();
@@ -21,7 +22,9 @@ fn the_example_gives_every_setting_with_its_default() {
 
     let scratch = Scratch::new();
     scratch.write("experiment.toml", format!("\u{feff}{}", example.replace("w = 32.0", "w = 9.0")));
-    scratch.run("train --config experiment.toml --steps 1 --device cpu --out run").success();
+    scratch
+        .run("train --config experiment.toml --sampler adapbridge --steps 1 --device cpu --out run")
+        .success();
     assert!(scratch.text("run/experiment.toml").contains("w = 9.0"));
 }
 

@@ -26,6 +26,8 @@ pub const RUN: &str = "run.json";
 pub const OUTCOME: &str = "outcome.json";
 /// Why the run diverged.
 pub const FAILURE: &str = "failure.txt";
+/// In a zip of a comparison, the form's settings as a link's query.
+pub const SETUP: &str = "setup.txt";
 /// The one file that answers [`Request::Export`].
 pub const EXPORT: &str = "export";
 
@@ -56,13 +58,14 @@ pub struct Which {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     Samplers,
-    /// Makes a comparison's files, but for its corpus. `own` names the visitor's.
+    /// Makes a comparison's files, but for its corpus. `own` names the visitor's, which comes along.
     Plan {
+        job: u32,
         setup: Setup,
         own: Vec<String>,
         memory: u64,
     },
-    /// Makes a comparison's files from run folders, loose or zipped.
+    /// Makes comparisons of run folders, loose or zipped. The K-th one's files are under `K/`.
     Unpack {
         memory: u64,
     },
@@ -74,9 +77,13 @@ pub enum Request {
         which: Which,
         gpu: bool,
     },
-    /// Builds a run's trainer, from its checkpoint if it has one.
+    /// Finds which runs of a comparison can share their teacher-forced start.
+    Followers(u32),
+    /// Builds a run's trainer, from its checkpoint if it has one. It trains for its `followers` too,
+    /// and answers for them, until their samplers come on.
     Open {
         which: Which,
+        followers: Vec<usize>,
         gpu: bool,
     },
     /// Trains for a moment, or with `once` for one update.
@@ -84,7 +91,7 @@ pub enum Request {
         which: Which,
         once: bool,
     },
-    /// Answered with the run's folder.
+    /// Answered with the files that have changed in the folders of the run and its followers.
     Save(Which),
     /// Scores a run that has made its last update, and saves it.
     Finish(Which),
@@ -99,8 +106,11 @@ pub enum Request {
 pub enum Export {
     Report(Exercise),
     Rating,
-    /// One run's folder, or every run's.
-    Zip(Option<usize>),
+    /// The folder of `only` one run, or of every run with the form's `query`.
+    Zip {
+        only: Option<usize>,
+        query: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -115,20 +125,44 @@ pub enum Response {
         example: String,
     },
     Device(DeviceReport),
-    Seconds(f64),
+    /// For the teacher-forced start that runs can share, and for the rest of a run.
+    Seconds {
+        start: f64,
+        rest: f64,
+    },
+    Unpacked(Vec<Import>),
+    /// For each run, the later ones that it trains for at first.
+    Followers(Vec<Vec<usize>>),
+    /// The paths of the files that are to be deleted.
+    Saved {
+        removed: Vec<String>,
+    },
     At {
         position: Position,
         records: Vec<Record>,
         finished: bool,
+        /// The shared start is over, and after a save the followers go on by themselves.
+        parts: bool,
     },
     Answer(Answer),
     Tables(Vec<ShownTable>),
+}
+
+/// A comparison that was made of a visitor's files.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Import {
+    /// The corpora that its runs read and that did not come with them.
+    pub needs: Vec<String>,
+    /// The form's settings, if the page made it.
+    pub query: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Failure {
     /// A bad setting, file or question.
     Refused(String),
+    /// The corpus cannot be read.
+    Corpus(String),
     Diverged(String),
     Device(String),
     TooLarge(String),

@@ -29,14 +29,22 @@ impl Comparison {
     }
 
     pub async fn export(self, export: Export) -> Result<Blob, PageError> {
-        if matches!(export, Export::Zip(_)) {
-            self.save_now().await;
-        }
         export_of(export, &self.files()).await
     }
 
     pub async fn download(self, name: &str, export: Export) -> Result<(), PageError> {
         browser::save_blob(name, &self.export(export).await?)
+    }
+
+    /// Saves a zip of `only` one run's folder, or of the whole comparison.
+    pub async fn download_runs(self, only: Option<usize>) -> Result<(), PageError> {
+        self.save_now().await;
+        let query = self.inputs.read_untracked().as_ref().map(|inputs| inputs.setup.to_query());
+        self.download(
+            if only.is_some() { "run.zip" } else { "runs.zip" },
+            Export::Zip { only, query },
+        )
+        .await
     }
 
     /// Whether the runs on screen are those of the experiment that the address and the form show.
@@ -64,7 +72,7 @@ impl Comparison {
     async fn save_now(self) {
         let going: Vec<bool> =
             self.runs.read_untracked().iter().map(|run| run.end.is_none()).collect();
-        for run in (0..going.len()).filter(|&run| going[run]) {
+        for run in (0..going.len()).filter(|&run| going[run] && !self.follows(run)) {
             if let Some(worker) = self.worker_of(run) {
                 _ = self.save(&worker, self.which(run)).await;
             }

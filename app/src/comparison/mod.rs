@@ -2,6 +2,7 @@
 
 mod exports;
 mod opening;
+mod sharing;
 mod status;
 mod storage;
 mod training;
@@ -83,6 +84,8 @@ struct Resources {
     training: Option<RemoteHandle<()>>,
     /// The worker in which each run is open.
     workers: Vec<(usize, Worker)>,
+    /// For each run, the later ones that it trains for until their samplers come on.
+    followers: Vec<Vec<usize>>,
     /// How often One step has been pressed.
     single_steps: u64,
     /// The most steps that any run has made in answer to one request.

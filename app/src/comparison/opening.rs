@@ -2,7 +2,7 @@
 
 use adapbridge_app_shared::{
     link::{Link, View},
-    protocol::{Request, Which},
+    protocol::{Request, Response, Which},
 };
 use adapbridge_files::Files;
 use js_sys::{Date, Math};
@@ -13,10 +13,11 @@ use crate::{
     browser::{self, Picked},
     draft::Inputs,
     error::PageError,
-    estimate::add_corpora,
+    estimate::unpack,
     kept::Kept,
     run::{self, RunState},
-    worker::{self, Worker, new_job},
+    store::Summary,
+    worker::{Worker, call, new_job},
 };
 
 /// A kept comparison that has been read, and is ready to go on screen.
@@ -195,23 +196,40 @@ impl Comparison {
         Ok(())
     }
 
-    /// Opens run folders, loose or zipped, and scores the finished ones. Nothing is paused until
-    /// every run has been checked against its corpus.
+    /// Opens run folders, loose or zipped, and scores the finished ones. Each experiment among
+    /// them becomes a comparison of its own. Nothing is paused until every run has been checked.
     pub async fn import(self, picked: Vec<Picked>) -> Result<(), PageError> {
         let mut given = Files::default();
         given.0.extend(picked.into_iter().map(|file| (file.name, file.blob)));
-        let unpack = Request::Unpack { memory: browser::memory() };
-        let (needs, mut files) = worker::utility().await?.exchange(unpack, &given).await?;
-        add_corpora(&mut files, needs, None).await?;
-        let (job, runs) = (new_job(), run::read_all(&files).await?);
-        let worker = Worker::start().await?;
-        for which in (0..runs.len()).map(|run| Which { job, run }) {
-            worker.exchange(Request::Open { which, gpu: false }, &files).await?;
-            worker.send(&Request::Close(which), &Files::default());
+        let (comparisons, worker) = (unpack(&given, None).await?, Worker::start().await?);
+        let (count, mut checked) = (comparisons.len(), Vec::new());
+        for (mut files, query) in comparisons {
+            let job = new_job();
+            for which in (0..run::read_all(&files).await?.len()).map(|run| Which { job, run }) {
+                let open = Request::Open { which, followers: Vec::new(), gpu: false };
+                let is_done =
+                    call!(worker, open, &files, Response::At { finished, .. } => finished)?;
+                // The last comparison stays on screen, and is scored there.
+                if is_done && checked.len() + 1 < count {
+                    files.0.extend(
+                        worker.exchange(Request::Finish(which), &Files::default()).await?.1.0,
+                    );
+                }
+                worker.send(&Request::Close(which), &Files::default());
+            }
+            let summary = Summary { query, ..Summary::default() };
+            checked.push((
+                job,
+                Loaded::read(Kept { summary, in_memory: Some(files), deleted: false }).await?,
+            ));
         }
         self.replace(None, async move {
-            self.show_new(job, files, runs, None).await;
-            self.address.set_experiment(None);
+            for (job, Loaded { files, runs, inputs, .. }) in checked {
+                self.show_new(job, files, runs, inputs.clone()).await;
+                self.store(Files::default());
+                self.address.set_experiment(inputs.as_ref());
+                inputs.into_iter().for_each(|inputs| self.draft.fill(inputs));
+            }
             self.set_stopped_phase();
             self.start_training(Some(worker));
             Ok(())

@@ -8,7 +8,7 @@ use super::{Busy, Comparison, Phase};
 use crate::{
     error::PageError,
     lock::Lock,
-    store::{self, Summary},
+    store::{self, Changes, Summary},
 };
 
 impl Comparison {
@@ -52,7 +52,15 @@ impl Comparison {
 
     /// Adds to the comparison's files, and stores them. If storage fails, training goes on.
     pub(super) fn store(self, changed: Files) {
-        self.resources.write_value().files.0.extend(changed.0.clone());
+        self.store_without(changed, Vec::new());
+    }
+
+    /// As [`Self::store`], and deletes the `removed` files.
+    pub(super) fn store_without(self, changed: Files, removed: Vec<String>) {
+        self.resources.update_value(|resources| {
+            resources.files.0.extend(changed.0.clone());
+            resources.files.0.retain(|path, _| !removed.contains(path));
+        });
         let locked = self.resources.read_value().lock.is_some();
         let (true, Some(id)) = (locked, self.id.get_untracked()) else { return };
         let all = self.files();
@@ -67,7 +75,8 @@ impl Comparison {
         });
         let busy = Busy::new(self.busy_tasks);
         spawn_local(async move {
-            let failure = self.kept.save(summary, all, changed).await.err();
+            let failure =
+                self.kept.save(summary, all, Changes { written: changed, removed }).await.err();
             drop(busy);
             if self.id.get_untracked() == Some(id) && failure != self.save_error.get_untracked() {
                 self.save_error.set(failure);

@@ -93,6 +93,7 @@ impl Comparison {
                 gpu
             }
         };
+        self.find_followers(&first).await?;
         let (queue, count) = self.runs.with_untracked(|runs| {
             let queue: VecDeque<_> =
                 (0..runs.len()).filter(|&run| runs[run].end.is_none()).collect();
@@ -110,7 +111,10 @@ impl Comparison {
                 }
                 match self.train_run(&worker, self.which(run), gpu, &mut steps_taken).await {
                     Err(PageError::Diverged(reason)) => {
-                        self.mark_diverged(run, &worker, reason).await?
+                        for run in self.with_followers(run) {
+                            self.mark_diverged(run, &worker, reason.clone()).await?;
+                        }
+                        self.release_followers(run);
                     }
                     result => result?,
                 }
@@ -135,10 +139,15 @@ impl Comparison {
         self.close_run(run, worker);
         let mut files = Files::default();
         files.put(run, FAILURE, blob(reason));
-        self.end_run(run, files).await
+        self.end_run(run, files, Vec::new()).await
     }
 
-    async fn end_run(self, run: usize, files: Files) -> Result<(), PageError> {
+    async fn end_run(
+        self,
+        run: usize,
+        files: Files,
+        removed: Vec<String>,
+    ) -> Result<(), PageError> {
         let end = run::read_end(&files, run).await?.ok_or(PageError::NewRelease)?;
         self.runs.update(|runs| {
             let run = &mut runs[run];
@@ -150,7 +159,7 @@ impl Comparison {
         });
         self.wake_runs();
         checkpoints::close(|which| which == self.which(run));
-        self.store(files);
+        self.store_without(files, removed);
         Ok(())
     }
 
@@ -161,11 +170,20 @@ impl Comparison {
         gpu: bool,
         steps_taken: &mut u64,
     ) -> Result<(), PageError> {
-        let mut busy = Busy::new(self.busy_tasks);
-        let mut finished = self
-            .request_progress(worker, which.run, Request::Open { which, gpu }, &self.files())
-            .await?;
-        self.resources.write_value().workers.push((which.run, worker.clone()));
+        while self.follows(which.run) {
+            self.wait().await;
+            *steps_taken = self.resources.read_value().single_steps;
+        }
+        if self.runs.read_untracked()[which.run].end.is_some() {
+            return Ok(());
+        }
+        let (mut busy, group) = (Busy::new(self.busy_tasks), self.with_followers(which.run));
+        let open = Request::Open { which, followers: group[1..].to_vec(), gpu };
+        let mut finished = self.request_progress(worker, which.run, open, &self.files()).await?;
+        self.resources
+            .write_value()
+            .workers
+            .extend(group.into_iter().map(|run| (run, worker.clone())));
         let (mut unsaved, mut save_at) = (false, now() + 1.0);
         while !finished {
             let running = self.phase.get_untracked() == Phase::Running;
@@ -185,16 +203,21 @@ impl Comparison {
                     self.request_progress(worker, which.run, advance, &Files::default()).await?;
                 unsaved = true;
             } else {
-                let (waker, woken) = oneshot::channel();
-                self.resources.write_value().waiting.push(waker);
                 drop(busy);
-                _ = woken.await;
+                self.wait().await;
                 busy = Busy::new(self.busy_tasks);
             }
         }
         self.runs.notify();
-        let (_, files) = worker.exchange(Request::Finish(which), &Files::default()).await?;
-        self.end_run(which.run, files).await
+        let (files, removed) = changes_from(worker, Request::Finish(which)).await?;
+        self.end_run(which.run, files, removed).await
+    }
+
+    /// Waits until the phase changes or another run moves.
+    async fn wait(self) {
+        let (waker, woken) = oneshot::channel();
+        self.resources.write_value().waiting.push(waker);
+        _ = woken.await;
     }
 
     /// Whether a run is so far ahead that it should wait for the slowest, and whether it is a
@@ -214,13 +237,14 @@ impl Comparison {
     }
 
     pub(super) async fn save(self, worker: &Worker, which: Which) -> Result<(), PageError> {
-        let (_, files) = worker.exchange(Request::Save(which), &Files::default()).await?;
-        checkpoints::close(|open| open == which);
+        let group = self.with_followers(which.run);
+        let (files, removed) = changes_from(worker, Request::Save(which)).await?;
+        checkpoints::close(|open| open.job == which.job && group.contains(&open.run));
         if self.which(which.run) == which {
             self.runs.update_untracked(|runs| {
-                runs[which.run].saved_step = runs[which.run].position.step;
+                group.iter().for_each(|&run| runs[run].saved_step = runs[run].position.step);
             });
-            self.store(files);
+            self.store_without(files, removed);
         }
         Ok(())
     }
@@ -233,12 +257,19 @@ impl Comparison {
         request: Request,
         files: &Files,
     ) -> Result<bool, PageError> {
-        let (position, records, finished) = call!(worker, request, files,
-            Response::At { position, records, finished } => (position, records, finished))?;
-        let before = self.runs.update_untracked(|runs| {
-            records.into_iter().for_each(|record| runs[run].add(record));
-            std::mem::replace(&mut runs[run].position, position).step
+        let (position, records, finished, parts) = call!(worker, request, files,
+            Response::At { position, records, finished, parts } => (position, records, finished, parts))?;
+        let before = self.runs.read_untracked()[run].position.step;
+        self.runs.update_untracked(|runs| {
+            for run in self.with_followers(run) {
+                records.iter().for_each(|record| runs[run].add(record.clone()));
+                runs[run].position = position;
+            }
         });
+        if parts {
+            self.save(worker, self.which(run)).await?;
+            self.release_followers(run);
+        }
         let mut resources = self.resources.write_value();
         resources.longest_stride =
             resources.longest_stride.max(position.step.saturating_sub(before));
@@ -250,5 +281,16 @@ impl Comparison {
             self.runs.notify();
         }
         Ok(finished)
+    }
+}
+
+/// The files that a request has written, and the paths of those that it has removed.
+async fn changes_from(
+    worker: &Worker,
+    request: Request,
+) -> Result<(Files, Vec<String>), PageError> {
+    match worker.exchange(request, &Files::default()).await? {
+        (Response::Saved { removed }, files) => Ok((files, removed)),
+        _ => Err(PageError::NewRelease),
     }
 }

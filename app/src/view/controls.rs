@@ -1,6 +1,5 @@
 //! The buttons that drive the comparison, and errors with their remedies.
 
-use adapbridge_app_shared::protocol::Export;
 use leptos::{prelude::*, task::spawn_local};
 
 use super::parts::Part;
@@ -123,7 +122,7 @@ const USE_CPU: Remedy = ("Continue on the CPU", Comparison::resume_on_cpu);
 const TAKE_OVER: Remedy = ("Continue here", Comparison::take_over);
 const DOWNLOAD: Remedy = ("Download the runs", |comparison| {
     spawn_local(async move {
-        let saved = comparison.download("runs.zip", Export::Zip(None)).await;
+        let saved = comparison.download_runs(None).await;
         saved.unwrap_or_else(|error| comparison.report(error));
     });
 });

@@ -1,8 +1,8 @@
-//! Blobs as readers and writers, so that a large file is not also in WebAssembly's memory.
+//! Blobs as readers, so that a large file is not also in WebAssembly's memory.
 
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use js_sys::{Array, ArrayBuffer, Uint8Array};
+use js_sys::{ArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
@@ -23,12 +23,6 @@ pub struct Reader {
 pub fn open(blob: &Blob) -> BufReader<Reader> {
     // Each read is a round trip to the browser.
     BufReader::with_capacity(1 << 20, Reader { blob: blob.clone(), at: 0 })
-}
-
-pub fn read(blob: &Blob) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; blob.size() as usize];
-    open(blob).read_exact(&mut bytes)?;
-    Ok(bytes)
 }
 
 impl Read for Reader {
@@ -54,25 +48,5 @@ impl Seek for Reader {
         };
         self.at = at.ok_or(io::ErrorKind::InvalidInput)?;
         Ok(self.at)
-    }
-}
-
-#[derive(Default)]
-pub struct Writer(Array);
-
-impl Writer {
-    pub fn finish(self) -> Blob {
-        adapbridge_files::join(&self.0)
-    }
-}
-
-impl Write for Writer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.push(&Uint8Array::from(bytes));
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -1,41 +1,22 @@
-//! The Web Worker that does the page's heavy work. `lab::protocol` has the messages.
+//! The Web Worker that does the page's heavy work, on the engine that the command line uses too.
 
 mod blobs;
-mod corpus;
+mod error;
 mod exports;
-mod folders;
 mod host;
+mod import;
+mod runs;
 mod session;
-mod timing;
+mod store;
+mod trial;
 
 use adapbridge_app_shared::protocol::{Failure, PANICKED, RELEASE, STARTED};
 use adapbridge_files::{Files, Message};
-use adapbridge_model::ModelError;
 use futures::{StreamExt, channel::mpsc};
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use crate::host::Host;
-
-/// A [`Failure`] that `?` makes of any error.
-struct Error(Failure);
-
-type Result<T> = std::result::Result<T, Error>;
-
-fn refused(reason: impl ToString) -> Error {
-    Error(Failure::Refused(reason.to_string()))
-}
-
-impl<E: std::error::Error + 'static> From<E> for Error {
-    fn from(error: E) -> Self {
-        let (error, text): (&dyn std::error::Error, _) = (&error, error.to_string());
-        Self(match error.downcast_ref() {
-            Some(ModelError::Diverged { .. }) => Failure::Diverged(text),
-            Some(ModelError::Device(_)) => Failure::Device(text),
-            _ => Failure::Refused(text),
-        })
-    }
-}
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()

@@ -1,104 +1,155 @@
-//! One open run: its trainer and its log.
+//! One open run, and the runs that share its teacher-forced start.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use adapbridge_app_shared::protocol::{OUTCOME, Position, RUN, Response, RunFile};
-use adapbridge_files::{Files, blob};
+use adapbridge_engine::{Engine, Job, OpenDevice, OpenRun, Results};
+use adapbridge_files::Files;
 use adapbridge_lab::{
-    event::{History, Record},
-    experiment::file::{EXPERIMENT, METRICS, MODEL, REPORT, STATE, TOKENIZER},
-    report,
+    event::Record,
+    metrics::question::{Answer, Question},
 };
-use adapbridge_model::{
-    Device, Trainer, checkpoint::Checkpoint, dataset::Dataset, sampler::Registry,
-};
+use adapbridge_model::Trainer;
 
-use crate::{Result, blobs, folders, timing::now};
+use crate::{
+    error::{Result, refused},
+    runs::{self, now},
+    store::BlobStore,
+};
 
 /// Questions and a pause wait this long at most, or for one step.
 const SECONDS_AT_A_TIME: f64 = 0.1;
 
 pub struct Session {
-    pub trainer: Trainer,
-    run: RunFile,
-    /// The run's folder among the comparison's files.
-    folder: usize,
-    device_name: String,
-    /// The text of `metrics.jsonl`.
-    log: Vec<u8>,
+    /// The comparison's files as they were when the run was opened, and its own changes to them.
+    store: Rc<BlobStore>,
+    engine: Engine,
+    device: OpenDevice,
+    /// Its run, and then those that follow it up to where the samplers come on.
+    jobs: Vec<(usize, Job)>,
+    /// It is `None` only after a save has failed.
+    state: Option<State>,
+}
+
+enum State {
+    Training(Box<OpenRun>),
+    Finished(Box<Trainer>),
 }
 
 impl Session {
-    pub fn open(
-        run: RunFile,
-        folder: usize,
-        files: &Files,
-        dataset: Arc<Dataset>,
-        (device, device_name): (Device, String),
+    pub async fn open(
+        engine: &Engine,
+        files: Files,
+        runs: &[usize],
+        device: OpenDevice,
     ) -> Result<Self> {
-        let state = folders::checkpoint(files, folder).map(blobs::read).transpose()?;
-        let state = state.as_deref().map(Checkpoint::parse).transpose()?;
-        if let Some(state) = &state {
-            state.header.fits(&run.experiment, dataset.fingerprint)?;
+        let store = Rc::new(BlobStore::new(files));
+        let engine = engine.on(store.clone());
+        let jobs = runs.iter().map(|&run| Ok((run, runs::job(&engine, run)?)));
+        let jobs = jobs.collect::<Result<Vec<_>>>()?;
+        let state = match &jobs[0].1 {
+            job if job.is_finished() => {
+                State::Finished(job.trainer(&engine, &device.device)?.into())
+            }
+            job => State::Training(OpenRun::open(&engine, job.clone(), &device).await?.into()),
+        };
+        Ok(Self { store, engine, device, jobs, state: Some(state) })
+    }
+
+    pub fn holds(&self, run: usize) -> bool {
+        self.jobs.iter().any(|(other, _)| *other == run)
+    }
+
+    fn trainer(&mut self) -> Result<&mut Trainer> {
+        match &mut self.state {
+            Some(State::Training(run)) => Ok(&mut run.trainer),
+            Some(State::Finished(trainer)) => Ok(trainer),
+            None => Err(refused("that model is no longer open")),
         }
-        let registry = Registry::standard();
-        let mut trainer =
-            Trainer::new(&run.experiment, dataset, &registry, state.as_ref(), &device, now)?;
-        trainer.sign("page", &device_name);
-        let log = files.get(folder, METRICS).map(blobs::read).transpose()?.unwrap_or_default();
-        Ok(Self { trainer, run, folder, device_name, log })
     }
 
-    fn position(&self) -> Position {
-        Position { step: self.trainer.step_count(), steps: self.trainer.steps() }
+    /// The step after which the followers go on by themselves.
+    fn shared_until(&self) -> Option<u64> {
+        self.jobs.get(1).map(|(_, follower)| follower.shared_steps())
     }
 
-    pub fn at(&self, records: Vec<Record>) -> Response {
-        Response::At { position: self.position(), records, finished: self.trainer.is_finished() }
+    pub fn at(&mut self, records: Vec<Record>) -> Result<Response> {
+        let (until, is_finished) = (self.shared_until(), self.jobs[0].1.is_finished());
+        let trainer = self.trainer()?;
+        let position = Position { step: trainer.step_count(), steps: trainer.steps() };
+        let finished = is_finished || trainer.is_finished();
+        Ok(Response::At { position, records, finished, parts: until == Some(position.step) })
     }
 
     pub async fn advance(&mut self, once: bool) -> Result<Response> {
-        let (started, mut records) = (now(), Vec::new());
-        while !self.trainer.is_finished() {
-            records.extend(self.trainer.step().await?);
+        let (started, until, mut records) = (now(), self.shared_until(), Vec::new());
+        while let Some(State::Training(run)) = &mut self.state
+            && !run.trainer.is_finished()
+            && until != Some(run.trainer.step_count())
+        {
+            let new = run.trainer.step().await?;
+            run.record(&new, false).await?;
+            records.extend(new);
             if once || now() - started >= SECONDS_AT_A_TIME {
                 break;
             }
         }
-        for record in &records {
-            serde_json::to_writer(&mut self.log, record)?;
-            self.log.push(b'\n');
-        }
-        Ok(self.at(records))
+        self.at(records)
     }
 
-    /// Writes what the command line's folder holds of an unfinished run.
-    pub async fn save(&mut self, made: &mut Files) -> Result<()> {
-        let mut state = blobs::Writer::default();
-        self.trainer.save(&mut state, Some(self.log.len() as u64)).await?;
-        self.run.position = self.position();
-        let tokenizer = self.trainer.dataset().vocabulary.to_json()?;
-        made.put(self.folder, STATE, state.finish());
-        made.put(self.folder, METRICS, blob(&self.log));
-        made.put(self.folder, TOKENIZER, blob(tokenizer));
-        made.put(self.folder, EXPERIMENT, blob(self.run.experiment.to_toml()));
-        made.put(self.folder, RUN, blob(serde_json::to_vec(&self.run)?));
-        Ok(())
+    /// Saves the run and its followers, and hands over the files that have changed.
+    pub async fn save(&mut self, made: &mut Files) -> Result<Response> {
+        if let Some(State::Training(mut run)) =
+            self.state.take_if(|it| matches!(it, State::Training(_)))
+        {
+            run.save().await?;
+            if self.jobs.len() > 1 {
+                for (_, job) in self.jobs.iter().rev() {
+                    *run = run.continue_as(job.clone()).await?;
+                }
+            }
+            self.state = Some(State::Training(run));
+        }
+        let trainer = self.trainer()?;
+        let position = Position { step: trainer.step_count(), steps: trainer.steps() };
+        for (_, Job { name, experiment, folder, .. }) in &self.jobs {
+            let file = RunFile { name: name.clone(), experiment: experiment.clone(), position };
+            self.engine.store.write(&folder.join(RUN), serde_json::to_vec(&file)?)?;
+        }
+        if self.shared_until() == Some(position.step) {
+            self.jobs.truncate(1);
+        }
+        Ok(Response::Saved { removed: self.store.take_changes(made) })
     }
 
-    pub async fn finish(&mut self, made: &mut Files) -> Result<()> {
-        self.save(made).await?;
-        let mut history = History::default();
-        for record in serde_json::Deserializer::from_slice(&self.log).into_iter() {
-            history.push(record?);
-        }
-        let mut outcome = self.trainer.outcome(history.records(), &self.device_name).await?;
-        outcome.name = self.run.name.clone();
-        let mut model = blobs::Writer::default();
-        self.trainer.save(&mut model, None).await?;
-        made.put(self.folder, MODEL, model.finish());
-        made.put(self.folder, OUTCOME, blob(serde_json::to_vec(&outcome)?));
-        made.put(self.folder, REPORT, blob(report::html(&[outcome])));
-        Ok(())
+    /// Scores a run that has made its last update.
+    pub async fn finish(&mut self, made: &mut Files) -> Result<Response> {
+        let job = &self.jobs[0].1;
+        let outcome = match &mut self.state {
+            Some(State::Training(run)) => {
+                run.save().await?;
+                run.finish(Results::ReportOnly).await?
+            }
+            _ => job.outcome(&self.engine, &self.device).await?,
+        };
+        self.engine.store.write(&job.folder.join(OUTCOME), serde_json::to_vec(&outcome)?)?;
+        // From here on it answers with the weights that were scored.
+        self.state = None;
+        let job = runs::job(&self.engine, self.jobs[0].0)?;
+        self.state = Some(State::Finished(job.trainer(&self.engine, &self.device.device)?.into()));
+        self.save(made).await
+    }
+
+    pub async fn answer(&mut self, run: usize, question: &Question) -> Result<Answer> {
+        let follower = self.jobs[1..].iter().find(|(other, _)| *other == run);
+        let Some(asked) = follower.map(|(_, job)| job.experiment.clone()) else {
+            return Ok(self.trainer()?.answer(question).await?);
+        };
+        let own = self.jobs[0].1.experiment.clone();
+        let trainer = self.trainer()?;
+        trainer.continue_as(&asked)?;
+        let answer = trainer.answer(question).await;
+        trainer.continue_as(&own)?;
+        Ok(answer?)
     }
 }

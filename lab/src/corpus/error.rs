@@ -120,6 +120,11 @@ pub enum CorpusError {
     )]
     TooFewContexts { found: usize, needed: usize },
     #[error(
+        "the run that this one is forked from was trained on these contexts, so none can be held \
+         out; name other pairs with --valid and --test"
+    )]
+    AllTrainedOn,
+    #[error(
         "the data has {pairs} pairs, too few to hold out `valid_size` = {valid_size} and \
          `test_size` = {test_size} and still train; lower those, or hold out a twentieth each with \
          --set valid_size=0 --set test_size=0"

@@ -1,5 +1,11 @@
 //! Only LF or CRLF ends a line: a lone CR, U+0085 or U+2028 would misalign two files.
 
+use std::{
+    io::Read,
+    iter,
+    mem::{replace, take},
+};
+
 use super::{
     CorpusError,
     limits::{LONGEST_LINE, check_length},
@@ -8,6 +14,26 @@ use super::{
 
 pub fn lines(text: &str) -> Vec<&str> {
     text.lines().collect()
+}
+
+/// The text of a stream, in pieces of whole lines. Each piece is all that has arrived by then, so
+/// a pipe that stays open is read a line at a time, and a file in large batches.
+pub fn lines_as_they_come<'a>(
+    name: &str,
+    stream: Box<dyn Read + 'a>,
+    encoding: &str,
+) -> Result<impl Iterator<Item = Result<String, CorpusError>> + use<'a>, CorpusError> {
+    let (mut text, mut open) = (Text::new(name, Ok(stream), encoding, true)?, String::new());
+    Ok(iter::from_fn(move || {
+        while let Some(block) = text.next_block().transpose() {
+            let Ok(block) = block else { return Some(block) };
+            match block.rfind('\n').map(|end| block.split_at(end + 1)) {
+                Some((whole, rest)) => return Some(Ok(replace(&mut open, rest.into()) + whole)),
+                None => open += &block,
+            }
+        }
+        (!open.is_empty()).then(|| Ok(take(&mut open)))
+    }))
 }
 
 /// A file's lines, each with its line end. They can be looked at many times, and then taken once,

@@ -3,7 +3,8 @@
 use std::io::{self, Read};
 
 use super::{
-    CorpusError, Dialogue, Format, Part, Reading, Source, Splits, aligned, format, json,
+    ContextSet, CorpusError, Dialogue, Format, Part, Reading, Source, Splits, aligned, format,
+    json,
     lines::Lines,
     rules,
     split::{Sizes, gather, hold_out},
@@ -19,13 +20,23 @@ type Open<'a, 'b> = &'b mut dyn FnMut(&str) -> io::Result<Box<dyn Read + 'a>>;
 /// and `report` hears what was taken from each source.
 pub fn load<'a>(
     data: &Data,
+    open: impl FnMut(&str) -> io::Result<Box<dyn Read + 'a>>,
+    report: impl FnMut(&Reading),
+) -> Result<Splits, CorpusError> {
+    load_for_fork(data, None, open, report)
+}
+
+/// As [`load`], but it holds out no context that the run's `ancestors` were trained on.
+pub fn load_for_fork<'a>(
+    data: &Data,
+    ancestors: Option<&ContextSet>,
     mut open: impl FnMut(&str) -> io::Result<Box<dyn Read + 'a>>,
     mut report: impl FnMut(&Reading),
 ) -> Result<Splits, CorpusError> {
     let Some(mut splits) = grammar::splits(&data.train) else {
         let readings = read_all(data, open)?;
         readings.iter().for_each(report);
-        return divide(readings, data);
+        return divide(readings, data, ancestors);
     };
     for (part, split) in [(Part::Valid, &mut splits.valid), (Part::Test, &mut splits.test)] {
         if !source(data, part).is_empty() {
@@ -66,14 +77,18 @@ pub fn read_all<'a>(
 }
 
 /// Groups what [`read_all`] gave, and holds out of the training pairs whatever it lacks.
-pub fn divide(readings: Vec<Reading>, data: &Data) -> Result<Splits, CorpusError> {
+pub fn divide(
+    readings: Vec<Reading>,
+    data: &Data,
+    ancestors: Option<&ContextSet>,
+) -> Result<Splits, CorpusError> {
     let mut parts = [None, None, None];
     for Reading { part, pairs, .. } in readings {
         parts[part as usize] = Some(gather(pairs));
     }
     let [train, valid, test] = parts;
     let sizes = Sizes { valid: data.valid_size, test: data.test_size, seed: data.split_seed };
-    hold_out(train.unwrap_or_default(), valid, test, sizes)
+    hold_out(train.unwrap_or_default(), valid, test, sizes, ancestors)
 }
 
 /// The training pairs of one file, or of two line-aligned ones, that are already in memory.

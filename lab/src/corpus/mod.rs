@@ -1,6 +1,7 @@
 //! Reading pairs from files as users bring them, cleaning them, and splitting them by context.
 
 mod aligned;
+mod contexts;
 mod error;
 mod format;
 pub mod grammar;
@@ -15,7 +16,6 @@ mod reading;
 mod rules;
 mod split;
 mod splits;
-mod stored;
 mod tabular;
 mod text;
 pub mod turns;
@@ -23,15 +23,15 @@ mod write;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+pub use contexts::ContextSet;
 pub use error::CorpusError;
 pub use format::{Format, Separator};
-pub use lines::lines;
-pub use load::{divide, load, load_part, read, read_all};
+pub use lines::{lines, lines_as_they_come};
+pub use load::{divide, load, load_for_fork, load_part, read, read_all};
 pub use overview::Overview;
 pub use reading::{DropReason, Dropped, Header, Part, Reading};
 pub use split::split;
 pub use splits::{Dialogue, Replies, Splits};
-pub use stored::load_stored;
 pub use text::{decode, harmless};
 pub use write::{write_pairs, write_split};
 

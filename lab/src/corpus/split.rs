@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{CorpusError, Dialogue, Pair, Part, Splits};
+use super::{ContextSet, CorpusError, Dialogue, Pair, Part, Splits};
 use crate::random::{Key, Purpose};
 
 /// One context in this many is held out for a split that is not given and has no size.
@@ -31,7 +31,7 @@ pub fn split(
     lowercase: bool,
 ) -> Result<Splits, CorpusError> {
     let group = |pairs| group(pairs, lowercase);
-    hold_out(group(train), valid.map(group), test.map(group), Sizes::default())
+    hold_out(group(train), valid.map(group), test.map(group), Sizes::default(), None)
 }
 
 /// Numbers the contexts as they first appear. Gives each pair's number, and each context's pairs.
@@ -61,12 +61,14 @@ pub(super) fn gather(pairs: Vec<Pair>) -> Vec<Dialogue> {
 
 /// Holds out of `train` whatever is not given: the contexts of lowest hash, for the test split and
 /// then for validation. The choice depends on their text and the split's own seed alone, so every
-/// run's seed is scored on the same test set. All parts keep their order.
+/// run's seed is scored on the same test set. All parts keep their order. A context that a
+/// fork's `ancestors` were trained on stays in `train`.
 pub(super) fn hold_out(
     mut train: Vec<Dialogue>,
     valid: Option<Vec<Dialogue>>,
     test: Option<Vec<Dialogue>>,
     sizes: Sizes,
+    ancestors: Option<&ContextSet>,
 ) -> Result<Splits, CorpusError> {
     let all = [("training", Some(&train)), ("test", test.as_ref()), ("validation", valid.as_ref())];
     if let Some((name, _)) = all.iter().find(|(_, split)| split.is_some_and(Vec::is_empty)) {
@@ -80,14 +82,25 @@ pub(super) fn hold_out(
 
     let mut parts = vec![Part::Train; train.len()];
     let mut ranked = if wanted.is_empty() { Vec::new() } else { rank(&train, sizes.seed) };
+    if let Some(ancestors) = ancestors {
+        ranked.retain(|&place| !ancestors.contains(ContextSet::hash(&train[place])));
+    }
+    let all_may_go = ranked.len() == train.len();
     let share = ((train.len() + ONE_IN / 2) / ONE_IN).clamp(1, MOST_HELD_OUT);
-    for &(part, size, _) in &wanted {
+    for (at, &(part, size, _)) in wanted.iter().enumerate() {
+        let room = match wanted.get(at + 1) {
+            Some((_, 0, _)) => ranked.len() / 2,
+            later => ranked.len().saturating_sub(later.is_some().into()),
+        };
+        if room == 0 {
+            return Err(CorpusError::AllTrainedOn);
+        }
         let held = match size {
-            0 => ranked.drain(..share.min(ranked.len())).collect(),
+            0 => ranked.drain(..share.min(room)).collect(),
             _ => fill(&mut ranked, size, |place| train[place].replies.len()),
         };
         held.into_iter().for_each(|place| parts[place] = part);
-        if ranked.is_empty() {
+        if ranked.is_empty() && all_may_go {
             let pairs = train.iter().map(|dialogue| dialogue.replies.len()).sum();
             let (valid_size, test_size) = (sizes.valid, sizes.test);
             return Err(CorpusError::TooFewPairs { pairs, valid_size, test_size });

@@ -2,7 +2,7 @@
 
 use std::{
     cell::Cell,
-    io::{self, Cursor, Read},
+    io::{self, BufRead, BufReader, Read},
     rc::Rc,
 };
 
@@ -29,6 +29,8 @@ pub(super) struct Text<'a> {
     lines: usize,
     /// The first block, until it is taken.
     head: Option<String>,
+    /// Whether a block is what has arrived so far, as from a pipe that stays open.
+    streaming: bool,
 }
 
 struct Counted<R>(R, Rc<Cell<u64>>);
@@ -45,23 +47,31 @@ impl<'a> Text<'a> {
         file: io::Result<Box<dyn Read + 'a>>,
         encoding: &str,
     ) -> Result<Self, CorpusError> {
+        Self::new(name, file, encoding, false)
+    }
+
+    pub fn new(
+        name: &str,
+        file: io::Result<Box<dyn Read + 'a>>,
+        encoding: &str,
+        streaming: bool,
+    ) -> Result<Self, CorpusError> {
         let find = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
         // Python's users write `latin-1` for what the Encoding Standard calls `latin1`.
         let named = find(encoding).or_else(|| find(&encoding.replace('-', "")));
         let named = named.ok_or_else(|| CorpusError::UnknownEncoding(encoding.into()))?;
 
         let unreadable = |error: io::Error| unreadable(name, error.to_string());
-        let (mut file, mut magic) = (file.map_err(unreadable)?, Vec::new());
-        file.by_ref().take(GZIP.len() as u64).read_to_end(&mut magic).map_err(unreadable)?;
-        let packed = (magic == GZIP).then(Rc::default);
-        let file = Cursor::new(magic).chain(file);
+        let mut file = BufReader::with_capacity(BLOCK as usize, file.map_err(unreadable)?);
+        let packed = file.fill_buf().map_err(unreadable)?.starts_with(&GZIP).then(Rc::default);
         let bytes: Box<dyn Read> = match &packed {
             Some(count) => Box::new(MultiGzDecoder::new(Counted(file, Rc::clone(count)))),
             None => Box::new(file),
         };
 
         let (name, decoder) = (name.into(), Some(named.new_decoder()));
-        let mut text = Self { name, bytes, decoder, packed, unpacked: 0, lines: 0, head: None };
+        let mut text =
+            Self { name, bytes, decoder, packed, unpacked: 0, lines: 0, head: None, streaming };
         text.head = text.next_block()?;
         // English in UTF-16 without its mark is valid UTF-8, with every second byte a NUL.
         if text.head().matches('\0').count() * 3 > text.head().len() {
@@ -87,7 +97,7 @@ impl<'a> Text<'a> {
         }
         let Some(mut decoder) = self.decoder.take() else { return Ok(None) };
         let bytes = self.next_bytes()?;
-        let last = (bytes.len() as u64) < BLOCK;
+        let last = if self.streaming { bytes.is_empty() } else { (bytes.len() as u64) < BLOCK };
         let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
         let mut text = String::with_capacity(room.expect("a block is small"));
         let (result, _) = decoder.decode_to_string_without_replacement(&bytes, &mut text, last);
@@ -102,7 +112,13 @@ impl<'a> Text<'a> {
 
     fn next_bytes(&mut self) -> Result<Vec<u8>, CorpusError> {
         let mut bytes = Vec::with_capacity(BLOCK as usize);
-        if let Err(error) = self.bytes.by_ref().take(BLOCK).read_to_end(&mut bytes) {
+        let read = if self.streaming {
+            bytes.resize(BLOCK as usize, 0);
+            self.bytes.read(&mut bytes).inspect(|&count| bytes.truncate(count))
+        } else {
+            self.bytes.by_ref().take(BLOCK).read_to_end(&mut bytes)
+        };
+        if let Err(error) = read {
             let cause = self.packed.as_ref().map_or("", |_| "its gzip data is damaged or cut: ");
             return Err(unreadable(&self.name, format!("{cause}{error}")));
         }

@@ -23,12 +23,12 @@ impl Experiment {
 
     /// Reads a whole, resolved experiment.
     pub fn from_toml(text: &str) -> Result<Self, ExperimentError> {
-        // The format is checked first, so that a later release's file says so. Setting each key
+        // The format is checked first, so that a later release's file says so. Looking each key up
         // then finds the nearest name to one that is unknown.
-        let mut any = Self::new(&[], None)?;
-        for (key, value) in Self::assignments(text)? {
+        let any = Self::new(&[], None)?;
+        for (key, _) in Self::assignments(text)? {
             if !key.starts_with("sampler.") {
-                any.set(&key, value)?;
+                any.path_of(&key)?;
             }
         }
         let experiment: Self =
@@ -54,21 +54,35 @@ impl Experiment {
         flatten(self.to_table())
     }
 
+    /// The value of the setting at `path`.
+    pub fn get(&self, path: &str) -> Option<Value> {
+        let (section, name) = path.split_once('.').unzip();
+        let value = self.to_table().remove(section.unwrap_or(path))?;
+        name.map_or(Some(&value), |name| value.get(name)).cloned()
+    }
+
+    /// The path that `key` names: itself, a setting of this sampler, or else the schema's.
+    pub fn path_of(&self, key: &str) -> Result<String, ExperimentError> {
+        let own = key.strip_prefix("sampler.").unwrap_or(key);
+        if own == "name" || self.sampler.settings.contains_key(own) {
+            return Ok(format!("sampler.{own}"));
+        }
+        let path = Setting::find(key).map(|it| it.path).or((key == "format").then_some(key));
+        path.map(String::from).ok_or_else(|| {
+            let paths: Vec<String> = self.settings().into_iter().map(|(path, _)| path).collect();
+            ExperimentError::UnknownSetting { key: key.into(), known: paths.join(", ") }
+        })
+    }
+
     /// Changes one setting, named as `section.key` or by its key alone. The sampler's settings are
     /// those already in its table. Call [`Self::validate`] after the last change.
     pub fn set(&mut self, key: &str, value: Value) -> Result<(), ExperimentError> {
-        let paths: Vec<String> = self.settings().into_iter().map(|(path, _)| path).collect();
-        let path = paths.iter().find(|path| *path == key || short_name(path) == key);
-        let path = path.ok_or_else(|| ExperimentError::UnknownSetting {
-            key: key.into(),
-            known: paths.join(", "),
-        })?;
-
+        let path = self.path_of(key)?;
         let mut table = self.to_table();
         let above_zero = value.as_integer().is_some_and(|number| number > 0);
         match path.split_once('.') {
             Some((section, name)) => table[section][name] = value,
-            None => table[path] = value,
+            None => table[&path] = value,
         }
         // A run has one length, so the unit given last replaces the other.
         match path.as_str() {
@@ -83,13 +97,21 @@ impl Experiment {
         Ok(())
     }
 
+    /// Changes a setting of a trained model, for which only reading and decoding may change.
+    pub fn set_after_training(&mut self, key: &str, value: Value) -> Result<(), ExperimentError> {
+        let free = Setting::find(key).filter(|it| it.role.may_change_after_training());
+        let before = self.clone();
+        self.set(free.map_or(key, |setting| setting.path), value)?;
+        if free.is_none() && *self != before {
+            let reason = "it cannot change once a model is trained".into();
+            return Err(ExperimentError::BadSetting { key: key.into(), reason });
+        }
+        Ok(())
+    }
+
     fn to_table(&self) -> Table {
         Table::try_from(self).expect("every setting has a TOML form")
     }
-}
-
-pub(super) fn short_name(path: &str) -> &str {
-    path.split_once('.').map_or(path, |(_, name)| name)
 }
 
 fn flatten(table: Table) -> Vec<(String, Value)> {

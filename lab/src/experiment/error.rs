@@ -1,6 +1,6 @@
 //! What can be wrong with an experiment, and the name that was probably meant.
 
-use super::{FORMAT, edit::short_name};
+use super::{FORMAT, schema::short_name};
 
 /// `known` is a list with commas.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

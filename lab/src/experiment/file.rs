@@ -7,6 +7,14 @@ pub const MODEL: &str = "model.safetensors";
 pub const STATE: &str = "resume.safetensors";
 pub const METRICS: &str = "metrics.jsonl";
 pub const REPORT: &str = "report.html";
+/// A finished run's scores and replies, which spare a comparison from decoding them again.
+pub const SCORES: &str = "scores.json";
+/// Hashes of the contexts that a run's weights were trained on, in this run or in its ancestors.
+pub const TRAINED_CONTEXTS: &str = "trained-contexts.bin";
+/// The same for a fork's ancestors alone, which decide what it may hold out.
+pub const ANCESTOR_CONTEXTS: &str = "ancestor-contexts.bin";
+/// The list of a comparison's runs.
+pub const COMPARISON: &str = "comparison.json";
 /// A folder of weights from validations.
 pub const CHECKPOINTS: &str = "checkpoints";
 /// A comparison's folder of teacher-forced starts.

@@ -4,17 +4,6 @@ use std::fmt;
 
 use super::*;
 
-/// Settings that change no weight. Where the data lies and how it was saved is for its hash to
-/// judge.
-const INCIDENTAL: [&str; 6] = [
-    "data.train",
-    "data.valid",
-    "data.test",
-    "data.encoding",
-    "data.columns",
-    "training.trace_every",
-];
-
 /// A setting in which a stored experiment is not the one asked for.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Difference {
@@ -30,17 +19,23 @@ impl fmt::Display for Difference {
 }
 
 impl Experiment {
-    /// The first setting that makes `asked` another run than this one. A sampler's setting that
-    /// only one of them has is newer than the other, and does not count.
+    /// The first setting that makes `asked` another run than this one.
     pub fn difference(&self, asked: &Self) -> Option<Difference> {
+        // Where a fork's parent lies is for the hash of its weights to judge.
+        let both_forks = !self.training.from.is_empty() && !asked.training.from.is_empty();
+        self.differences(asked).find(|Difference { key, .. }| {
+            Setting::find(key).is_none_or(|it| it.role.identifies_a_run())
+                && !(both_forks && key == "training.from")
+        })
+    }
+
+    /// Every setting that `asked` has another value for. A sampler's setting that only one of them
+    /// has is newer than the other, and does not count.
+    pub fn differences(&self, asked: &Self) -> impl Iterator<Item = Difference> + use<> {
         let others = asked.settings();
-        self.settings().into_iter().find_map(|(key, stored)| {
+        self.settings().into_iter().filter_map(move |(key, stored)| {
             let (_, other) = others.iter().find(|(other, _)| *other == key)?;
-            let same = match &key[..] {
-                "training.from" => self.training.from.is_empty() == asked.training.from.is_empty(),
-                key => INCIDENTAL.contains(&key) || equal(&stored, other),
-            };
-            (!same).then(|| Difference { key, stored, asked: other.clone() })
+            (!equal(&stored, other)).then(|| Difference { key, stored, asked: other.clone() })
         })
     }
 
@@ -54,19 +49,19 @@ impl Experiment {
         }
     }
 
-    /// Whether both runs make the same updates until `start`, so that these need making only
-    /// once. Early stopping could end one run there and not the other.
-    pub fn shares_start_with(&self, other: &Self) -> bool {
-        let start = |experiment: &Self| {
-            let mut start = experiment.teacher_forced();
-            start.clock.span = 0.0;
-            start.decoding = Decoding { tokenize: start.decoding.tokenize, ..self.decoding };
-            start
-        };
-        self.clock.start > 0.0
-            && self.training.patience == 0
-            && (&self.data, &self.training.from) == (&other.data, &other.training.from)
-            && start(self).difference(&start(other)).is_none()
+    /// The settings that decide the updates before `start`. Runs with the same key, data and first
+    /// weights make the same ones, which then need making only once.
+    ///
+    /// There is none where the sampler is on from the first
+    /// update, or where early stopping could end one run before `start` and not another.
+    pub fn start_key(&self) -> Option<String> {
+        let mut start = self.teacher_forced();
+        (start.clock.span, start.training.trace_every) = (0.0, 0);
+        start.data.take_files_from(&Self::new(&[], None).ok()?.data);
+        start.training.from.clear();
+        start.decoding =
+            Decoding { beam: 1, length_penalty: 1.0, temperature: 0.0, ..self.decoding };
+        (self.clock.start > 0.0 && self.training.patience == 0).then(|| start.to_toml())
     }
 }
 

@@ -1,4 +1,7 @@
 //! The one description of a run: the TOML file, the page's form and the checkpoint's header.
+//!
+//! [`SETTINGS`] gives the meaning of each field. A field with `serde(default)` is missing from some
+//! stored runs, which were made under that default.
 
 mod device;
 mod edit;
@@ -7,7 +10,9 @@ pub mod file;
 mod identity;
 mod preset;
 pub mod random;
+mod reference;
 pub mod schedule;
+mod schema;
 pub mod shipped;
 mod validate;
 mod variant;
@@ -19,9 +24,10 @@ pub use edit::{parse_assignment, parse_value};
 pub use error::ExperimentError;
 pub use identity::Difference;
 pub use preset::Preset;
+pub use schema::{Role, SETTINGS, Setting, Type, short_name};
 pub use toml::{Table, Value};
 pub use validate::require;
-pub use variant::{Comparison, Named, Variant};
+pub use variant::{Named, Variant};
 
 /// The version of `experiment.toml`, and of the run folder that it describes.
 pub const FORMAT: u32 = 1;
@@ -40,39 +46,42 @@ pub struct Experiment {
     pub decoding: Decoding,
 }
 
-/// Where the pairs come from and how they become tokens. A source is a shipped corpus's name, one
-/// tab-separated file, or two line-aligned files. An empty `valid` or `test` is held out of `train`.
+/// Where the pairs come from and how they become tokens.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Data {
     pub train: Vec<String>,
     pub valid: Vec<String>,
     pub test: Vec<String>,
-    /// The files' encoding, unless a byte-order mark says otherwise.
     pub encoding: String,
-    /// The context's and the reply's column, counted from 1. Empty goes by the header.
     pub columns: Vec<usize>,
     pub tokenizer: TokenizerKind,
-    /// A ceiling for words and merges. It grows where the alphabet alone is larger.
     pub vocabulary: usize,
     pub lowercase: bool,
-    /// The most tokens on either side of a training pair, and in a generated reply.
     pub max_length: usize,
-    /// Cut every longer sentence at `max_length`. Otherwise training drops such pairs and
-    /// evaluation reads them whole.
     pub cut: bool,
-    /// The cleaning that the pairs get as they are read.
     #[serde(default)]
     pub rules: Rules,
-    /// Pairs to hold out for a split that is not given; 0 takes a twentieth of the contexts.
     #[serde(default)]
     pub valid_size: usize,
     #[serde(default)]
     pub test_size: usize,
-    /// Seeds what is held out and what the rules pick. It is apart from the run's seed, so that
-    /// every seed is scored on the same test set.
     #[serde(default)]
     pub split_seed: u32,
+}
+
+impl Data {
+    /// The names of the files that it reads. A shipped corpus is no file.
+    pub fn files(&mut self) -> impl Iterator<Item = &mut String> {
+        let sources = [&mut self.train, &mut self.valid, &mut self.test].into_iter();
+        sources.filter(|source| shipped::Shipped::find(source).is_none()).flatten()
+    }
+
+    /// Reads the files that `other` does, in the same way.
+    pub fn take_files_from(&mut self, other: &Self) {
+        let Self { train, valid, test, encoding, columns, .. } = other.clone();
+        *self = Self { train, valid, test, encoding, columns, ..*self };
+    }
 }
 
 /// The paper's cleaning of each of its corpora.
@@ -141,43 +150,30 @@ pub enum Init {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Training {
-    /// The run's length in updates. Exactly one of `steps` and `epochs` is above 0.
     pub steps: u64,
     pub epochs: u32,
-    /// Real target tokens in a batch, end tokens included.
     pub batch_tokens: usize,
-    /// Batches in an update.
     pub accumulation: usize,
-    /// The most replies to one context that travel together and share its encoding.
     pub replies_together: usize,
     pub learning_rate: f64,
     pub warmup: u32,
     pub decay: Decay,
-    /// The largest gradient norm; 0 turns clipping off.
     pub clip: f64,
     pub label_smoothing: f64,
     pub adam_beta1: f64,
     pub adam_beta2: f64,
     pub adam_epsilon: f64,
-    /// Updates between progress events, each of which reads from the device once.
     pub log_every: u64,
-    /// Validations in a run, evenly spaced.
     pub validations: u32,
-    /// Updates between per-token traces; 0 records none.
     pub trace_every: u64,
-    /// The latest validations whose weights are kept, and averaged.
     #[serde(default = "Training::usual_keep")]
     pub keep: usize,
-    /// Stop after this many validations without a better one; 0 never stops early.
     #[serde(default)]
     pub patience: u32,
-    /// Which weights are the run's model.
     #[serde(default)]
     pub select: Select,
-    /// From when a validation counts towards the best and towards `patience`.
     #[serde(default)]
     pub best_from: BestFrom,
-    /// A run folder whose weights and tokeniser this run starts from. Empty starts afresh.
     #[serde(default)]
     pub from: String,
     #[serde(default)]
@@ -240,11 +236,8 @@ pub enum Decay {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Clock {
-    /// The value of the paper's n at the end of the run.
     pub span: f64,
-    /// Every sampler is teacher forcing before this fraction of the run.
     pub start: f64,
-    /// Every sampler is teacher forcing from this fraction of the run on.
     pub stop: f64,
 }
 
@@ -283,11 +276,8 @@ impl SamplerChoice {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Decoding {
-    /// 1 is greedy decoding.
     pub beam: usize,
-    /// A finished beam's log-probability is divided by its length to this power.
     pub length_penalty: f64,
-    /// Above 0, replies are sampled at this temperature and `beam` is not used.
     pub temperature: f64,
     pub tokenize: Tokenize,
 }

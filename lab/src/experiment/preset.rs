@@ -3,7 +3,8 @@
 use super::*;
 use crate::experiment::shipped::Shipped;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// A model size, with the settings that suit it.
+#[derive(Debug, Clone, Copy)]
 pub struct Preset {
     pub name: &'static str,
     pub width: usize,
@@ -14,25 +15,35 @@ pub struct Preset {
     pub batch_tokens: usize,
     pub learning_rate: f64,
     pub warmup: u32,
-    /// Further settings, as `key=value` with spaces between, applied in order.
-    settings: &'static [&'static str],
-    /// Changes to the samplers' defaults, as `key=value` or `SAMPLER.key=value`.
-    samplers: &'static str,
+    /// Makes any further changes to the defaults.
+    adjust: fn(&mut Experiment),
 }
 
 /// The paper's model and decoding, with fairseq's choices where it is silent.
-const PAPER_MODEL: &str = "norm=post init=uniform decay=inverse-sqrt beam=5";
+fn paper_model(experiment: &mut Experiment) {
+    (experiment.model.norm, experiment.model.init) = (NormPlacement::Post, Init::Uniform);
+    (experiment.training.decay, experiment.decoding.beam) = (Decay::InverseSqrt, 5);
+}
+
+/// The paper's run on one corpus, with the pairs that it holds out for validation and the test.
 /// "8,192 tokens, update frequency 2, 4 GPUs" is 8 batches an update, of freely shuffled pairs.
-const PAPER_RUN: &str = "epochs=64 accumulation=8 replies_together=1 clip=0 start=0 validations=64";
+fn paper_run(experiment: &mut Experiment, rules: Rules, held_out: (usize, usize)) {
+    paper_model(experiment);
+    let Experiment { data, training, clock, .. } = experiment;
+    (data.rules, (data.valid_size, data.test_size)) = (rules, held_out);
+    (training.steps, training.epochs, training.validations) = (0, 64, 64);
+    (training.accumulation, training.replies_together) = (8, 1);
+    (training.clip, clock.start) = (0.0, 0.0);
+}
 
 impl Preset {
     /// The sizes.
     #[rustfmt::skip]
     pub const ALL: [Self; 5] = [
-        Self { name: "micro",  width: 32,  layers: 1, heads: 2, vocabulary: 256,   batch_tokens: 256,  learning_rate: 0.01,   warmup: 20,  settings: &["feed_forward=64"], samplers: "" },
-        Self { name: "tiny",   width: 64,  layers: 2, heads: 4, vocabulary: 1_000, batch_tokens: 512,  learning_rate: 0.005,  warmup: 50,  settings: &[], samplers: "" },
-        Self { name: "small",  width: 128, layers: 2, heads: 4, vocabulary: 4_000, batch_tokens: 1100, learning_rate: 0.003,  warmup: 200, settings: &[], samplers: "" },
-        Self { name: "medium", width: 256, layers: 3, heads: 4, vocabulary: 8_000, batch_tokens: 2048, learning_rate: 0.0015, warmup: 400, settings: &[], samplers: "" },
+        Self { name: "micro",  width: 32,  layers: 1, heads: 2, vocabulary: 256,   batch_tokens: 256,  learning_rate: 0.01,   warmup: 20,  adjust: |it| it.model.feed_forward = 64 },
+        Self { name: "tiny",   width: 64,  layers: 2, heads: 4, vocabulary: 1_000, batch_tokens: 512,  learning_rate: 0.005,  warmup: 50,  adjust: |_| () },
+        Self { name: "small",  width: 128, layers: 2, heads: 4, vocabulary: 4_000, batch_tokens: 1100, learning_rate: 0.003,  warmup: 200, adjust: |_| () },
+        Self { name: "medium", width: 256, layers: 3, heads: 4, vocabulary: 8_000, batch_tokens: 2048, learning_rate: 0.0015, warmup: 400, adjust: |_| () },
         Self::BASE,
     ];
 
@@ -45,8 +56,7 @@ impl Preset {
         batch_tokens: 8192,
         learning_rate: 0.0007,
         warmup: 4000,
-        settings: &[PAPER_MODEL],
-        samplers: "",
+        adjust: paper_model,
     };
 
     /// The paper's runs on each of its corpora, which the user brings.
@@ -54,36 +64,36 @@ impl Preset {
         Self {
             name: "stc",
             vocabulary: 10_599,
-            settings: &[
-                PAPER_MODEL,
-                PAPER_RUN,
-                "rules=stc tokenizer=word tokenize=space valid_size=23039 test_size=20749",
-            ],
+            adjust: |it| {
+                paper_run(it, Rules::Stc, (23_039, 20_749));
+                (it.data.tokenizer, it.decoding.tokenize) = (TokenizerKind::Word, Tokenize::Space);
+            },
             ..Self::BASE
         },
         Self {
             name: "reddit",
-            // Sentences of 64 words must survive BPE.
-            settings: &[
-                PAPER_MODEL,
-                PAPER_RUN,
-                "rules=reddit max_length=256 valid_size=23183 test_size=12429",
-            ],
+            adjust: |it| {
+                paper_run(it, Rules::Reddit, (23_183, 12_429));
+                // Sentences of 64 words must survive BPE.
+                it.data.max_length = 256;
+            },
             ..Self::BASE
         },
         Self {
             name: "wmt14",
             vocabulary: 40_000,
-            settings: &[
-                PAPER_MODEL,
-                PAPER_RUN,
-                "rules=wmt14 max_length=250 valid_size=39414 test_size=3003",
-            ],
-            // The released OR-NMT recipe.
-            samplers: "mu=50.0 word-oracle.noise=0.8",
+            adjust: |it| {
+                paper_run(it, Rules::Wmt14, (39_414, 3003));
+                it.data.max_length = 250;
+            },
             ..Self::BASE
         },
     ];
+
+    /// Whether `name` is one of [`Self::PAPER`].
+    pub fn is_the_papers(name: Option<&str>) -> bool {
+        Self::PAPER.iter().any(|preset| Some(preset.name) == name)
+    }
 
     pub fn every() -> impl Iterator<Item = Self> {
         Self::ALL.into_iter().chain(Self::PAPER)
@@ -96,14 +106,14 @@ impl Preset {
         })
     }
 
-    /// Changes the samplers' defaults to this preset's.
+    /// Changes the samplers' defaults to this preset's. `wmt14` has the released OR-NMT recipe.
     pub fn tune(&self, samplers: &mut [SamplerChoice]) {
-        for (key, value) in self.samplers.split(' ').flat_map(parse_assignment) {
-            for SamplerChoice { name, settings } in &mut *samplers {
-                let key = key.strip_prefix(&format!("{name}.")).unwrap_or(&key);
-                if let Some(setting) = settings.get_mut(key) {
-                    *setting = value.clone();
-                }
+        for sampler in samplers.iter_mut().filter(|_| self.name == "wmt14") {
+            if let Some(mu) = sampler.settings.get_mut("mu") {
+                *mu = 50.0.into();
+            }
+            if sampler.name == "word-oracle" {
+                sampler.settings.insert("noise".into(), 0.8.into());
             }
         }
     }
@@ -177,10 +187,10 @@ impl Experiment {
                 tokenize: Tokenize::Mteval13a,
             },
         };
-        let further = preset.settings.iter().flat_map(|text| text.split(' '));
-        for assignment in further.chain(shipped.iter().flat_map(|it| it.settings).copied()) {
-            let (key, value) = parse_assignment(assignment)?;
-            experiment.set(&key, value)?;
+        (preset.adjust)(&mut experiment);
+        // Label smoothing would itself cause most of the error that such a task measures.
+        if shipped.is_some_and(|shipped| shipped.truth_is_known) {
+            (experiment.training.label_smoothing, experiment.model.dropout) = (0.0, 0.0);
         }
         Ok(experiment)
     }

@@ -2,9 +2,6 @@
 
 use super::TokenizerKind;
 
-/// Label smoothing would itself cause most of the error that a task with a known truth measures.
-const UNSMOOTHED: &[&str] = &["label_smoothing=0.0", "dropout=0.0"];
-
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Shipped {
     pub name: &'static str,
@@ -14,8 +11,8 @@ pub struct Shipped {
     pub preset: &'static str,
     pub tokenizer: TokenizerKind,
     pub steps: u64,
-    /// Further defaults, as `key=value`.
-    pub settings: &'static [&'static str],
+    /// Whether every right reply, and its probability, is known.
+    pub truth_is_known: bool,
 }
 
 impl Shipped {
@@ -28,7 +25,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1000,
-            settings: &[],
+            truth_is_known: false,
         },
         Self {
             name: "chat",
@@ -37,7 +34,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1500,
-            settings: &[],
+            truth_is_known: false,
         },
         Self {
             name: "booking-zh",
@@ -46,7 +43,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1000,
-            settings: &[],
+            truth_is_known: false,
         },
         Self {
             name: "translate",
@@ -55,7 +52,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Bpe,
             steps: 2500,
-            settings: &[],
+            truth_is_known: false,
         },
         Self {
             name: "grammar",
@@ -64,7 +61,7 @@ impl Shipped {
             preset: "micro",
             tokenizer: TokenizerKind::Word,
             steps: 2400,
-            settings: UNSMOOTHED,
+            truth_is_known: true,
         },
         Self {
             name: "grammar-single",
@@ -73,7 +70,7 @@ impl Shipped {
             preset: "micro",
             tokenizer: TokenizerKind::Word,
             steps: 2400,
-            settings: UNSMOOTHED,
+            truth_is_known: true,
         },
         Self {
             name: "either-order",
@@ -82,7 +79,7 @@ impl Shipped {
             preset: "micro",
             tokenizer: TokenizerKind::Word,
             steps: 600,
-            settings: UNSMOOTHED,
+            truth_is_known: true,
         },
     ];
 

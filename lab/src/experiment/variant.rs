@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{edit::short_name, *};
+use super::*;
 
 const LONGEST_NAME: usize = 64;
 
@@ -17,17 +17,11 @@ pub struct Variant {
     pub settings: Vec<(String, Value)>,
 }
 
+/// An experiment under the name of its variant.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Named {
     pub name: String,
     pub experiment: Experiment,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Comparison {
-    pub runs: Vec<Named>,
-    /// Whether all the runs can go on from one teacher-forced start.
-    pub shares_start: bool,
 }
 
 impl Variant {
@@ -122,13 +116,14 @@ impl Experiment {
     ///
     /// `assignments` apply in order, and then a variant's own settings. A sampler's setting goes to
     /// each variant that has it. `NAME.key` gives any setting to the variant of that name, or to
-    /// those of that sampler. A setting that nobody has is an error.
+    /// those of that sampler. A setting that nobody has is an error, and so is a bare key that
+    /// both a sampler and another section have. After a variant's name, that key is its sampler's.
     pub fn compared(
         &self,
         registered: &[SamplerChoice],
         variants: &[Variant],
         assignments: &[(String, Value)],
-    ) -> Result<Comparison, ExperimentError> {
+    ) -> Result<Vec<Named>, ExperimentError> {
         let mut runs: Vec<Named> = Vec::new();
         for variant in variants {
             // Some file systems ignore case.
@@ -145,6 +140,12 @@ impl Experiment {
             runs.push(Named { name: variant.name.clone(), experiment });
         }
         for (key, value) in assignments {
+            let owner = runs.iter().find(|run| run.experiment.sampler.settings.contains_key(key));
+            if let Some((run, other)) = owner.zip(Setting::find(key)) {
+                let (sampler, other) = (&run.experiment.sampler.name, other.path);
+                let reason = format!("it names two settings; write `{other}` or `{sampler}.{key}`");
+                return Err(ExperimentError::BadSetting { key: key.clone(), reason });
+            }
             assign(&mut runs, registered, key, value)?;
         }
         let seed = runs.first().map(|run| run.experiment.seed);
@@ -157,9 +158,7 @@ impl Experiment {
             }
             run.experiment.validate()?;
         }
-        let shares_start =
-            runs.iter().all(|run| run.experiment.shares_start_with(&runs[0].experiment));
-        Ok(Comparison { runs, shares_start })
+        Ok(runs)
     }
 
     /// [`Self::compared`] for samplers under their own names.
@@ -169,7 +168,7 @@ impl Experiment {
         assignments: &[(String, Value)],
     ) -> Result<Vec<Self>, ExperimentError> {
         let variants: Vec<_> = samplers.iter().map(|sampler| Variant::of(&sampler.name)).collect();
-        let runs = self.compared(samplers, &variants, assignments)?.runs;
+        let runs = self.compared(samplers, &variants, assignments)?;
         Ok(runs.into_iter().map(|run| run.experiment).collect())
     }
 }

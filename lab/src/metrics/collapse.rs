@@ -87,7 +87,7 @@ impl CollapseDetector {
         let longest_streak = |text: &&str| streaks(text).iter().map(|streak| streak.1).max();
         let example = garbled.iter().copied().max_by_key(longest_streak)?;
         (garbled.len() >= FEWEST_GARBLED && excess >= COLLAPSED_SHARE)
-            .then(|| Collapse { garbled: garbled.len(), example })
+            .then_some(Collapse { garbled: garbled.len(), example })
     }
 
     fn is_garbled(&self, text: &str) -> bool {

@@ -46,7 +46,7 @@ pub struct DataFacts {
     /// Test contexts that this run, or a run that it was forked from, also trained on. It is `None`
     /// where that cannot be known, because the training data is gone.
     pub test_contexts_in_training: Option<usize>,
-    /// The percentage of the test set's tokens that the tokeniser does not know.
+    /// The percentage of the test references' tokens that the tokeniser does not know.
     pub unknown_tokens: f64,
 }
 

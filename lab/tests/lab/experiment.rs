@@ -1,5 +1,5 @@
 use adapbridge_lab::experiment::{
-    Experiment, ExperimentError, Preset, Value, parse_assignment, shipped::Shipped,
+    Experiment, ExperimentError, Preset, SETTINGS, Type, Value, parse_assignment, shipped::Shipped,
 };
 use proptest::prelude::*;
 
@@ -96,6 +96,29 @@ proptest! {
         let settings = experiment().settings();
         if let Ok(changed) = with(&[&format!("{}={value}", setting.get(&settings).0)]) {
             prop_assert_eq!(Experiment::from_toml(&changed.to_toml()), Ok(changed));
+        }
+    }
+}
+
+#[test]
+fn the_schema_has_every_setting_and_knows_which_names_each_takes() {
+    let paths = experiment().settings().into_iter().map(|(path, _)| path);
+    let paths: Vec<_> =
+        paths.filter(|path| !["format", "sampler.name"].contains(&&**path)).collect();
+    assert_eq!(paths, SETTINGS.iter().map(|setting| setting.path).collect::<Vec<_>>());
+    for setting in SETTINGS {
+        match (setting.values, experiment().get(setting.path).unwrap()) {
+            (Type::OneOf(names), Value::String(_)) => {
+                names
+                    .iter()
+                    .for_each(|name| drop(with(&[&format!("{}='{name}'", setting.path)]).unwrap()));
+            }
+            (Type::Whole(..), Value::Integer(_))
+            | (Type::Number(..), Value::Float(_))
+            | (Type::Flag, Value::Boolean(_))
+            | (Type::Text, Value::String(_))
+            | (Type::List, Value::Array(_)) => {}
+            other => panic!("{}: {other:?}", setting.path),
         }
     }
 }

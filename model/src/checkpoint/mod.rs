@@ -1,6 +1,9 @@
 //! `model.safetensors` and the resume state: named tensors, and a header in the metadata.
 
+mod counters;
 mod header;
+mod history;
+mod loss_scale;
 
 use std::{collections::BTreeMap, io::Write, sync::Arc};
 
@@ -8,19 +11,22 @@ use adapbridge_shaders::{Quantity, Weight};
 use burn::tensor::Device;
 use safetensors::{
     Dtype, SafeTensors,
-    tensor::{Metadata, TensorInfo},
+    tensor::{Metadata, TensorInfo, TensorView},
 };
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::{Model, ModelError, transformer::Transformer, vocabulary::Vocabulary};
-pub use header::{Header, Makers};
-
-pub use crate::trainer::ValidationHistory;
+pub use counters::Counters;
+pub use header::{Header, Lineage};
+pub use history::ValidationHistory;
+pub(crate) use history::first_on;
+pub use loss_scale::LossScale;
 
 /// Earlier checkpoints by step, as the bytes of their files. A resume state carries those that
 /// `select` may still choose, so that it alone decides how the run ends.
-pub(crate) type Shelf = BTreeMap<u64, Vec<u8>>;
+pub(crate) type KeptCheckpoints = BTreeMap<u64, Vec<u8>>;
 
-fn shelf_name(step: u64) -> String {
+fn kept_name(step: u64) -> String {
     format!("shelf.{step}")
 }
 
@@ -36,13 +42,35 @@ fn broken(reason: impl ToString) -> ModelError {
     ModelError::Checkpoint(reason.to_string())
 }
 
+/// Hashes a model's tensors as a checkpoint holds them. It fails at a NaN or an infinity, so that
+/// none is ever saved.
+async fn hash_tensors(
+    model: &Transformer,
+    quantities: &[Quantity],
+    step: u64,
+) -> Result<Box<Xxh3>, ModelError> {
+    let (mut hasher, mut finite) = (Box::new(Xxh3::new()), true);
+    for &quantity in quantities {
+        let add = |_: &Weight, values: &[f32]| {
+            finite &= values.iter().fold(true, |all, value| all & value.is_finite());
+            hasher.update(bytemuck::cast_slice(values));
+        };
+        model.parameters.read(quantity, add).await?;
+    }
+    if finite { Ok(hasher) } else { Err(ModelError::Diverged { step }) }
+}
+
 /// Streams a checkpoint to `out`, so that no second copy of a large model is ever in memory.
 pub(crate) async fn write(
     out: &mut impl Write,
-    header: &Header,
+    mut header: Header,
     model: &Transformer,
-    shelf: &Shelf,
+    kept: &KeptCheckpoints,
 ) -> Result<(), ModelError> {
+    let mut hasher = hash_tensors(model, header.quantities(), header.counters.step).await?;
+    kept.values().for_each(|bytes| hasher.update(bytes));
+    header.checksum = Some(format!("{:016x}", hasher.digest()));
+
     let mut tensors = Vec::new();
     let mut end = 0;
     for &quantity in header.quantities() {
@@ -55,13 +83,13 @@ pub(crate) async fn write(
             ));
         }
     }
-    for (&step, bytes) in shelf {
+    for (&step, bytes) in kept {
         let data_offsets = (end, end + bytes.len());
         end = data_offsets.1;
         let info = TensorInfo { dtype: Dtype::U8, shape: vec![bytes.len()], data_offsets };
-        tensors.push((shelf_name(step), info));
+        tensors.push((kept_name(step), info));
     }
-    let entry = (header::KEY.to_string(), serde_json::to_string(header).map_err(broken)?);
+    let entry = (header::KEY.to_string(), serde_json::to_string(&header).map_err(broken)?);
     let mut table =
         serde_json::to_vec(&Metadata::new(Some([entry].into()), tensors).map_err(broken)?)
             .map_err(broken)?;
@@ -69,38 +97,42 @@ pub(crate) async fn write(
     out.write_all(&(table.len() as u64).to_le_bytes())?;
     out.write_all(&table)?;
 
-    let (mut written, mut finite) = (Ok(()), true);
+    let mut written = Ok(());
     for &quantity in header.quantities() {
         let write = |_: &Weight, values: &[f32]| {
-            finite &= values.iter().fold(true, |all, value| all & value.is_finite());
             if written.is_ok() {
                 written = out.write_all(bytemuck::cast_slice(values));
             }
         };
         model.parameters.read(quantity, write).await?;
     }
-    if !finite {
-        return Err(ModelError::Diverged { step: header.counters.step });
-    }
     written?;
-    Ok(shelf.values().try_for_each(|bytes| out.write_all(bytes))?)
+    Ok(kept.values().try_for_each(|bytes| out.write_all(bytes))?)
 }
 
 /// A file that has been checked, and whose tensors have not been copied yet.
 pub struct Checkpoint<'a> {
     pub header: Header,
-    /// The file after its table.
-    pub tensor_bytes: &'a [u8],
+    /// A hash of its tensors, which unlike the header hold no times.
+    pub hash: String,
     tensors: SafeTensors<'a>,
 }
 
 impl<'a> Checkpoint<'a> {
-    /// Checks the header and the table of tensors. Their shapes are checked when they are loaded.
+    /// Checks the header and the checksum. The tensors' shapes are checked when they are loaded.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, ModelError> {
         let header = Header::read(bytes)?;
         let tensors = SafeTensors::deserialize(bytes).map_err(broken)?;
         let size: usize = tensors.iter().map(|(_, tensor)| tensor.data().len()).sum();
-        Ok(Self { header, tensor_bytes: &bytes[bytes.len() - size..], tensors })
+        let hash = format!("{:016x}", xxh3_64(&bytes[bytes.len() - size..]));
+        let whole = match &header.checksum {
+            Some(checksum) => *checksum == hash,
+            None => tensors.iter().all(|(name, tensor)| is_plausible(name, &tensor)),
+        };
+        match whole {
+            true => Ok(Self { header, hash, tensors }),
+            false => Err(broken("its weights are damaged, and fail their checksum")),
+        }
     }
 
     /// The model, to decode with.
@@ -115,6 +147,7 @@ impl<'a> Checkpoint<'a> {
         device: &Device,
     ) -> Result<Model, ModelError> {
         let first = all.first().ok_or_else(|| broken("there are no weights to average"))?;
+        all.iter().try_for_each(|checkpoint| checkpoint.header.check_tokenizer(&vocabulary))?;
         let experiment = first.header.experiment.clone();
         let transformer = Transformer::new(&experiment.model, vocabulary.size(), device);
         load(all, &transformer, &[Quantity::Value])?;
@@ -131,8 +164,8 @@ impl<'a> Checkpoint<'a> {
     }
 
     /// The earlier checkpoint of `step`, if this resume state carries it.
-    pub fn shelved(&self, step: u64) -> Option<&'a [u8]> {
-        self.tensors.tensor(&shelf_name(step)).ok().map(|tensor| tensor.data())
+    pub fn kept(&self, step: u64) -> Option<&'a [u8]> {
+        self.tensors.tensor(&kept_name(step)).ok().map(|tensor| tensor.data())
     }
 
     fn values(&self, weight: &Weight, quantity: Quantity) -> Result<&'a [[u8; 4]], ModelError> {
@@ -142,6 +175,15 @@ impl<'a> Checkpoint<'a> {
         let missing = || broken(format!("it has no f32 `{name}` of shape {:?}", weight.shape));
         Ok(tensor.ok_or_else(missing)?.data().as_chunks().0)
     }
+}
+
+/// The check for a file of version 1, which has no checksum. Training leaves no value that is not
+/// finite, and no matrix of weights that is all zeros.
+fn is_plausible(name: &str, tensor: &TensorView) -> bool {
+    let mut values = tensor.data().as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes));
+    let may_be_zero = tensor.shape().len() < 2 || name.starts_with("adam.");
+    tensor.dtype() != Dtype::F32
+        || values.clone().all(f32::is_finite) && (may_be_zero || values.any(|value| value != 0.0))
 }
 
 /// Fills `quantities` with the mean of `all`. Every shape is checked before anything is allocated.

@@ -4,8 +4,6 @@ mod pace;
 mod passes;
 mod ranks;
 mod saving;
-mod scale;
-mod standing;
 mod tally;
 mod update;
 
@@ -19,7 +17,7 @@ use burn::tensor::Device;
 
 use crate::{
     Model, ModelError,
-    checkpoint::{Checkpoint, Makers, Shelf},
+    checkpoint::{Checkpoint, Counters, KeptCheckpoints, Lineage, ValidationHistory, first_on},
     dataset::Dataset,
     plan::Plan,
     sampler::{AnySampler, Registry},
@@ -27,9 +25,6 @@ use crate::{
 };
 pub use pace::Costs;
 pub use ranks::Ranks;
-pub use scale::LossScale;
-pub use standing::ValidationHistory;
-pub use tally::Counters;
 use tally::Tally;
 
 /// A run in training. Call [`Self::step`] until it [is finished](Self::is_finished).
@@ -41,9 +36,9 @@ pub struct Trainer {
     /// The samplers that [`Self::inspect`] can try in place of the run's own.
     pub(crate) registry: Registry,
     tally: Tally,
-    standing: ValidationHistory,
-    makers: Makers,
-    shelf: Shelf,
+    validations: ValidationHistory,
+    lineage: Lineage,
+    kept: KeptCheckpoints,
     /// A finished run's model, where `select` takes other weights than the last.
     selected: Option<Model>,
     /// As in [`Header`](crate::checkpoint::Header), for [`Self::model`].
@@ -73,32 +68,44 @@ impl Trainer {
             trainer.model.transformer.initialise(experiment.seed);
             return Ok(trainer);
         };
+        state.header.check_tokenizer(&trainer.model.vocabulary)?;
         state.load(&trainer.model.transformer)?;
         let header = state.header.clone();
         trainer.tally = Tally::new(header.counters);
-        trainer.standing = header.standing.counting_after(trainer.counts_after());
-        (trainer.makers, trainer.weights_of) = (header.makers, header.weights_of);
-        let candidates = trainer.standing.candidates(experiment.training.select).into_iter();
-        trainer.shelf =
-            candidates.filter_map(|step| Some((step, state.shelved(step)?.to_vec()))).collect();
-        trainer.settle()?;
+        trainer.validations = header.validations.counting_after(trainer.counts_after());
+        (trainer.lineage, trainer.weights_of) = (header.lineage, header.weights_of);
+        let candidates = trainer.validations.candidates(experiment.training.select).into_iter();
+        trainer.kept =
+            candidates.filter_map(|step| Some((step, state.kept(step)?.to_vec()))).collect();
+        trainer.select_weights()?;
         Ok(trainer)
     }
 
-    /// Starts a run from another's weights, which `hash` names. The clock, the learning rate and
+    /// Starts a run from another's weights. The clock, the learning rate and
     /// Adam's moments begin afresh. `dataset` must use that run's vocabulary.
     pub fn fork(
         experiment: &Experiment,
         dataset: Arc<Dataset>,
         registry: &Registry,
-        (parent, hash): (&Checkpoint, &str),
+        parent: &Checkpoint,
         device: &Device,
         now: fn() -> f64,
     ) -> Result<Self, ModelError> {
         let mut trainer = Self::empty(experiment, dataset, registry, device, now)?;
+        parent.header.check_tokenizer(&trainer.model.vocabulary)?;
         parent.load_weights(&trainer.model.transformer)?;
-        trainer.makers.forked_from = Some(hash.into());
+        trainer.lineage.forked_from = Some(parent.hash.clone());
         Ok(trainer)
+    }
+
+    /// Goes on as a run of `experiment`, which must have the same [start](Experiment::start_key).
+    /// That is exact up to [`Self::shared_steps`].
+    pub fn continue_as(&mut self, experiment: &Experiment) -> Result<(), ModelError> {
+        self.sampler = self.registry.build(&experiment.sampler)?;
+        (self.model.experiment, self.selected) = (experiment.clone(), None);
+        self.weights_of.clear();
+        self.validations = self.validations.clone().counting_after(self.counts_after());
+        self.select_weights()
     }
 
     /// At step 0, with no weights yet.
@@ -121,16 +128,16 @@ impl Trainer {
             },
             dataset,
             tally: Tally::new(Counters::default()),
-            standing: ValidationHistory::default(),
-            makers: Makers::default(),
-            shelf: Shelf::new(),
+            validations: ValidationHistory::default(),
+            lineage: Lineage::default(),
+            kept: KeptCheckpoints::new(),
             selected: None,
             weights_of: Vec::new(),
             most_rows: None,
             ranks: None,
             now,
         };
-        trainer.standing = ValidationHistory::default().counting_after(trainer.counts_after());
+        trainer.validations = ValidationHistory::default().counting_after(trainer.counts_after());
         Ok(trainer)
     }
 
@@ -171,6 +178,11 @@ impl Trainer {
         self.tally.counters.skipped
     }
 
+    /// The time that the updates took, as of the last read.
+    pub fn seconds(&self) -> f64 {
+        self.tally.counters.seconds
+    }
+
     /// Updates in the whole run.
     pub fn steps(&self) -> u64 {
         self.plan.steps
@@ -178,7 +190,7 @@ impl Trainer {
 
     /// Whether it has made every update, or `patience` has stopped it.
     pub fn is_finished(&self) -> bool {
-        self.step_count() >= self.steps() || self.standing.stopped_early
+        self.step_count() >= self.steps() || self.validations.stopped_early
     }
 
     /// The first updates, in which every sampler is teacher forcing.
@@ -192,7 +204,7 @@ impl Trainer {
         match training.best_from {
             BestFrom::Start => 0,
             BestFrom::Sampler => {
-                standing::first_on(clock.window(self.steps()), |step| self.levels(step).alpha)
+                first_on(clock.window(self.steps()), |step| self.levels(step).alpha)
             }
         }
     }
@@ -212,7 +224,7 @@ impl Trainer {
             || self.traces(step)
             || step.is_multiple_of(training.log_every);
         let (ranks, mut events) = (self.ranks.as_deref(), Vec::new());
-        self.makers.ranks = ranks.map(|ranks| ranks.count() as u32);
+        self.lineage.ranks = ranks.map(|ranks| ranks.count() as u32);
         // Ranks read at every step, so that one of them can save without the others.
         if reports || ranks.is_some() {
             events = self.tally.read(&self.model.vocabulary, ranks).await?;
@@ -225,9 +237,9 @@ impl Trainer {
         if validates {
             let ppl = self.validate().await?;
             events.push(Event::Validation { step, ppl: self.finite(ppl)? });
-            self.standing.note(step, ppl, &self.model.experiment.training);
-            self.shelve().await?;
-            self.settle()?;
+            self.validations.note(step, ppl, &self.model.experiment.training);
+            self.keep_candidates().await?;
+            self.select_weights()?;
             let scores = self.model.grammar_scores().await?;
             events.extend(scores.map(|scores| Event::Grammar { step, scores }));
         }

@@ -1,6 +1,6 @@
 //! How long a run will take, from a little work that is thrown away.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use adapbridge_lab::experiment::Experiment;
 use burn::tensor::Device;
@@ -13,10 +13,11 @@ use crate::{
     sampler::Registry,
 };
 
-/// A rehearsal costs a run of this many updates about 1%. A shorter run goes without,
-const MANY_STEPS: u64 = 500;
-/// unless it has this many test contexts to decode.
-const MANY_CONTEXTS: usize = 2000;
+/// A larger update is timed at this many target tokens.
+const TIMED_TOKENS: usize = 1024;
+/// The first updates compile shaders, or wait for a browser to optimise the kernels. So each kind
+/// is timed at least twice, and up to this often while that takes under a second.
+const ROUNDS: usize = 6;
 /// A split is timed on one context in this many, and on no fewer than this many.
 const SAMPLED: usize = 50;
 
@@ -32,6 +33,22 @@ pub struct Costs {
     pub scoring: f64,
 }
 
+impl Costs {
+    /// Seconds for the updates `part` of a run of `steps`, with their validations, and with the
+    /// final scoring if they end the run.
+    pub fn of(&self, experiment: &Experiment, steps: u64, part: Range<u64>) -> f64 {
+        let updates = part.end.saturating_sub(part.start) as f64;
+        let window = experiment.clock.window(steps);
+        let mixed = part.end.min(window.end).saturating_sub(part.start.max(window.start)) as f64;
+        let validated = |step| experiment.training.validations_by(step, steps);
+        let validations = validated(part.end).saturating_sub(validated(part.start)) as f64;
+        self.plain * (updates - mixed)
+            + self.mixing * mixed
+            + self.validation * validations
+            + self.scoring * f64::from(!part.is_empty() && part.end == steps)
+    }
+}
+
 /// Evenly spaced contexts, and how many each stands for.
 fn sample(split: &[Encoded]) -> (Vec<Encoded>, f64) {
     let stride = (split.len() / SAMPLED).clamp(1, SAMPLED);
@@ -44,30 +61,33 @@ impl Trainer {
         Plan::new(&dataset.train, experiment).steps
     }
 
-    /// `None` for a run so short that this would slow it.
+    /// Times a few updates, and a sample of the validation and the test set.
     pub async fn rehearse(
         experiment: &Experiment,
         dataset: Arc<Dataset>,
         registry: &Registry,
         device: &Device,
         now: fn() -> f64,
-    ) -> Result<Option<Costs>, ModelError> {
-        let mut trainer = Self::empty(experiment, dataset.clone(), registry, device, now)?;
-        let (clock, steps) = (experiment.clock, trainer.steps());
-        if steps < MANY_STEPS && dataset.test.encoded.len() < MANY_CONTEXTS {
-            return Ok(None);
-        }
+    ) -> Result<Costs, ModelError> {
+        let mut light = experiment.clone();
+        let training = &mut light.training;
+        let tokens = training.batch_tokens * training.accumulation;
+        (training.batch_tokens, training.accumulation) = (tokens.min(TIMED_TOKENS), 1);
+        // A rate that diverges is for the run itself to report.
+        (training.learning_rate, training.trace_every) = (training.learning_rate.min(1e-3), 0);
+        let larger = tokens as f64 / training.batch_tokens as f64;
+        let mut trainer = Self::empty(&light, dataset.clone(), registry, device, now)?;
+        let (clock, steps, began) = (experiment.clock, trainer.steps(), now());
         trainer.model.transformer.initialise(experiment.seed);
         let window = clock.window(steps);
         let middle = clock.time(window.start.midpoint(window.end), steps);
-        // The better of two, since a first update also compiles and allocates.
         let [mut plain, mut mixing] = [f64::INFINITY; 2];
-        for _ in 0..2 {
+        for _ in (0..ROUNDS).take_while(|&round| round < 2 || now() - began < 1.0) {
             for (least, time) in [(&mut plain, None), (&mut mixing, middle)] {
                 let started = now();
                 trainer.update(time).await?;
                 trainer.tally.read(&trainer.model.vocabulary, None).await?;
-                *least = least.min(now() - started);
+                *least = least.min(larger * (now() - started));
             }
         }
 
@@ -86,6 +106,6 @@ impl Trainer {
         let started = now();
         model.perplexity(&test).await?;
         model.generate(&contexts, 1, 0).await?;
-        Ok(Some(Costs { plain, mixing, validation, scoring: weight * (now() - started) }))
+        Ok(Costs { plain, mixing, validation, scoring: weight * (now() - started) })
     }
 }

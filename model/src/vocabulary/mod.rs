@@ -7,16 +7,18 @@ mod encoder;
 mod join;
 mod learn;
 mod pieces;
-mod saved;
+mod unknown;
 
 use adapbridge_lab::{corpus::normalise, experiment::Experiment};
 use adapbridge_shaders::token::{FIRST_WORD, UNKNOWN};
 use tokenizers::{Model, Tokenizer};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::ModelError;
 pub(crate) use encoder::Encoder;
 use join::Spacing;
 use pieces::Splitter;
+pub use unknown::UnknownShare;
 
 /// The special tokens, by id. Each holds a space, so no text can ever be read as one.
 const SPECIAL: [&str; FIRST_WORD as usize] =
@@ -51,7 +53,7 @@ impl Vocabulary {
 
     /// Reads a `tokenizer.json`.
     pub fn from_json(json: &[u8], experiment: &Experiment) -> Result<Self, ModelError> {
-        Self::new(saved::read(json, experiment.data.tokenizer)?, experiment)
+        Self::new(Tokenizer::from_bytes(json)?, experiment)
     }
 
     fn new(tokenizer: Tokenizer, experiment: &Experiment) -> Result<Self, ModelError> {
@@ -59,8 +61,8 @@ impl Vocabulary {
         let pieces: Option<Vec<String>> = ids.map(|id| tokenizer.id_to_token(id)).collect();
         let pieces = pieces.filter(|pieces| pieces.iter().take(SPECIAL.len()).eq(&SPECIAL));
         let splitter = tokenizer.get_pre_tokenizer().and_then(Splitter::new);
-        let (pieces, splitter) =
-            (pieces.zip(splitter)).ok_or_else(|| ModelError::Tokenizer(saved::FOREIGN.into()))?;
+        let (pieces, splitter) = (pieces.zip(splitter))
+            .ok_or_else(|| ModelError::Tokenizer("it is not one of AdapBridge's".into()))?;
         Ok(Self {
             tokenizer,
             splitter,
@@ -73,6 +75,12 @@ impl Vocabulary {
     /// The text of `tokenizer.json`.
     pub fn to_json(&self) -> Result<String, ModelError> {
         Ok(self.tokenizer.to_string(false)?)
+    }
+
+    /// A hash of every token and its id, by which weights name their tokeniser. Checkpoints store
+    /// it: never change it.
+    pub fn hash(&self) -> String {
+        format!("{:016x}", xxh3_64(self.pieces.join("\n").as_bytes()))
     }
 
     /// The number of tokens, special ones included.

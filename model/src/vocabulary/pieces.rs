@@ -24,7 +24,7 @@ pub fn metaspace() -> Metaspace {
 }
 
 /// The step that makes a piece of each match.
-pub fn isolate(pattern: String) -> Result<PreTokenizerWrapper> {
+fn isolate(pattern: String) -> Result<PreTokenizerWrapper> {
     Ok(Split::new(SplitPattern::Regex(pattern), SplitDelimiterBehavior::Isolated, false)?.into())
 }
 

@@ -14,7 +14,7 @@ fn a_long_context_loses_its_oldest_turns_first() {
             assert_eq!(dataset.vocabulary.decode(&dialogue.context), expected);
         }
         assert_eq!(dataset.to_string().contains("oldest turns"), max_length < 8);
-        assert_eq!(dataset.test.text[0].context, "a b c d e f g h");
+        assert_eq!(dataset.test.text[0].context, expected);
     }
 }
 

@@ -158,7 +158,7 @@ fn no_decoder_generates_a_special_token_though_a_sampler_may_predict_the_unknown
 fn a_context_to_reply_to_loses_its_oldest_turns_as_a_test_context_does() {
     let context = turns::join(&["a b c", "d e", "f g h"]);
     let pairs = vec![(context.clone(), "yes".into())];
-    let run = Run::new(&experiment("teacher", "max_length=7"), &pairs, None, &Device::flex());
+    let run = TestRun::new(&experiment("teacher", "max_length=7"), &pairs, None, &Device::flex());
     let model = run.trainer.model();
     let (read, cut) = model.read(&[&context, ""]).unwrap();
     assert_eq!((model.vocabulary.decode(&read[0]), read[1].len(), cut), ("d e f g h".into(), 0, 0));

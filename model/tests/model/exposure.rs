@@ -26,7 +26,7 @@ fn on_grammar(settings: &str, device: &Device) -> Trainer {
     }
     let dataset = Arc::new(Dataset::new(grammar::splits(&source).unwrap(), &experiment).unwrap());
     let trainer = Trainer::new(&experiment, dataset, &registry, None, device, || 0.0).unwrap();
-    Run { trainer, records: Vec::new() }.until(u64::MAX).trainer
+    TestRun { trainer, records: Vec::new() }.until(u64::MAX).trainer
 }
 
 /// The next token's log-probabilities after each prefix of `words`.
@@ -67,7 +67,7 @@ fn to_array(scores: GrammarScores) -> [f64; 5] {
 
 #[test]
 fn accuracy_by_position_is_that_of_slow_decoding() {
-    let run = Run::of("teacher", "steps=40");
+    let run = TestRun::of("teacher", "steps=40");
     let (model, test) = (run.trainer.model(), &run.trainer.dataset().test);
     let mut hits = vec![[vec![], vec![]]; 6];
     for dialogue in &test.encoded {
@@ -150,7 +150,7 @@ fn a_grammars_scores_are_those_of_their_definitions() {
 
 #[test]
 fn sampled_continuations_follow_the_models_distribution() {
-    let run = Run::of("teacher", "steps=15");
+    let run = TestRun::of("teacher", "steps=15");
     let (model, dialogue) = (run.trainer.model(), &run.trainer.dataset().test.encoded[0]);
     let start = (&dialogue.context[..], &dialogue.replies[0][..1]);
     let keys: Vec<Key> = (0..4000).map(|draw| Key::new(1, Purpose::Exposure).with(draw)).collect();

@@ -30,13 +30,13 @@ impl Sampler for Poison {
     }
 }
 
-fn poisoned(settings: &str, state: Option<&[u8]>, device: &Device) -> Run {
+fn poisoned(settings: &str, state: Option<&[u8]>, device: &Device) -> TestRun {
     let registry = Registry::standard().with::<Poison>();
     let experiment = experiment_in(&registry, "poison", settings);
     let (dataset, state) = (dataset(&dialogue(), &experiment), state.map(Checkpoint::parse));
     let state = state.transpose().unwrap();
     let trainer = Trainer::new(&experiment, dataset, &registry, state.as_ref(), device, || 0.0);
-    Run { trainer: trainer.unwrap(), records: Vec::new() }
+    TestRun { trainer: trainer.unwrap(), records: Vec::new() }
 }
 
 #[test]
@@ -87,14 +87,14 @@ fn ten_bad_updates_in_a_row_end_the_run_even_across_a_resume() {
 fn counters_go_on_past_32_bits() {
     let (experiment, cpu) =
         (experiment("adapbridge", "steps=9000000000 log_every=1"), Device::flex());
-    let state = Run::new(&experiment, &dialogue(), None, &cpu).until(1).state();
+    let state = TestRun::new(&experiment, &dialogue(), None, &cpu).until(1).state();
     let far = u64::from(u32::MAX);
     let state = with_header(&state, |text| {
         text.replace(r#"\"step\":1,"#, &format!(r#"\"step\":{far},"#))
             .replace(r#"\"tokens\":"#, &format!(r#"\"tokens\":{far}"#))
     });
 
-    let mut run = Run::new(&experiment, &dialogue(), Some(&state), &cpu).until(far + 2);
+    let mut run = TestRun::new(&experiment, &dialogue(), Some(&state), &cpu).until(far + 2);
     let counters = Checkpoint::parse(&run.state()).unwrap().header.counters;
     assert!(counters.step == far + 2 && counters.tokens > far && counters.skipped == 0);
     assert!(run.progress().len() == 2 && run.progress().iter().all(|it| it.loss < 10.0));
@@ -103,7 +103,7 @@ fn counters_go_on_past_32_bits() {
 #[test]
 fn cutting_the_gpus_work_into_short_submissions_changes_no_bit() {
     let experiment = experiment("adapbridge", "steps=2 start=0 alpha=1 beta=0.3 batch_tokens=128");
-    let run = || Run::new(&experiment, &dialogue(), None, &gpu()).until(2).weight_bits();
+    let run = || TestRun::new(&experiment, &dialogue(), None, &gpu()).until(2).weight_bits();
     let whole = run();
     adapbridge_model::device::limit_submissions(&gpu(), 1 << 16);
     assert_eq!(run(), whole);

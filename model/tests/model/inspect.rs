@@ -14,19 +14,21 @@ use adapbridge_model::{
 use adapbridge_shaders::Quantity;
 use serde::{Deserialize, Serialize};
 
-use crate::rig::{Run, block_on, dataset, dialogue, encoded, experiment, gpu, log_probabilities};
+use crate::rig::{
+    TestRun, block_on, dataset, dialogue, encoded, experiment, gpu, log_probabilities,
+};
 
 const MIXING: &str = "steps=30 start=0 trace_every=1 dropout=0.3";
 
-fn begun(sampler: &str, settings: &str, device: &Device, steps: u64) -> Run {
-    Run::new(&experiment(sampler, settings), &dialogue(), None, device).until(steps)
+fn begun(sampler: &str, settings: &str, device: &Device, steps: u64) -> TestRun {
+    TestRun::new(&experiment(sampler, settings), &dialogue(), None, device).until(steps)
 }
 
-fn inspect(run: &mut Run, pair: PairChoice, sampler: Option<SamplerOverride>) -> Inspection {
+fn inspect(run: &mut TestRun, pair: PairChoice, sampler: Option<SamplerOverride>) -> Inspection {
     block_on(run.trainer.inspect(&pair, sampler.as_ref())).unwrap()
 }
 
-fn ask(run: &mut Run, question: Question) -> Answer {
+fn ask(run: &mut TestRun, question: Question) -> Answer {
     block_on(run.trainer.answer(&question)).unwrap()
 }
 
@@ -39,12 +41,12 @@ fn typed(reply: &str) -> PairChoice {
     PairChoice::Typed { context: "cat red 0".into(), reply: reply.into() }
 }
 
-fn ids(run: &Run, text: &str) -> Vec<u32> {
+fn ids(run: &TestRun, text: &str) -> Vec<u32> {
     run.trainer.model().vocabulary.encode(&[text]).unwrap().concat()
 }
 
 /// From the embedding itself, in f64.
-fn cosines(run: &Run) -> impl Fn(u32, u32) -> f64 + use<> {
+fn cosines(run: &TestRun) -> impl Fn(u32, u32) -> f64 + use<> {
     let model = &run.trainer.model().transformer;
     let table = block_on(token::read_floats(model.embedding.tensor::<2>(Quantity::Value))).unwrap();
     let rows: Vec<Vec<f32>> = table.chunks(model.shape.width).map(Vec::from).collect();
@@ -225,7 +227,8 @@ fn each_sampler_says_where_its_candidates_came_from_and_whether_it_compared_them
 fn a_candidate_s_best_cosine_is_over_the_words_that_it_was_compared_with() {
     let mut run = begun("teacher", "steps=30", &Device::flex(), 10);
     let gold = ids(&run, LONG_REPLY);
-    let scopes: [(_, _, fn(usize, usize) -> _); 4] = [
+    type Compared = fn(usize, usize) -> std::ops::Range<usize>;
+    let scopes: [(_, _, Compared); 4] = [
         ("adapbridge", "alpha=1 noise=3", |_, length| 0..length),
         ("adapbridge", "alpha=1 noise=3 scope=prefix", |at, _| 0..at + 1),
         ("adapbridge", "alpha=1 noise=3 scope=aligned", |at, _| at..at + 1),
@@ -302,7 +305,7 @@ fn a_step_before_the_sampler_starts_says_when_it_will() {
 
 #[test]
 fn a_finished_run_answers_with_the_weights_that_were_scored() {
-    let mut run = Run::of("teacher", "steps=40 validations=4 select=average");
+    let mut run = TestRun::of("teacher", "steps=40 validations=4 select=average");
     let shown = inspect(&mut run, typed("the cat"), None);
     let pair = encoded(&ids(&run, "cat red 0"), &[&ids(&run, "the cat")]);
     let logs = log_probabilities(&run.trainer.model().transformer, &[pair]);
@@ -338,7 +341,7 @@ fn a_sampler_from_another_crate_is_described_by_what_it_asked_of_the_model() {
         (Registry::standard().with::<Silent>(), experiment("teacher", "steps=9"));
     let data = dataset(&dialogue(), &experiment);
     let trainer = Trainer::new(&experiment, data, &registry, None, &Device::flex(), || 0.0);
-    let mut run = Run { trainer: trainer.unwrap(), records: Vec::new() }.until(5);
+    let mut run = TestRun { trainer: trainer.unwrap(), records: Vec::new() }.until(5);
 
     let shown = inspect(&mut run, typed(LONG_REPLY), Some(tried("silent", "")));
     let test = shown.similarity_test.as_ref().unwrap();

@@ -50,7 +50,7 @@ pub struct Ending {
     validations: Vec<f64>,
 }
 
-fn ending(run: Run) -> Ending {
+fn ending(run: TestRun) -> Ending {
     let run = run.until(u64::MAX);
     let validations = run.records.iter().filter_map(|record| match record.event {
         Event::Validation { ppl, .. } => Some(ppl),
@@ -64,7 +64,7 @@ fn ending(run: Run) -> Ending {
 }
 
 /// Trains `count` ranks, and asserts that they all end with the same bits.
-pub fn together(count: usize, start: impl Fn() -> Run + Sync) -> Ending {
+pub fn together(count: usize, start: impl Fn() -> TestRun + Sync) -> Ending {
     let shared = Arc::new((Barrier::new(count), (0..count).map(|_| Mutex::default()).collect()));
     let mut endings: Vec<Ending> = thread::scope(|scope| {
         let train = |rank| {
@@ -105,7 +105,7 @@ fn three_ranks_give_one_ranks_model_under_every_sampler() {
     for sampler in Registry::standard().samplers() {
         let experiment =
             experiment(&sampler.defaults.name, &format!("epochs=1 accumulation=2 {EVERY_STEP}"));
-        let start = || Run::new(&experiment, &dialogue(), None, &Device::flex());
+        let start = || TestRun::new(&experiment, &dialogue(), None, &Device::flex());
         assert_alike(&together(3, start), &ending(start()));
     }
 }
@@ -114,21 +114,21 @@ fn three_ranks_give_one_ranks_model_under_every_sampler() {
 fn ranks_that_get_nothing_of_an_update_still_take_part() {
     let experiment =
         experiment("adapbridge", &format!("steps=9 alpha=1 batch_tokens=10 {EVERY_STEP}"));
-    let start = || Run::new(&experiment, &dialogue()[..3].to_vec(), None, &Device::flex());
+    let start = || TestRun::new(&experiment, &dialogue()[..3].to_vec(), None, &Device::flex());
     assert_alike(&together(5, start), &ending(start()));
 }
 
 #[test]
 fn a_gpus_gradient_goes_to_the_host_and_back() {
     let experiment = experiment("teacher", &format!("steps=3 {EVERY_STEP}"));
-    let on = |device: &Device| Run::new(&experiment, &dialogue(), None, device);
+    let on = |device: &Device| TestRun::new(&experiment, &dialogue(), None, device);
     assert_alike(&together(2, || on(&gpu())), &ending(on(&Device::flex())));
 }
 
 #[test]
 fn passes_that_part_a_contexts_replies_make_the_same_update() {
     let experiment = experiment("adapbridge", &format!("steps=4 alpha=0.5 beta=0.3 {EVERY_STEP}"));
-    let start = || Run::new(&experiment, &dialogue(), None, &Device::flex());
+    let start = || TestRun::new(&experiment, &dialogue(), None, &Device::flex());
     for rows in [1, 7, 20] {
         let mut split = start();
         split.trainer.limit_rows(rows);

@@ -73,12 +73,12 @@ pub fn with_header(state: &[u8], edit: impl Fn(&str) -> String) -> Vec<u8> {
     [&(table.len() as u64).to_le_bytes()[..], table.as_bytes(), tensors].concat()
 }
 
-pub struct Run {
+pub struct TestRun {
     pub trainer: Trainer,
     pub records: Vec<Record>,
 }
 
-impl Run {
+impl TestRun {
     pub fn new(
         experiment: &Experiment,
         pairs: &Pairs,

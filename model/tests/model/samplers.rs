@@ -11,11 +11,11 @@ use crate::rig::*;
 
 #[test]
 fn with_alpha_zero_adapbridge_is_teacher_forcing_bit_for_bit() {
-    let teacher = Run::of("teacher", "steps=12 start=0");
-    let adapbridge = |alpha| Run::of("adapbridge", &format!("steps=12 start=0 alpha={alpha}"));
+    let teacher = TestRun::of("teacher", "steps=12 start=0");
+    let adapbridge = |alpha| TestRun::of("adapbridge", &format!("steps=12 start=0 alpha={alpha}"));
     assert_eq!(adapbridge(0).weight_bits(), teacher.weight_bits());
     // AdapBridge reports its β even while no coin comes up.
-    let course = |run: &Run| {
+    let course = |run: &TestRun| {
         run.progress().iter().map(|it| (it.step, it.loss, it.tokens, it.rates)).collect::<Vec<_>>()
     };
     assert_eq!(course(&adapbridge(0)), course(&teacher));
@@ -24,17 +24,17 @@ fn with_alpha_zero_adapbridge_is_teacher_forcing_bit_for_bit() {
 
 #[test]
 fn a_first_pass_that_changes_no_word_changes_no_weight() {
-    let aligned = Run::of("adapbridge", "steps=40 start=0 alpha=1 beta=1 scope=aligned");
+    let aligned = TestRun::of("adapbridge", "steps=40 start=0 alpha=1 beta=1 scope=aligned");
     let rates = aligned.progress().last().unwrap().rates;
     assert!(rates.accepted > 10.0 && rates.changed == 0.0);
-    assert_eq!(aligned.weight_bits(), Run::of("teacher", "steps=40").weight_bits());
+    assert_eq!(aligned.weight_bits(), TestRun::of("teacher", "steps=40").weight_bits());
 }
 
 /// P(second word = first) after training on two equally likely replies of two words.
 fn chance_of_a_repeat(replies: [&str; 2], sampler: &str, settings: &str) -> f32 {
     let pairs: Pairs = (0..128).map(|n| ("say".into(), replies[n % 2].into())).collect();
     let common = "steps=500 start=0 dropout=0 label_smoothing=0 batch_tokens=384 replies_together=64 learning_rate=0.003";
-    let run = Run::new(
+    let run = TestRun::new(
         &experiment(sampler, &format!("{common} {settings}")),
         &pairs,
         None,
@@ -80,7 +80,7 @@ fn the_rates_count_what_the_trace_shows() {
         let own =
             if sampler == "adapbridge" { "alpha=0.6 beta=0.2" } else { "schedule=constant p=0.7" };
         // Each epoch has 60 replies of five words and 60 of two.
-        let run = Run::of(sampler, &format!("epochs=4 start=0 trace_every=1 {own}"));
+        let run = TestRun::of(sampler, &format!("epochs=4 start=0 trace_every=1 {own}"));
         let (mut accepted, mut changed, mut new) = (0.0, 0.0, 0.0);
         for sentence in run.traced() {
             for token in sentence.iter().filter(|token| token.accepted) {
@@ -113,7 +113,7 @@ fn a_trained_models_predictions_line_up_with_the_gold_words() {
         let experiment =
             experiment(sampler, "steps=300 start=0.95 trace_every=1 schedule=constant p=0");
         let tokens =
-            Run::new(&experiment, &pairs, None, &Device::flex()).until(300).traced().concat();
+            TestRun::new(&experiment, &pairs, None, &Device::flex()).until(300).traced().concat();
         let right = tokens.iter().filter(|token| token.accepted && !token.changed).count();
         assert!(
             tokens.len() > 500 && right * 100 > tokens.len() * 95,
@@ -125,7 +125,7 @@ fn a_trained_models_predictions_line_up_with_the_gold_words() {
 
 #[test]
 fn samplers_mix_only_between_start_and_stop() {
-    let run = Run::of("adapbridge", "steps=20 start=0.25 stop=0.5 alpha=1 trace_every=1");
+    let run = TestRun::of("adapbridge", "steps=20 start=0.25 stop=0.5 alpha=1 trace_every=1");
     let traced = run.records.iter().filter_map(|record| match record.event {
         adapbridge_lab::event::Event::Trace { step, .. } => Some(step),
         _ => None,
@@ -144,7 +144,7 @@ fn every_sampler_mixes_the_same_ids_on_the_cpu_and_on_wgpu() {
     for (sampler, own) in adapbridge.into_iter().chain(oracles).chain([slips]) {
         let experiment = experiment(sampler, &format!("{common} {own}"));
         let [on_cpu, on_gpu] = [Device::flex(), gpu()]
-            .map(|device| Run::new(&experiment, &dialogue(), None, &device).until(4));
+            .map(|device| TestRun::new(&experiment, &dialogue(), None, &device).until(4));
         on_gpu.assert_like(&on_cpu);
         let tokens = on_gpu.traced().concat();
         assert!(
@@ -182,13 +182,13 @@ fn another_crate_can_register_a_sampler() {
         &Device::flex(),
         || 0.0,
     );
-    let run = Run { trainer: trainer.unwrap(), records: Vec::new() }.until(1);
-    assert_eq!(run.progress()[0].loss, 0.5 * Run::of("teacher", "steps=1").progress()[0].loss);
+    let run = TestRun { trainer: trainer.unwrap(), records: Vec::new() }.until(1);
+    assert_eq!(run.progress()[0].loss, 0.5 * TestRun::of("teacher", "steps=1").progress()[0].loss);
 }
 
 #[test]
 fn noise_feeds_its_share_of_words_each_as_often_as_another() {
-    let run = Run::of("noise", "epochs=20 start=0 trace_every=1 share=0.25");
+    let run = TestRun::of("noise", "epochs=20 start=0 trace_every=1 share=0.25");
     let tokens = run.traced().concat();
     let mut counts = vec![0.0; run.trainer.model().vocabulary.size()];
     let fed = tokens.iter().filter(|token| token.accepted);
@@ -201,6 +201,6 @@ fn noise_feeds_its_share_of_words_each_as_often_as_another() {
         words.iter().all(|count| (count - expected).abs() < 4.0 * expected.sqrt()),
         "{words:?}"
     );
-    let never = Run::of("noise", "steps=12 start=0 share=0");
-    assert_eq!(never.weight_bits(), Run::of("teacher", "steps=12 start=0").weight_bits());
+    let never = TestRun::of("noise", "steps=12 start=0 share=0");
+    assert_eq!(never.weight_bits(), TestRun::of("teacher", "steps=12 start=0").weight_bits());
 }

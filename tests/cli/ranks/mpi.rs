@@ -10,7 +10,9 @@ use crate::{mock, rig::*};
 
 /// Adam's usual epsilon would turn the rounding of a gradient near 0 into a whole step.
 fn train(flags: &str) -> String {
-    format!("train {SMALL} --set start=0 --set adam_epsilon=0.001 --set batch_tokens=50 {flags}")
+    format!(
+        "train {SMALL} --sampler adapbridge --set start=0 --set adam_epsilon=0.001 --set batch_tokens=50 {flags}"
+    )
 }
 
 #[track_caller]

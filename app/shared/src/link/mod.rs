@@ -4,14 +4,15 @@
 
 mod plan;
 mod setup;
+mod version_1;
 
 use adapbridge_lab::experiment::ExperimentError;
 
-pub use plan::{PlanError, memory_needed};
+pub use plan::{Plan, PlanError, memory_needed};
 pub use setup::{DEVICES, OWN, Setup};
 
-/// The version of the keys, written as `v`. A link without it is of version 1.
-pub const FORMAT: u32 = 1;
+/// The latest version of the keys, written as `v`. A link without one has today's defaults.
+pub const FORMAT: u32 = 2;
 /// The most bytes of a pasted corpus that a link holds. Escaping may triple them.
 pub const LONGEST_CORPUS: usize = 8000;
 /// A view's other keys carry its name, as in `learn.alpha`, since bare ones are settings.
@@ -51,7 +52,7 @@ impl View {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("this link is of version {0}, and this release reads version {FORMAT}")]
+#[error("this link is of version {0}, and this release reads versions up to {FORMAT}")]
 pub struct LaterLink(pub String);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -85,10 +86,13 @@ impl Link {
 
     /// Adds the keys of a query.
     pub fn extend(&mut self, query: &str) -> Result<(), LaterLink> {
+        let mut is_version_1 = false;
         for (key, value) in decode(query) {
             let given = |text: String| Some(text).filter(|text| !text.trim().is_empty());
             match &*key {
-                "v" if value.parse() == Ok(FORMAT) => {}
+                "v" if matches!(value.parse(), Ok(1..=FORMAT)) => {
+                    is_version_1 = value.parse() == Ok(1)
+                }
                 "v" => return Err(LaterLink(value)),
                 "question" => self.question = given(value),
                 "corpus" => self.corpus = given(value),
@@ -98,6 +102,9 @@ impl Link {
                     None => self.experiment.push((key, value)),
                 },
             }
+        }
+        if is_version_1 {
+            self.experiment = self.under_version_1();
         }
         Ok(())
     }
@@ -140,10 +147,12 @@ impl Link {
         let hide = (!self.hide.is_empty()).then(|| self.hide.join(","));
         let texts = [("hide", &hide), ("question", &self.question), ("corpus", &self.corpus)];
         pairs.extend(texts.into_iter().filter_map(|(key, text)| Some((key.into(), text.clone()?))));
+        // A link that means the same in version 1 says so, and then also opens in release 0.2.0.
+        let version = if self.under_version_1() == self.experiment { 1 } else { FORMAT };
         match pairs.is_empty() {
             true => format!("#/{view}"),
             // The version comes last, so that a mail program cuts no closing full stop off the link.
-            false => format!("#/{view}?{}&v={FORMAT}", encode(&pairs)),
+            false => format!("#/{view}?{}&v={version}", encode(&pairs)),
         }
     }
 }

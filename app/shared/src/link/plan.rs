@@ -1,11 +1,11 @@
 //! The runs that a setup describes. Only the worker calls this, which keeps TOML out of the page.
 
-use super::{OWN, Setup};
-use crate::protocol::{Position, RunFile};
 use adapbridge_lab::experiment::{
-    Experiment, ExperimentError, Model, Named, Preset, SamplerInfo, Variant, parse_assignment,
-    parse_value,
+    Experiment, ExperimentError, Model, Named, Role, SamplerInfo, Setting, Value, Variant,
+    parse_assignment, parse_value,
 };
+
+use super::{OWN, Setup};
 
 const TRACES_IN_A_RUN: u64 = 20;
 const MOST_SEEDS: u32 = 100;
@@ -22,55 +22,26 @@ pub enum PlanError {
     NoCorpus,
 }
 
+/// What a setup asks the engine for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Plan {
+    pub data: Vec<String>,
+    /// In the registry's order, so that teacher forcing is the baseline whenever it is chosen.
+    pub variants: Vec<Variant>,
+    pub assignments: Vec<(String, Value)>,
+    pub seeds: u32,
+}
+
 impl Setup {
-    /// The runs, seed by seed. `own` names the visitor's files.
-    pub fn plan(
-        &self,
-        registered: &[SamplerInfo],
-        own: &[String],
-    ) -> Result<Vec<RunFile>, PlanError> {
+    /// `own` names the visitor's files.
+    pub fn plan(&self, registered: &[SamplerInfo], own: &[String]) -> Result<Plan, PlanError> {
         let data = if self.data == OWN { own.to_vec() } else { vec![self.data.clone()] };
         if data.is_empty() {
             return Err(PlanError::NoCorpus);
         }
-        let mut first =
-            self.first_seed(&Experiment::new(&data, Some(&self.preset))?, registered)?;
-        let traces_chosen = self.settings().any(|line| line.contains("trace_every"));
-        for RunFile { experiment, .. } in &mut first {
-            let read = &experiment.data;
-            if read.train != data || !read.valid.is_empty() || !read.test.is_empty() {
-                return Err(PlanError::OtherData);
-            }
-            if !traces_chosen {
-                // A length in epochs becomes steps only once the corpus is read.
-                let steps = Some(experiment.training.steps).filter(|&steps| steps > 0);
-                experiment.training.trace_every = steps.unwrap_or(1000).div_ceil(TRACES_IN_A_RUN);
-            }
-        }
-        let seeds = self.seeds.trim().parse().ok().filter(|seeds| (1..=MOST_SEEDS).contains(seeds));
-        let seeds = seeds.ok_or_else(|| ExperimentError::BadSetting {
-            key: "seeds".into(),
-            reason: format!("give a whole number from 1 to {MOST_SEEDS}"),
-        })?;
-        let reseeded = |later: u32| {
-            first.iter().cloned().map(move |mut run| {
-                run.experiment.seed = run.experiment.seed.wrapping_add(later);
-                run
-            })
-        };
-        Ok((0..seeds).flat_map(reseeded).collect())
-    }
-
-    /// In the registry's order, so that teacher forcing is the baseline whenever it is chosen.
-    fn first_seed(
-        &self,
-        start: &Experiment,
-        registered: &[SamplerInfo],
-    ) -> Result<Vec<RunFile>, PlanError> {
-        let mut samplers: Vec<_> = registered.iter().map(|info| info.defaults.clone()).collect();
-        Preset::named(&self.preset)?.tune(&mut samplers);
         let mut variants = Variant::list(&self.samplers.join(","))?;
-        variants.sort_by_key(|variant| samplers.iter().position(|it| it.name == variant.sampler));
+        variants
+            .sort_by_key(|it| registered.iter().position(|info| info.defaults.name == it.sampler));
         if variants.is_empty() {
             return Err(PlanError::NoSampler);
         }
@@ -81,12 +52,41 @@ impl Setup {
         for line in self.settings() {
             assignments.push(parse_assignment(line)?);
         }
-        let run = |Named { name, experiment }| RunFile {
-            name,
-            position: Position { step: 0, steps: experiment.training.steps },
-            experiment,
-        };
-        Ok(start.compared(&samplers, &variants, &assignments)?.runs.into_iter().map(run).collect())
+        let all = assignments.iter().chain(variants.iter().flat_map(|variant| &variant.settings));
+        let mut settings = all.filter_map(|(key, _)| Setting::find(key.rsplit('.').next()?));
+        if settings.any(|setting| setting.role == Role::Files) {
+            return Err(PlanError::OtherData);
+        }
+        let seeds = self.seeds.trim().parse().ok().filter(|seeds| (1..=MOST_SEEDS).contains(seeds));
+        let seeds = seeds.ok_or_else(|| ExperimentError::BadSetting {
+            key: "seeds".into(),
+            reason: format!("give a whole number from 1 to {MOST_SEEDS}"),
+        })?;
+        Ok(Plan { data, variants, assignments, seeds })
+    }
+
+    /// The runs of the first seed, before any default is fitted to the data.
+    pub fn runs(
+        &self,
+        registered: &[SamplerInfo],
+        own: &[String],
+    ) -> Result<Vec<Named>, PlanError> {
+        let Plan { data, variants, assignments, .. } = self.plan(registered, own)?;
+        let samplers: Vec<_> = registered.iter().map(|info| info.defaults.clone()).collect();
+        Ok(Experiment::new(&data, Some(&self.preset))?.compared(
+            &samplers,
+            &variants,
+            &assignments,
+        )?)
+    }
+
+    /// Has a run record the traces that the page shows, unless the visitor has chosen how often.
+    pub fn add_traces(&self, Experiment { training, .. }: &mut Experiment) {
+        if !self.settings().any(|line| line.contains("trace_every")) {
+            // A length in epochs becomes steps only once the corpus is read.
+            let steps = Some(training.steps).filter(|&steps| steps > 0).unwrap_or(1000);
+            training.trace_every = steps.div_ceil(TRACES_IN_A_RUN);
+        }
     }
 }
 

@@ -16,13 +16,13 @@ fn registered() -> Vec<SamplerInfo> {
 }
 
 #[test]
-fn format_1_links_keep_their_meaning_and_their_spelling() {
+fn format_1_links_keep_their_meaning() {
     let stored: Vec<&str> = include_str!("../../../../tests/stored/links-1.txt").lines().collect();
     let links: Vec<Link> = stored.iter().map(|hash| Link::parse(hash).unwrap()).collect();
 
-    let runs = Setup::from_pairs(&links[0].experiment).0.plan(&registered(), &[]).unwrap();
-    assert_eq!([&runs[0].name, &runs[1].name], ["teacher", "adapbridge"]);
-    let Experiment { data, model, training, sampler, seed, .. } = &runs[1].experiment;
+    let first = Setup::from_pairs(&links[0].experiment).0.runs(&registered(), &[]).unwrap();
+    assert_eq!([&first[0].name, &first[1].name], ["teacher", "adapbridge"]);
+    let Experiment { data, model, training, sampler, seed, .. } = &first[1].experiment;
     assert_eq!((&*data.train[0], model.width, training.steps, *seed), ("booking", 64, 200, 1));
     assert_eq!(sampler.describe(), "gamma=0.9 alpha=1");
 
@@ -30,15 +30,32 @@ fn format_1_links_keep_their_meaning_and_their_spelling() {
     assert_eq!(links[1].hide, ["preset", "kept"]);
     assert!(links[1].corpus.as_ref().unwrap().starts_with("hello\thi there\nbye\t"));
     let setup = Setup::from_pairs(&links[1].experiment).0;
-    let runs = setup.plan(&registered(), &["pasted.tsv".into()]).unwrap();
+    let own = ["pasted.tsv".into()];
+    assert_eq!(setup.plan(&registered(), &own).unwrap().seeds, 2);
+    let runs = setup.runs(&registered(), &own).unwrap();
     let named: Vec<_> = runs.iter().map(|run| (&*run.name, run.experiment.seed)).collect();
-    assert_eq!(named, [("teacher", 3), ("loose", 3), ("teacher", 4), ("loose", 4)]);
-    assert_eq!(runs[3].experiment.sampler.describe(), "gamma=0.5 alpha=schedule");
+    assert_eq!(named, [("teacher", 3), ("loose", 3)]);
+    assert_eq!(runs[1].experiment.sampler.describe(), "gamma=0.5 alpha=schedule");
     assert_eq!(setup.plan(&registered(), &[]), Err(PlanError::NoCorpus));
 
     assert_eq!((links[2].key("step"), links[2].key("alpha")), (Some("3"), Some("0.5")));
     assert!(links[2].experiment.is_empty());
-    assert_eq!([links[1].to_hash(), links[2].to_hash()], stored[1..]);
+    // The defaults that are now fitted to a visitor's corpus are written out.
+    let spelt_out = stored[1].replace("?data", "?max_length=128&warmup=20&data");
+    assert_eq!([links[1].to_hash(), links[2].to_hash()], [&*spelt_out, stored[2]]);
+}
+
+#[test]
+fn a_link_has_version_2_only_where_version_1_meant_something_else() {
+    for hash in include_str!("../../../../tests/stored/links-2.txt").lines() {
+        let link = Link::parse(hash).unwrap();
+        assert_eq!(link.to_hash(), hash);
+        assert_ne!(Link::parse(&hash.replace("v=2", "v=1")).unwrap(), link);
+    }
+    let old =
+        Link::parse("#/compare?samplers=teacher,slips&temperature=2&select=best&v=1").unwrap();
+    let settings = "best_from=sampler\nteacher.temperature=2\nslips.temperature=2\nselect=best\n";
+    assert_eq!(old.setup().0.more, settings);
 }
 
 #[test]
@@ -46,7 +63,7 @@ fn an_unknown_view_is_learn_unless_it_has_an_experiment() {
     let view = |hash| Link::parse(hash).unwrap().view;
     assert_eq!(["", "#", "#/nowhere", "#/nowhere?step=2"].map(view), [View::Learn; 4]);
     assert_eq!(["#?steps=5", "#/nowhere?data=chat", "#/Compare/"].map(view), [View::Compare; 3]);
-    assert_eq!(Link::parse("#/rate?v=2"), Err(LaterLink("2".into())));
+    assert_eq!(Link::parse("#/rate?v=3"), Err(LaterLink("3".into())));
 }
 
 #[test]
@@ -69,7 +86,7 @@ fn a_bad_setup_is_named() {
         ("step=3", "`step`"),
     ] {
         let link = Link::parse(&format!("#/compare?{query}")).unwrap();
-        let error = Setup::from_pairs(&link.experiment).0.plan(&registered(), &[]).unwrap_err();
+        let error = Setup::from_pairs(&link.experiment).0.runs(&registered(), &[]).unwrap_err();
         assert!(error.to_string().contains(message), "{query}: {error}");
     }
 }

@@ -132,7 +132,7 @@ fn Downloads(scored: Signal<bool>) -> impl IntoView {
     let of_run = move |(run, label): (usize, String)| {
         view! {
             <li class="row">
-                <Action label=format!("{label}: run.zip") work=move || comparison.download("run.zip", Export::Zip(Some(run))) />
+                <Action label=format!("{label}: run.zip") work=move || comparison.download_runs(Some(run)) />
                 <Action label=format!("{label}: metrics.jsonl") work=move || comparison.download_metrics(run) />
             </li>
         }
@@ -146,7 +146,7 @@ fn Downloads(scored: Signal<bool>) -> impl IntoView {
     view! {
         <div class="downloads">
             <div class="row">
-                <Action label="Download all runs" work=move || comparison.download("runs.zip", Export::Zip(None)) />
+                <Action label="Download all runs" work=move || comparison.download_runs(None) />
                 {move || scored.get().then(of_results)}
             </div>
             <ul class="row">{move || labels.get().into_iter().enumerate().map(of_run).collect_view()}</ul>

@@ -1,6 +1,7 @@
 //! Choosing samplers, variants of one, and further settings.
 
 use adapbridge_app_shared::protocol::SamplerSummary;
+use adapbridge_lab::experiment::{Role, SETTINGS, Setting, Type};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::field::Field;
@@ -139,6 +140,17 @@ fn More(registered: Registered) -> impl IntoView {
         let line = |info: &SamplerSummary| view! { <li>{format!("Defaults of {}: {}", info.name, info.defaults)}</li> };
         registered.read().iter().filter(|info| !info.defaults.is_empty()).map(line).collect_view()
     };
+    let meaning = |setting: &Setting| {
+        let choices = match setting.values {
+            Type::OneOf(names) => format!(" One of: {}.", names.join(", ")),
+            _ => String::new(),
+        };
+        view! { <li><code>{setting.path}</code>" "{setting.meaning}{choices}</li> }
+    };
+    // The page splits the chosen corpus itself, and has no other run's folder to start from.
+    let offered =
+        |setting: &&Setting| setting.role != Role::Files && setting.path != "training.from";
+    let meanings = SETTINGS.iter().filter(offered).map(meaning).collect_view();
     view! {
         <details open=move || open.get()>
             <summary>"More settings"</summary>
@@ -158,6 +170,10 @@ fn More(registered: Registered) -> impl IntoView {
                 on:input=move |event| setup.write().more = event_target_value(&event)
             />
             <ul class="notes">{defaults}</ul>
+            <details>
+                <summary>"What each setting means"</summary>
+                <ul class="notes">{meanings}</ul>
+            </details>
         </details>
     }
 }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     experiment::{Experiment, Value},
-    metrics::{Measure, measure::Basis, systems::System},
+    metrics::{Measure, event::Event, measure::Basis, outcome::Outcome, systems::System},
 };
 
 /// The most characters of a garbled reply that a warning quotes.
@@ -27,6 +27,9 @@ pub(super) fn of(system: &System) -> Vec<String> {
             "this is not a further seed of the row {}, so the two are not averaged",
             run.name
         ));
+    }
+    if system.runs.iter().any(|run| is_from_before_mixing(run)) {
+        warnings.push("its best weights are from before its sampler had fed it any word".into());
     }
     // Forks of different parents can differ in what they were trained on, so the worst is given.
     let overlaps = system.runs.iter().map(|run| run.summary.data.test_contexts_in_training);
@@ -58,6 +61,18 @@ pub(super) fn of(system: &System) -> Vec<String> {
         warnings.push(format!("{cut} of {replies} replies were cut at max_length={max_length}"));
     }
     warnings
+}
+
+/// Whether `select` chose weights that are in effect teacher forcing's, under another name.
+fn is_from_before_mixing(Outcome { summary, records, .. }: &Outcome) -> bool {
+    let step = summary.provenance.weights.strip_prefix("step ").and_then(|it| it.parse().ok());
+    let accepted_by = |step: u64| {
+        records.iter().find_map(|record| match record.event {
+            Event::Progress(progress) if progress.step >= step => Some(progress.rates.accepted),
+            _ => None,
+        })
+    };
+    summary.rates.accepted > 0.0 && step.and_then(accepted_by) == Some(0.0)
 }
 
 fn collapse(system: &System) -> Option<String> {

@@ -5,7 +5,6 @@ mod csv;
 mod json;
 mod rules;
 mod splits;
-mod stored;
 mod tables;
 
 use std::{

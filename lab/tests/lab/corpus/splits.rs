@@ -93,3 +93,27 @@ proptest! {
         prop_assert_eq!(dialogues.iter().map(|d| d.replies.len()).sum::<usize>(), all.len());
     }
 }
+
+proptest::proptest! {
+    #![proptest_config(crate::fixtures::quick())]
+
+    #[test]
+    fn a_fork_holds_out_no_ancestors_context_and_on_the_same_data_what_its_parent_did(
+        contexts in 60..400_usize, shift in 0..60_usize, seed in 0..5_u32,
+    ) {
+        let load = |first: usize, seed, ancestors: Option<&corpus::ContextSet>| {
+            let text: String = (first..first + contexts).map(|n| format!("say {n}\t{n}\n")).collect();
+            let settings = data(&format!("split_seed={seed}"));
+            corpus::load_for_fork(&settings, ancestors, folder(&[("data", &text)]), |_| ()).unwrap()
+        };
+        let parent = load(0, 0, None);
+        let trained = corpus::ContextSet::of(&parent.train);
+        assert_eq!(corpus::ContextSet::from_bytes(&trained.to_bytes()).as_ref(), Some(&trained));
+        assert_eq!(load(0, 0, Some(&trained)), parent);
+
+        let fork = load(shift, seed, Some(&trained));
+        assert_eq!(fork.train.len() + fork.valid.len() + fork.test.len(), contexts);
+        assert!(!fork.valid.is_empty() && !fork.test.is_empty());
+        assert!(fork.valid.iter().chain(&fork.test).all(|held| !parent.train.contains(held)));
+    }
+}

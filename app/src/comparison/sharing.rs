@@ -1,0 +1,49 @@
+//! The teacher-forced start. Until their samplers come on, the runs of one seed make the same
+//! updates. So the first of them leads: it trains and answers for the others, which follow it.
+
+use adapbridge_app_shared::protocol::{Request, Response};
+use leptos::prelude::*;
+
+use super::Comparison;
+use crate::{
+    error::PageError,
+    worker::{Worker, call},
+};
+
+impl Comparison {
+    pub(super) async fn find_followers(self, worker: &Worker) -> Result<(), PageError> {
+        let ended: Vec<bool> =
+            self.runs.read_untracked().iter().map(|run| run.end.is_some()).collect();
+        let mut followers = Vec::new();
+        if ended.iter().filter(|&&ended| !ended).count() > 1 {
+            let request = Request::Followers(self.which(0).job);
+            followers = call!(worker, request, &self.files(), Response::Followers(all) => all)?;
+        }
+        for (leader, followers) in followers.iter_mut().enumerate() {
+            followers.retain(|&run| !ended[leader] && !ended[run]);
+        }
+        self.resources.write_value().followers = followers;
+        Ok(())
+    }
+
+    /// Whether another run trains for this one.
+    pub(super) fn follows(self, run: usize) -> bool {
+        self.resources.read_value().followers.iter().any(|followers| followers.contains(&run))
+    }
+
+    /// A run, and then those that it trains for.
+    pub(super) fn with_followers(self, run: usize) -> Vec<usize> {
+        let followers = self.resources.read_value().followers.get(run).cloned();
+        [vec![run], followers.unwrap_or_default()].concat()
+    }
+
+    /// Lets a run's followers go on by themselves, from their last save.
+    pub(super) fn release_followers(self, leader: usize) {
+        self.resources.update_value(|resources| {
+            let followers =
+                resources.followers.get_mut(leader).map(std::mem::take).unwrap_or_default();
+            resources.workers.retain(|(run, _)| !followers.contains(run));
+        });
+        self.wake_runs();
+    }
+}

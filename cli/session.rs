@@ -1,0 +1,90 @@
+//! The device that a command trains on, and the loop that drives a run on it.
+
+use std::time::{Duration, Instant};
+
+use adapbridge_engine::{Engine, OpenDevice, OpenRun};
+use adapbridge_lab::experiment::{DeviceChoice, Precision};
+use adapbridge_model::device::{self, Half};
+use anyhow::{Result, ensure};
+
+use crate::{
+    interrupt::{Interrupted, Watch},
+    output::{self, note},
+    progress::{Forecast, Meter},
+    ranks::{Team, has_reached},
+};
+
+/// Between these, the time from one save to the next is [`WORK_PER_SAVE`] times what a save took.
+const SOONEST_SAVE: Duration = Duration::from_secs(30);
+const LATEST_SAVE: Duration = Duration::from_secs(600);
+const WORK_PER_SAVE: u32 = 100;
+
+pub struct Session<'a> {
+    pub device: OpenDevice,
+    team: Option<&'a Team>,
+}
+
+impl<'a> Session<'a> {
+    pub async fn open(
+        engine: &Engine,
+        choice: DeviceChoice,
+        team: Option<&'a Team>,
+    ) -> Result<Self> {
+        let device = match team {
+            Some(team) => team.open(choice, &engine.host.build).await?,
+            None => output::open_device(choice).await?,
+        };
+        Ok(Self { device, team })
+    }
+
+    /// Trains until step `until` or the run's end, and saves there.
+    pub async fn advance(
+        &self,
+        run: &mut OpenRun,
+        until: u64,
+        forecast: Option<&mut Forecast>,
+    ) -> Result<()> {
+        self.describe(run).await;
+        let (job, until) = (run.job.clone(), until.min(run.job.steps));
+        let done = |run: &OpenRun| has_reached(&run.trainer, until);
+        if let Some(team) = self.team.filter(|_| !done(run)) {
+            team.start_steps(run, until).await?;
+        }
+        let mut meter = Meter::new(&job, run.trainer.step_count()..until, forecast);
+        let (watch, mut due) = (Watch::start(), Instant::now() + SOONEST_SAVE);
+        let mut stopping = false;
+        while !stopping && !done(run) {
+            let records = run.trainer.step().await?;
+            stopping = self.team.map_or(watch.signalled(), |team| team.any(watch.signalled()));
+            if let Some(team) = self.team.filter(|_| stopping || done(run)) {
+                team.end_steps();
+            }
+            meter.show(run.trainer.step_count(), &records);
+
+            let started = Instant::now();
+            let must_save = stopping || done(run) || started >= due;
+            if run.record(&records, must_save).await? {
+                let between = (WORK_PER_SAVE * started.elapsed()).clamp(SOONEST_SAVE, LATEST_SAVE);
+                due = Instant::now() + between;
+            }
+        }
+        ensure!(!(watch.end() || stopping), Interrupted { step: run.trainer.step_count() });
+        Ok(())
+    }
+
+    /// Says what the device makes of the experiment's precision and batches.
+    async fn describe(&self, OpenRun { job, trainer, .. }: &mut OpenRun) {
+        let (training, device) = (&job.experiment.training, &self.device.device);
+        if training.precision == Precision::Mixed {
+            note(match device::half(device) {
+                Half::Absent => "precision: f32, as this device has no f16",
+                Half::Shader => "precision: mixed (unverified on a real GPU)",
+                Half::TensorCores => "precision: mixed, on tensor cores (unverified on a real GPU)",
+            });
+        }
+        let rows = trainer.most_rows().await;
+        if device::is_gpu(device) && rows < training.batch_tokens {
+            note(format!("batches are split into passes of about {rows} tokens, to fit the GPU"));
+        }
+    }
+}

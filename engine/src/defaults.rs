@@ -1,0 +1,132 @@
+//! The defaults that depend on the user's own corpus. A shipped corpus brings settings that suit it.
+
+use std::path::Path;
+
+use adapbridge_lab::{
+    corpus::CorpusError,
+    experiment::{Experiment, Setting, Type, shipped::Shipped},
+};
+use adapbridge_model::{ModelError, Trainer};
+
+use crate::{
+    context::Engine,
+    error::{EngineError, Result},
+    job::Job,
+    saved::SavedRun,
+};
+
+/// A model that starts from random weights needs about this many updates to learn anything.
+const FEWEST_UPDATES: u64 = 200;
+/// Batches shrink no further than this to give that many.
+const SMALLEST_BATCH: usize = 128;
+/// The warm-up takes at most one update in this many.
+const WARM_UP_ONE_IN: u64 = 4;
+
+/// Fits the settings for which `is_open` is true, because the user did not give them.
+pub(crate) fn fit_to_data(
+    engine: &Engine,
+    experiment: &mut Experiment,
+    is_open: impl Fn(&str) -> bool,
+) -> Result<()> {
+    let is_shipped = Shipped::find(&experiment.data.train).is_some();
+    if is_shipped && experiment.training.from.is_empty() {
+        return Ok(());
+    }
+    let read = |experiment: &Experiment| Job::prepare(engine, "", experiment, Path::new(""), None);
+    let mut job = read(experiment);
+    if matches!(job, Err(EngineError::Corpus(CorpusError::AllTrainedOn)))
+        && take_parents_held_out_files(engine, experiment)?
+    {
+        job = read(experiment);
+    }
+    if is_shipped {
+        return job.map(drop);
+    }
+
+    let needed = match &job {
+        Ok(job) => job.dataset.usual_length,
+        Err(EngineError::Model(ModelError::NothingToTrainOn { usual_length, .. })) => *usual_length,
+        Err(_) => 0,
+    };
+    let data = &mut experiment.data;
+    if needed > data.max_length && !data.cut && is_open("data.max_length") {
+        let Some(Setting { values: Type::Whole(_, most), .. }) = Setting::find("max_length") else {
+            unreachable!("the schema bounds `max_length`")
+        };
+        data.max_length = needed.next_power_of_two().min(*most as usize);
+        engine.note(format!("these pairs are long, so `max_length` is {}", data.max_length));
+        drop(job);
+        job = read(experiment);
+    }
+
+    let (dataset, before) = (job?.dataset, experiment.training.clone());
+    let updates = |experiment: &Experiment| Trainer::length(experiment, &dataset);
+    if before.epochs > 0 && is_open("training.batch_tokens") {
+        let enough = before.batch_tokens * updates(experiment).min(FEWEST_UPDATES) as usize;
+        let smallest = SMALLEST_BATCH.min(before.batch_tokens);
+        experiment.training.batch_tokens = (enough / FEWEST_UPDATES as usize).max(smallest);
+    }
+    if is_open("training.epochs") && before.epochs > 0 {
+        let an_epoch = updates(experiment) / u64::from(before.epochs);
+        experiment.training.epochs = before.epochs.max((FEWEST_UPDATES / an_epoch) as u32);
+    }
+    if is_open("training.warmup") {
+        let longest = updates(experiment) / WARM_UP_ONE_IN;
+        experiment.training.warmup = u64::from(before.warmup).min(longest) as u32;
+    }
+    let unfitted = Experiment { training: before, ..experiment.clone() };
+    let changes =
+        unfitted.differences(experiment).map(|it| format!("`{}` is {}", it.key, it.asked));
+    if let changes @ [_, ..] = &changes.collect::<Vec<_>>()[..] {
+        engine.note(format!("this run is short, so {}", changes.join(", ")));
+    }
+    Ok(())
+}
+
+/// Gives a fork, which has nothing of its own to hold out, the files that its parent held out.
+/// Returns whether there were any.
+fn take_parents_held_out_files(engine: &Engine, experiment: &mut Experiment) -> Result<bool> {
+    let parent = SavedRun::with_weights(&*engine.store, Path::new(&experiment.training.from))?;
+    let (ours, theirs) = (&mut experiment.data, parent.experiment.data);
+    let mut taken = Vec::new();
+    for (ours, theirs) in [(&mut ours.valid, theirs.valid), (&mut ours.test, theirs.test)] {
+        if ours.is_empty() {
+            taken.extend(theirs.clone());
+            *ours = theirs;
+        }
+    }
+    if !taken.is_empty() {
+        let files = taken.join(", ");
+        engine.note(format!(
+            "the parent run trained on these contexts, so this one is scored on {files}"
+        ));
+    }
+    Ok(!taken.is_empty())
+}
+
+/// Gives the open settings the values that they were fitted to, or had, when `stored` began.
+pub(crate) fn take_from(
+    stored: &Experiment,
+    experiment: &mut Experiment,
+    is_open: impl Fn(&str) -> bool,
+) {
+    let (data, training) = (&mut experiment.data, &mut experiment.training);
+    if !training.from.is_empty() && data.valid.is_empty() && data.test.is_empty() {
+        (data.valid, data.test) = (stored.data.valid.clone(), stored.data.test.clone());
+    }
+    if Shipped::find(&data.train).is_some() {
+        return;
+    }
+    if is_open("data.max_length") {
+        data.max_length = stored.data.max_length;
+    }
+    if is_open("training.batch_tokens") {
+        training.batch_tokens = stored.training.batch_tokens;
+    }
+    if is_open("training.epochs") && training.epochs > 0 && stored.training.epochs > 0 {
+        training.epochs = stored.training.epochs;
+    }
+    if is_open("training.warmup") {
+        training.warmup = stored.training.warmup;
+    }
+}

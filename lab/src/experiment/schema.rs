@@ -1,0 +1,141 @@
+//! Every setting: its path, its type, its meaning, and when it may change. The checks, the page's
+//! list of settings and `docs/experiment.toml` all come from this table.
+
+use Role::*;
+use Type::*;
+
+/// One setting of an experiment. A sampler's own settings are the fields of its struct.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Setting {
+    /// `section.key`, as in `experiment.toml`.
+    pub path: &'static str,
+    pub values: Type,
+    pub role: Role,
+    pub meaning: &'static str,
+}
+
+/// The values that a setting takes. A range includes both its ends.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Type {
+    Whole(u64, u64),
+    Number(f64, f64),
+    OneOf(&'static [&'static str]),
+    Flag,
+    Text,
+    List,
+}
+
+/// What a setting decides, and so when it may change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Where the data lies. A run knows its data by a hash, so the files may move.
+    Files,
+    /// How the files were saved, which the same hash judges.
+    FileFormat,
+    /// What is logged. It changes no weight.
+    Logging,
+    /// The model's size, which a preset names and a fork keeps.
+    Size,
+    /// What else the weights mean, which a fork keeps too.
+    Architecture,
+    /// How the model is trained.
+    Training,
+    /// How replies are made and scored. It may also be changed for a trained model.
+    Decoding,
+}
+
+impl Role {
+    /// Whether two experiments that differ in it are different runs.
+    pub fn identifies_a_run(self) -> bool {
+        !matches!(self, Files | FileFormat | Logging)
+    }
+
+    pub fn may_change_after_training(self) -> bool {
+        matches!(self, Files | FileFormat | Decoding)
+    }
+
+    pub fn may_change_in_a_fork(self) -> bool {
+        !matches!(self, Size | Architecture)
+    }
+}
+
+impl Setting {
+    /// The setting with this path, or with this key in any section.
+    pub fn find(name: &str) -> Option<&'static Self> {
+        SETTINGS.iter().find(|setting| setting.path == name || short_name(setting.path) == name)
+    }
+}
+
+/// A path without its section.
+pub fn short_name(path: &str) -> &str {
+    path.split_once('.').map_or(path, |(_, name)| name)
+}
+
+const fn setting(path: &'static str, values: Type, role: Role, meaning: &'static str) -> Setting {
+    Setting { path, values, role, meaning }
+}
+
+/// TOML holds no larger whole number.
+const COUNT: Type = Whole(0, i64::MAX as u64);
+const SEED: Type = Whole(0, u32::MAX as u64);
+
+#[rustfmt::skip]
+pub const SETTINGS: &[Setting] = &[
+    setting("seed", SEED, Decoding, "Seeds the weights, the batches, dropout, the samplers' coins and sampling."),
+
+    setting("data.train", List, Files, "A shipped corpus's name, one file, or two line-aligned files."),
+    setting("data.valid", List, Files, "The validation pairs, named likewise. If empty, they are held out of `train`."),
+    setting("data.test", List, Files, "The test pairs, named likewise. If empty, they are held out of `train`."),
+    setting("data.encoding", Text, FileFormat, "The files' encoding, unless a byte-order mark says otherwise."),
+    setting("data.columns", List, FileFormat, "The context's and the reply's column, such as [2, 4]. If empty, the header decides."),
+    setting("data.tokenizer", OneOf(&["word", "char", "bpe"]), Architecture, "What a token is: a word, a character, or a piece from byte-pair encoding."),
+    setting("data.vocabulary", Whole(5, 1_000_000), Architecture, "The most tokens in the vocabulary. It grows where the alphabet alone is larger."),
+    setting("data.lowercase", Flag, Architecture, "Lower-cases all text, so references are scored in lower case too."),
+    setting("data.max_length", Whole(1, 1024), Decoding, "The most tokens on each side of a training pair, and in a generated reply."),
+    setting("data.cut", Flag, Training, "Cuts longer sentences, instead of dropping their pairs from training."),
+    setting("data.rules", OneOf(&["none", "stc", "reddit", "wmt14"]), Training, "Cleans the pairs as the paper cleans that corpus."),
+    setting("data.valid_size", COUNT, Training, "Pairs to hold out for validation. 0 takes a twentieth of the contexts, up to 1,000."),
+    setting("data.test_size", COUNT, Training, "Pairs to hold out for the test. 0 takes a twentieth of the contexts, up to 1,000."),
+    setting("data.split_seed", SEED, Training, "Seeds what is held out. It is apart from `seed`, so that all seeds share a test set."),
+
+    setting("model.width", Whole(4, 2048), Size, "The size of a token's vector. It is a multiple of 4 × `heads`."),
+    setting("model.encoder_layers", Whole(1, 48), Size, "Layers that read the context."),
+    setting("model.decoder_layers", Whole(1, 48), Size, "Layers that write the reply."),
+    setting("model.heads", Whole(1, 512), Size, "Attention heads in a layer. A head is at most 128 wide."),
+    setting("model.feed_forward", Whole(4, 16_384), Size, "The width inside a feed-forward sublayer. It is a multiple of 4."),
+    setting("model.norm", OneOf(&["pre", "post"]), Architecture, "Whether layer norm comes before each sublayer, or after its residual sum."),
+    setting("model.dropout", Number(0.0, 0.95), Training, "The dropout rate on embeddings and on each sublayer's output."),
+    setting("model.init", OneOf(&["scaled", "uniform"]), Training, "The first weights are uniform in ±1/√inputs, or in the paper's ±0.1."),
+
+    setting("training.steps", COUNT, Training, "The run's length in updates. Of `steps` and `epochs`, the one given last counts."),
+    setting("training.epochs", Whole(0, 100_000), Training, "The run's length in passes over the data."),
+    setting("training.batch_tokens", Whole(1, 65_536), Training, "Target tokens in a batch, on average."),
+    setting("training.accumulation", Whole(1, 4096), Training, "Batches in an update."),
+    setting("training.replies_together", Whole(1, 1024), Training, "Replies to one context that share its encoding. 1 shuffles the pairs freely."),
+    setting("training.learning_rate", Number(0.0, f64::MAX), Training, "The learning rate at the end of the warm-up."),
+    setting("training.warmup", SEED, Training, "Updates over which the learning rate rises."),
+    setting("training.decay", OneOf(&["linear", "inverse-sqrt", "constant"]), Training, "How the learning rate falls. `linear` reaches 0 at the run's end."),
+    setting("training.clip", Number(0.0, 1e9), Training, "The gradient's largest norm. 0 turns clipping off."),
+    setting("training.label_smoothing", Number(0.0, 0.95), Training, "The share of each label's probability that is spread over the vocabulary."),
+    setting("training.adam_beta1", Number(0.0, 0.9999), Training, "The decay of Adam's mean gradient."),
+    setting("training.adam_beta2", Number(0.0, 0.999_999), Training, "The decay of Adam's mean squared gradient."),
+    setting("training.adam_epsilon", Number(1e-12, 1.0), Training, "Keeps Adam from dividing by zero."),
+    setting("training.log_every", Whole(1, 1000), Training, "Updates between progress records."),
+    setting("training.validations", Whole(0, 100_000), Training, "Validations in a run. They are evenly spaced, and the last is at its end."),
+    setting("training.trace_every", COUNT, Logging, "Updates between per-token traces in metrics.jsonl. 0 records none."),
+    setting("training.keep", Whole(0, 1000), Training, "The latest validations whose weights are kept, and averaged."),
+    setting("training.patience", SEED, Training, "Stops the run after this many validations without a better one. 0 never stops it."),
+    setting("training.select", OneOf(&["last", "best", "average"]), Training, "Which weights become the run's model. `best` has the lowest validation perplexity."),
+    setting("training.best_from", OneOf(&["sampler", "start"]), Training, "Validations count for `best` and `patience` once the sampler is on, or from the start."),
+    setting("training.from", Text, Training, "A run folder whose weights and tokeniser this run starts from, as with `--from`."),
+    setting("training.precision", OneOf(&["f32", "mixed"]), Training, "`mixed` takes an update's matrix products in f16, on a GPU that has it."),
+
+    setting("clock.span", Number(0.0, 1e6), Training, "The paper's epoch number n at the end of the run, which the samplers' schedules follow."),
+    setting("clock.start", Number(0.0, 1.0), Training, "Every sampler is teacher forcing before this fraction of the run."),
+    setting("clock.stop", Number(0.0, 1.0), Training, "Every sampler is teacher forcing from this fraction of the run on."),
+
+    setting("decoding.beam", Whole(1, 4096), Decoding, "The beam's width. 1 is greedy decoding."),
+    setting("decoding.length_penalty", Number(-10.0, 10.0), Decoding, "A finished beam's log-probability is divided by its length to this power."),
+    setting("decoding.temperature", Number(0.0, 100.0), Decoding, "Above 0, replies are sampled at this temperature and `beam` is not used."),
+    setting("decoding.tokenize", OneOf(&["13a", "space"]), Decoding, "How text is split for scoring. `space` is for text that is already segmented."),
+];
