@@ -32,7 +32,7 @@ fn time_left(elapsed: Duration, done: f64, left: f64) -> HumanDuration {
 /// what it cost in a rehearsal. Without one, updates are counted.
 #[derive(Default)]
 pub struct Forecast {
-    /// By a run's name.
+    /// The rehearsed costs of each variant, by its name.
     costs: HashMap<String, Costs>,
     started: Option<Instant>,
     done: f64,

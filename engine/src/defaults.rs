@@ -111,8 +111,12 @@ pub(crate) fn take_from(
     is_open: impl Fn(&str) -> bool,
 ) {
     let (data, training) = (&mut experiment.data, &mut experiment.training);
-    if !training.from.is_empty() && data.valid.is_empty() && data.test.is_empty() {
-        (data.valid, data.test) = (stored.data.valid.clone(), stored.data.test.clone());
+    for (own, stored) in
+        [(&mut data.valid, &stored.data.valid), (&mut data.test, &stored.data.test)]
+    {
+        if own.is_empty() && !training.from.is_empty() {
+            own.clone_from(stored);
+        }
     }
     if Shipped::find(&data.train).is_some() {
         return;

@@ -16,7 +16,7 @@ use crate::{
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Base {
     pub experiment: Experiment,
-    /// It may bring its own defaults for the samplers.
+    /// The preset's name is kept, since a preset may change the defaults of samplers added later.
     pub preset: Option<String>,
 }
 

@@ -19,7 +19,7 @@ use crate::{
 /// Which files show a result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Results {
-    /// For one run of a comparison.
+    /// One run of a comparison has only its report, since the tables are of all the runs.
     ReportOnly,
     /// The report, the tables, the replies, and a sheet of this many contexts to rate.
     All { rated_contexts: usize },
@@ -62,7 +62,7 @@ impl Results {
 /// `scores.json`. Only the program that wrote it reads it, which stands in for a format's version.
 #[derive(Serialize, Deserialize)]
 struct Scores<'a> {
-    /// Of that program, and of the model's file.
+    /// The version and the build of that program, and a hash of the model's file.
     identity: String,
     summary: Cow<'a, Summary>,
     samples: Cow<'a, [Sample]>,

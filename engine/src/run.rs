@@ -14,7 +14,7 @@ use crate::{
     log::Log,
     results::{Results, write_scores},
     saved::{SavedRun, Stage, checkpoint_path, checkpoint_steps},
-    store::PARTIAL,
+    store::is_left_over,
 };
 
 /// Call `trainer.step`, pass what it returns to [`Self::record`], and at the end [`Self::finish`].
@@ -99,7 +99,7 @@ impl OpenRun {
         }
         for folder in [folder, &folder.join(CHECKPOINTS)] {
             let names = store.list(folder).unwrap_or_default();
-            let left_over = names.iter().filter(|name| name.ends_with(PARTIAL));
+            let left_over = names.iter().filter(|name| is_left_over(name));
             left_over.for_each(|name| store.remove(&folder.join(name)));
         }
         Ok(())

@@ -28,9 +28,9 @@ pub enum Stage {
 pub struct SavedRun {
     pub folder: PathBuf,
     pub stage: Stage,
-    /// That of `experiment.toml`, with the data where it now lies.
+    /// The experiment in `experiment.toml`, with the data where it now lies.
     pub experiment: Experiment,
-    /// Of the first of [`Self::files`] that has one.
+    /// The header of the first of its files of weights that has a readable one.
     pub header: Option<Header>,
     /// Its files of weights: the model, the resume state, and the checkpoints from the latest back.
     pub(crate) files: Vec<PathBuf>,
@@ -137,12 +137,8 @@ pub(crate) fn checkpoint_path(folder: &Path, step: u64) -> PathBuf {
 
 /// The steps of the files in a run's `checkpoints/`, in order. A file of any other name is not ours.
 pub(crate) fn checkpoint_steps(store: &(dyn Store + 'static), folder: &Path) -> Result<Vec<u64>> {
-    let step = |name: String| {
-        let step = name.trim_matches(|it: char| !it.is_ascii_digit()).parse().ok()?;
-        (checkpoint_name(step) == name).then_some(step)
-    };
-    let mut steps: Vec<u64> =
-        store.names(&folder.join(CHECKPOINTS))?.into_iter().filter_map(step).collect();
+    let names = store.names(&folder.join(CHECKPOINTS))?;
+    let mut steps: Vec<u64> = names.iter().filter_map(|name| checkpoint_step(name)).collect();
     steps.sort_unstable();
     Ok(steps)
 }

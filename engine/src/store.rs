@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use adapbridge_lab::experiment::file::*;
 use adapbridge_model::ModelError;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -12,6 +13,24 @@ use crate::error::{Result, cannot};
 
 /// Ends the name of a file that is still being written.
 pub const PARTIAL: &str = ".partial";
+
+/// Whether a file is what a kill left of one of ours. A user's file may end in the same way.
+pub(crate) fn is_left_over(name: &str) -> bool {
+    let ours = [
+        EXPERIMENT,
+        TOKENIZER,
+        METRICS,
+        REPORT,
+        SCORES,
+        TRAINED_CONTEXTS,
+        ANCESTOR_CONTEXTS,
+        COMPARISON,
+        MODEL,
+        STATE,
+    ];
+    name.strip_suffix(PARTIAL)
+        .is_some_and(|name| ours.contains(&name) || checkpoint_step(name).is_some())
+}
 
 /// A tree of files. Writing a file makes the folders above it.
 pub trait Store {
@@ -64,7 +83,7 @@ impl dyn Store {
     pub fn names(&self, folder: &Path) -> Result<Vec<String>> {
         let mut names = self.list(folder).map_err(cannot("use the folder", folder))?;
         // macOS leaves its file in any folder that was looked at.
-        names.retain(|name| !name.ends_with(PARTIAL) && name != ".DS_Store");
+        names.retain(|name| !is_left_over(name) && name != ".DS_Store");
         names.sort_unstable();
         Ok(names)
     }

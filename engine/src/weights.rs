@@ -68,7 +68,7 @@ impl Weights {
 pub struct LoadedModel {
     pub model: Model,
     run: SavedRun,
-    /// It says which steps the weights are of.
+    /// The run's header, changed to say which steps the loaded weights are of.
     header: Header,
 }
 

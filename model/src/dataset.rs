@@ -38,7 +38,7 @@ pub struct HeldOut {
     pub cut: usize,
     /// Contexts that lost their oldest turns to `max_length`, as they would in training.
     pub shortened: usize,
-    /// Of the whole text, by which results tell whether they share a test set.
+    /// A hash of the whole text, by which results tell whether they share a test set.
     pub hash: String,
     /// Each whole context's [`ContextSet::hash`].
     pub context_hashes: Vec<u64>,
@@ -84,7 +84,7 @@ pub struct Dataset {
     pub frequencies: Vec<f32>,
     pub valid: HeldOut,
     pub test: HeldOut,
-    /// Of the text, so that a run is never resumed on other data.
+    /// A hash of all three splits' text, so that a run is never resumed on other data.
     pub fingerprint: u64,
     /// The contexts of the training split. Whoever forks a run adds those of its ancestors.
     pub trained_contexts: ContextSet,

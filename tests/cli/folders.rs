@@ -8,6 +8,7 @@ use crate::rig::*;
 fn a_folder_that_holds_anything_else_is_refused() {
     let scratch = Scratch::trained(2);
     scratch.write("notes/thesis.txt", "mine");
+    scratch.write("downloads/film.partial", "mine");
     scratch.write("draft/experiment.toml", "[training]\nsteps = 2\n");
     let train = format!("train {SMALL} --sampler teacher --steps");
     scratch.refuses(&format!("{train} 2 --out run"), &["already finished"]);
@@ -15,6 +16,7 @@ fn a_folder_that_holds_anything_else_is_refused() {
     scratch.refuses(&format!("{train} 3 --out run"), &["another experiment", "steps"]);
     scratch.refuses("train --out run --steps 3", &["another experiment", "--from"]);
     scratch.refuses(&format!("{train} 2 --out notes"), &["not empty"]);
+    scratch.refuses(&format!("{train} 2 --out downloads"), &["not empty"]);
     scratch.refuses(&format!("{train} 2 --out draft"), &["not empty"]);
     scratch.refuses(&format!("{train} 2 --out pairs.tsv"), &["pairs.tsv", "folder"]);
     scratch.refuses(&format!("compare {SMALL} --out run"), &["no part of this comparison"]);

@@ -119,3 +119,17 @@ fn a_stored_study_keeps_its_scores_and_its_defaults() {
         assert_eq!(result["data"]["test_contexts_in_training"], 0);
     }
 }
+
+#[test]
+fn a_stored_fork_of_version_2_knows_its_training_contexts_without_the_data() {
+    let scratch = Scratch::new();
+    scratch.bring_stored("fork-2", "run", &[]);
+    scratch.write("test.tsv", "red cat\tThe cat is red.\nred red\tThe cat is red.\n");
+    let result = scratch.json("evaluate run --test test.tsv --device cpu");
+    assert_eq!(result["data"]["test_contexts_in_training"], 1);
+
+    scratch.bring_stored("study-1", ".", &[]);
+    fs::remove_file(scratch.path("run/model.safetensors")).unwrap();
+    let resumed = scratch.json("train --out run --device cpu");
+    assert_eq!(resumed["weights_hash"], result["weights_hash"]);
+}

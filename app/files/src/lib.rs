@@ -43,7 +43,7 @@ pub fn join(parts: &Array) -> Blob {
 }
 
 pub struct Message {
-    /// An answer has its request's.
+    /// An answer has the number of its request.
     pub number: u32,
     pub text: String,
     pub files: Files,

@@ -21,10 +21,10 @@ pub const STARTED: u32 = 0;
 pub const PANICKED: u32 = u32::MAX;
 
 pub const CORPUS: &str = "corpus";
-/// A [`RunFile`].
+/// The file that holds a run's [`RunFile`].
 pub const RUN: &str = "run.json";
 pub const OUTCOME: &str = "outcome.json";
-/// Why the run diverged.
+/// The file that says why a run diverged.
 pub const FAILURE: &str = "failure.txt";
 /// In a zip of a comparison, the form's settings as a link's query.
 pub const SETUP: &str = "setup.txt";
@@ -36,7 +36,7 @@ pub struct RunFile {
     /// The sampler's name, or a variant's.
     pub name: String,
     pub experiment: Experiment,
-    /// Of the checkpoint beside it.
+    /// The step at which the run was last saved.
     pub position: Position,
 }
 
@@ -97,7 +97,7 @@ pub enum Request {
     Finish(Which),
     Ask(Which, Question),
     Close(Which),
-    /// Of the finished runs.
+    /// Makes the tables of the finished runs.
     Tables,
     Export(Export),
 }
@@ -119,7 +119,7 @@ pub enum Response {
     Samplers(Vec<SamplerSummary>),
     /// The corpora that the runs read and that did not come with them.
     Needs(Vec<String>),
-    /// The reader's report, and a context to try.
+    /// What the corpus reader kept and dropped, and a test context to try.
     Corpus {
         report: String,
         example: String,
@@ -194,7 +194,7 @@ pub fn after_trial(report: DeviceReport, gpu: &Trial, cpu: &Trial) -> DeviceRepo
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trial {
     pub losses: Vec<f64>,
-    /// Of one step, once the device is warm.
+    /// The time of one step, once the device is warm.
     pub seconds: f64,
 }
 

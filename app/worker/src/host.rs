@@ -22,7 +22,7 @@ const SCORING_PASSES: f64 = 3.0;
 
 #[derive(Default)]
 pub struct Host {
-    /// Each with the `job` of its comparison.
+    /// The open runs, each with the `job` of its comparison.
     sessions: Vec<(u32, Session)>,
     /// The latest comparison's, which holds the dataset that its runs share.
     engine: Option<(u32, Engine)>,

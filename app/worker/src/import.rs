@@ -138,7 +138,7 @@ fn is_set_aside(folder: &Path) -> bool {
         || name(2) == Some(SUPERSEDED)
 }
 
-/// With each zip's files in its place.
+/// Replaces each zip by a folder of its files.
 fn unzip(given: Files) -> Result<Files> {
     let mut files = Files::default();
     for (path, file) in given.0 {

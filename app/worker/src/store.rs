@@ -117,7 +117,7 @@ impl Store for BlobStore {
     }
 }
 
-/// Its parts stay outside WebAssembly's memory.
+/// A blob that is being written. Its parts stay outside WebAssembly's memory.
 struct NewBlob<'a> {
     store: &'a BlobStore,
     path: String,

@@ -1,6 +1,6 @@
 //! Which runs a comparison is made of, and how a request adds to them.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use adapbridge_lab::{
     experiment::{BestFrom, Experiment, Select, Setting, Variant, file::COMPARISON},
@@ -164,14 +164,9 @@ impl Comparison {
             arms.sort_by_key(|arm| place(arm).unwrap_or(old.len()));
         }
 
-        let mut all_seeds = stored.map(|stored| stored.seeds.clone()).unwrap_or_default();
-        let first =
-            all_seeds.first().filter(|_| !sets_the_seed).map_or(base.experiment.seed, |it| *it);
-        let too_large =
-            || EngineError::Refused("the first seed is too large for so many seeds".into());
-        all_seeds.extend(first..=first.checked_add(seeds - 1).ok_or_else(too_large)?);
-        all_seeds.sort_unstable();
-        all_seeds.dedup();
+        let old_seeds = stored.map_or(&[][..], |stored| &stored.seeds);
+        let first = old_seeds.first().filter(|_| !sets_the_seed).unwrap_or(&base.experiment.seed);
+        let all_seeds = add_seeds(old_seeds, *first, seeds)?;
 
         let names =
             |arms: &[Arm]| arms.iter().map(|arm| arm.variant.name.clone()).collect::<Vec<_>>();
@@ -202,4 +197,11 @@ impl Comparison {
             old().filter(|old| variants.iter().all(|it| it.name != old.name)).collect();
         ([variants, unnamed].concat(), named)
     }
+}
+
+/// The `old` seeds and `count` more from `first` on, in order and each once.
+fn add_seeds(old: &[u32], first: u32, count: u32) -> Result<Vec<u32>> {
+    let too_large = || EngineError::Refused("the first seed is too large for so many seeds".into());
+    let new = first..=first.checked_add(count - 1).ok_or_else(too_large)?;
+    Ok(BTreeSet::from_iter(old.iter().copied().chain(new)).into_iter().collect())
 }

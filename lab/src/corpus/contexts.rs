@@ -7,7 +7,7 @@ use super::{Dialogue, turns};
 /// A set of contexts, kept as their 64-bit hashes.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ContextSet {
-    /// In rising order, each once.
+    /// The hashes are in rising order, and each is there once.
     hashes: Vec<u64>,
     /// False if the set lacks contexts that can no longer be read.
     pub complete: bool,

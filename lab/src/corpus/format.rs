@@ -13,7 +13,7 @@ pub enum Format {
     Aligned,
     Json,
     Reddit,
-    /// Made by the program, as the grammar task is.
+    /// The program makes the pairs, as it does for the grammar task.
     Generated,
 }
 
@@ -76,7 +76,7 @@ pub(super) fn check_bytes(file: &str, head: &[u8]) -> Result<(), CorpusError> {
     Err(CorpusError::Unsupported { file: file.into(), format, remedy })
 }
 
-/// In lower case, and without a final `.gz`.
+/// A file's extension in lower case, after any final `.gz` is taken off.
 pub(super) fn extension(name: &str) -> String {
     let name = name.to_ascii_lowercase();
     name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension).into()

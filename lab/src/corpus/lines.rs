@@ -40,7 +40,7 @@ pub fn lines_as_they_come<'a>(
 /// which frees them as the pairs grow.
 pub(super) struct Lines {
     pub name: String,
-    /// Each holds whole lines.
+    /// The text, in blocks that each hold whole lines.
     blocks: Vec<String>,
 }
 

@@ -18,7 +18,7 @@ pub struct Overview {
 struct HeldOut {
     #[serde(flatten)]
     replies: Replies,
-    /// Only a split that came from its own file can have any.
+    /// Contexts that are in the training split too. Only a split from its own file can have any.
     contexts_in_train: usize,
 }
 

@@ -35,7 +35,7 @@ fn contained(Pair { context, reply }: &Pair) -> Option<DropReason> {
     (context.contains(reply) || reply.contains(context)).then_some(DropReason::Contained)
 }
 
-/// Of the shorter side and of the longer.
+/// Counts the words of a pair's shorter side and of its longer side.
 fn words(pair: &Pair) -> (usize, usize) {
     let [context, reply] = [&pair.context, &pair.reply].map(|text| text.split_whitespace().count());
     (context.min(reply), context.max(reply))

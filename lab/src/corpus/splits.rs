@@ -37,7 +37,7 @@ impl Dialogue {
 }
 
 impl Replies {
-    /// From each context's number of replies.
+    /// Adds up each context's number of replies.
     pub fn of(counts: impl IntoIterator<Item = usize>) -> Self {
         counts.into_iter().fold(Self::default(), |Self { pairs, contexts, most }, count| Self {
             pairs: pairs + count,

@@ -31,3 +31,9 @@ pub fn run_name(name: &str, seed: u32) -> String {
 pub fn checkpoint_name(step: u64) -> String {
     format!("step-{step}.safetensors")
 }
+
+/// The step of a file in [`CHECKPOINTS`], if its name is one of ours.
+pub fn checkpoint_step(name: &str) -> Option<u64> {
+    let step = name.trim_matches(|it: char| !it.is_ascii_digit()).parse().ok()?;
+    (checkpoint_name(step) == name).then_some(step)
+}

@@ -207,7 +207,7 @@ impl Training {
 pub enum Select {
     #[default]
     Last,
-    /// Of lowest validation perplexity.
+    /// The weights with the lowest validation perplexity.
     Best,
     /// The mean of the kept checkpoints.
     Average,
@@ -288,7 +288,7 @@ pub enum Tokenize {
     /// mteval-v13a, with each CJK character a token.
     #[serde(rename = "13a")]
     Mteval13a,
-    /// At white space alone, for text that is already segmented.
+    /// Splits at white space alone, for text that is already segmented.
     #[serde(rename = "space")]
     Space,
 }

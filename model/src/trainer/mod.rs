@@ -41,7 +41,7 @@ pub struct Trainer {
     kept: KeptCheckpoints,
     /// A finished run's model, where `select` takes other weights than the last.
     selected: Option<Model>,
-    /// As in [`Header`](crate::checkpoint::Header), for [`Self::model`].
+    /// The steps whose weights [`Self::model`] is the mean of. Empty stands for the latest step.
     pub(crate) weights_of: Vec<u64>,
     most_rows: Option<usize>,
     ranks: Option<Arc<dyn Ranks>>,
@@ -108,7 +108,7 @@ impl Trainer {
         self.select_weights()
     }
 
-    /// At step 0, with no weights yet.
+    /// Makes a trainer at step 0, with no weights yet.
     fn empty(
         experiment: &Experiment,
         dataset: Arc<Dataset>,

@@ -19,7 +19,7 @@ use crate::{
 /// few wordings again and again would learn their chance frequencies instead of the truth.
 const PAIRS: [usize; 3] = [512, 8, 32];
 
-/// Synonyms.
+/// The synonyms that may fill one place in a reply.
 pub type Slot = &'static [&'static str];
 pub type Phrase = &'static [Slot];
 

@@ -16,7 +16,7 @@ pub(super) struct Threads(Vec<Message>);
 struct Message {
     line: usize,
     id: Box<str>,
-    /// A post has none.
+    /// The id of what a comment answers. A post has none.
     parent: Option<Box<str>>,
     /// `None` if it was deleted.
     text: Option<Box<str>>,
