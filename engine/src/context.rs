@@ -1,6 +1,6 @@
 //! What every run of one program shares.
 
-use std::{cell::RefCell, rc::Rc, sync::Arc};
+use std::{cell::RefCell, collections::HashMap, rc::Rc, sync::Arc};
 
 use adapbridge_lab::{corpus::ContextSet, experiment::Experiment};
 use adapbridge_model::{Device, dataset::Dataset, sampler::Registry};
@@ -24,11 +24,13 @@ pub struct Engine {
     pub store: Rc<dyn Store>,
     pub host: Rc<Host>,
     pub(crate) datasets: Rc<RefCell<Vec<CachedDataset>>>,
+    /// The contexts that each parent of a fork was trained on, by the hash of its weights.
+    pub(crate) parents: Rc<RefCell<HashMap<String, Rc<ContextSet>>>>,
 }
 
 impl Engine {
     pub fn new(store: Rc<dyn Store>, host: Host) -> Self {
-        Self { store, host: Rc::new(host), datasets: Rc::default() }
+        Self { store, host: Rc::new(host), datasets: Rc::default(), parents: Rc::default() }
     }
 
     /// The same engine on another store, which must hold the same corpora under the same names.

@@ -54,7 +54,10 @@ impl Job {
         let (mut tokenizer, mut ancestors) = match saved.as_ref().filter(|_| header.is_some()) {
             Some(saved) => {
                 saved.check(experiment)?;
-                (store.read_if_there(&own_tokenizer)?, saved.contexts(engine, ANCESTOR_CONTEXTS)?)
+                (
+                    store.read_if_there(&own_tokenizer)?,
+                    saved.contexts(engine, ANCESTOR_CONTEXTS)?.map(Rc::new),
+                )
             }
             None => (None, None),
         };
@@ -70,11 +73,10 @@ impl Job {
             }
             tokenizer = Some(tokenizer.map_or_else(|| store.read(&from.join(TOKENIZER)), Ok)?);
             if header.is_none() {
-                ancestors = Some(parent.run.trained_contexts(engine)?);
+                ancestors = Some(parent.trained_contexts(engine)?);
             }
         }
 
-        let ancestors = ancestors.map(Rc::new);
         let dataset = engine.dataset(experiment, tokenizer, ancestors.clone(), header)?;
         if let Some(header) = header {
             header.check_tokenizer(&dataset.vocabulary).map_err(cannot("use", &own_tokenizer))?;

@@ -2,6 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
+    rc::Rc,
     str::FromStr,
     sync::Arc,
 };
@@ -252,6 +253,16 @@ impl Parent {
         let bytes = engine.store.read(&run.files[0])?;
         let hash = parse(&run.files[0], &bytes)?.hash;
         Ok(Self { run, bytes, hash })
+    }
+
+    /// Every context that its weights were trained on, read once however many runs start from it.
+    pub fn trained_contexts(&self, engine: &Engine) -> Result<Rc<ContextSet>> {
+        if let Some(contexts) = engine.parents.borrow().get(&self.hash) {
+            return Ok(contexts.clone());
+        }
+        let contexts = Rc::new(self.run.trained_contexts(engine)?);
+        engine.parents.borrow_mut().insert(self.hash.clone(), contexts.clone());
+        Ok(contexts)
     }
 
     /// Fails unless `experiment` has the same model and tokeniser.
