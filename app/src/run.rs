@@ -7,7 +7,7 @@ use adapbridge_app_shared::protocol::{FAILURE, OUTCOME, RUN, RunFile};
 use adapbridge_files::Files;
 use adapbridge_lab::{
     event::{Event, Progress, Record, TracedSentence},
-    experiment::{Experiment, file::METRICS},
+    experiment::{Data, Experiment, TokenizerKind, file::METRICS},
     metrics::outcome::Outcome,
 };
 
@@ -151,4 +151,24 @@ pub fn duration(seconds: f64) -> String {
         seconds @ ..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
         seconds => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
     }
+}
+
+/// Says which runs' loss and perplexity do not compare with the first run's, if any.
+pub fn incomparable(runs: &[RunState]) -> Option<String> {
+    let reading = |run: &RunState| {
+        let Experiment { data, decoding, .. } = &run.experiment;
+        let splits_words = data.tokenizer == TokenizerKind::Word;
+        (Data { max_length: 0, ..data.clone() }, splits_words.then_some(decoding.tokenize))
+    };
+    let first = runs.first()?;
+    let others: Vec<_> =
+        runs.iter().filter(|run| reading(run) != reading(first)).cloned().collect();
+    (!others.is_empty()).then(|| {
+        format!(
+            "The loss and perplexity of {} are on other data or per other tokens, so they do not \
+             compare with those of {}.",
+            names(&others).join(" and "),
+            first.name
+        )
+    })
 }

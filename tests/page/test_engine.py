@@ -110,6 +110,8 @@ def test_a_variant_on_the_same_worker_gets_its_own_tokeniser(visit, tmp_path):
     archive = zipfile.ZipFile(all_runs(page, tmp_path))
     usual, spaced = (archive.read(f"{name}-seed1/tokenizer.json") for name in ("teacher", "spaced"))
     assert usual != spaced
+    curves = page.get_by_role("region", name="Curves")
+    expect(curves).to_contain_text("of spaced are on other data or per other tokens")
 
 
 def test_long_pairs_get_a_length_that_fits_them(visit):

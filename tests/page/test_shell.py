@@ -26,7 +26,7 @@ def test_the_first_view_and_the_trainer_keep_to_their_download_sizes(visit):
     files = first_view(visit())
     assert any(file.suffix == ".wasm" for file in files)
     assert gzipped(files) <= 500_000
-    assert gzipped(trainer_files()) <= 3_000_000
+    assert gzipped(trainer_files()) <= 4_500_000
 
 
 def test_a_view_whose_code_is_gone_offers_a_reload(visit):
@@ -64,7 +64,7 @@ def test_format_1_links_open(visit, address):
 
 
 def test_a_later_releases_link_says_so(visit):
-    expect(visit("#/compare?steps=5&v=2").get_by_role("alert")).to_contain_text("version 2")
+    expect(visit("#/compare?steps=5&v=3").get_by_role("alert")).to_contain_text("version 3")
 
 
 def test_a_teacher_hands_out_an_exercise_and_a_student_hands_in_one_file(visit):

@@ -93,6 +93,8 @@ pub enum Request {
     },
     /// Answered with the files that have changed in the folders of the run and its followers.
     Save(Which),
+    /// Saves a run at the end of its shared start, and lets its followers go.
+    Part(Which),
     /// Scores a run that has made its last update, and saves it.
     Finish(Which),
     Ask(Which, Question),
@@ -141,7 +143,7 @@ pub enum Response {
         position: Position,
         records: Vec<Record>,
         finished: bool,
-        /// The shared start is over, and after a save the followers go on by themselves.
+        /// The shared start is over, and the run waits for [`Request::Part`].
         parts: bool,
     },
     Answer(Answer),

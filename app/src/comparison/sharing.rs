@@ -37,13 +37,20 @@ impl Comparison {
         [vec![run], followers.unwrap_or_default()].concat()
     }
 
-    /// Lets a run's followers go on by themselves, from their last save.
+    /// Ends a shared start: saves it for every run, and lets the followers go.
+    pub(super) async fn part(self, worker: &Worker, leader: usize) -> Result<(), PageError> {
+        // Their questions go to their saved weights, until each is open in a worker of its own.
+        let followers = self.with_followers(leader).split_off(1);
+        self.resources.write_value().workers.retain(|(run, _)| !followers.contains(run));
+        self.save_by(Request::Part(self.which(leader)), worker, self.which(leader)).await?;
+        self.release_followers(leader);
+        Ok(())
+    }
+
     pub(super) fn release_followers(self, leader: usize) {
-        self.resources.update_value(|resources| {
-            let followers =
-                resources.followers.get_mut(leader).map(std::mem::take).unwrap_or_default();
-            resources.workers.retain(|(run, _)| !followers.contains(run));
-        });
+        if let Some(followers) = self.resources.write_value().followers.get_mut(leader) {
+            followers.clear();
+        }
         self.wake_runs();
     }
 }

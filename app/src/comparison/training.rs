@@ -237,8 +237,18 @@ impl Comparison {
     }
 
     pub(super) async fn save(self, worker: &Worker, which: Which) -> Result<(), PageError> {
+        self.save_by(Request::Save(which), worker, which).await
+    }
+
+    /// Sends a `request` that saves a run and its followers, and stores what it changed.
+    pub(super) async fn save_by(
+        self,
+        request: Request,
+        worker: &Worker,
+        which: Which,
+    ) -> Result<(), PageError> {
         let group = self.with_followers(which.run);
-        let (files, removed) = changes_from(worker, Request::Save(which)).await?;
+        let (files, removed) = changes_from(worker, request).await?;
         checkpoints::close(|open| open.job == which.job && group.contains(&open.run));
         if self.which(which.run) == which {
             self.runs.update_untracked(|runs| {
@@ -267,8 +277,7 @@ impl Comparison {
             }
         });
         if parts {
-            self.save(worker, self.which(run)).await?;
-            self.release_followers(run);
+            self.part(worker, run).await?;
         }
         let mut resources = self.resources.write_value();
         resources.longest_stride =

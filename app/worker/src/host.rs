@@ -89,6 +89,7 @@ impl Host {
             }
             Request::Advance { which, once } => self.session(which)?.advance(once).await?,
             Request::Save(which) => self.session(which)?.save(made).await?,
+            Request::Part(which) => self.session(which)?.part(made).await?,
             Request::Finish(which) => self.session(which)?.finish(made).await?,
             Request::Ask(which, question) => {
                 Response::Answer(self.session(which)?.answer(which.run, &question).await?)

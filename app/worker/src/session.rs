@@ -116,10 +116,12 @@ impl Session {
             let file = RunFile { name: name.clone(), experiment: experiment.clone(), position };
             self.engine.store.write(&folder.join(RUN), serde_json::to_vec(&file)?)?;
         }
-        if self.shared_until() == Some(position.step) {
-            self.jobs.truncate(1);
-        }
         Ok(Response::Saved { removed: self.store.take_changes(made) })
+    }
+
+    /// Saves, and leaves the followers to go on by themselves.
+    pub async fn part(&mut self, made: &mut Files) -> Result<Response> {
+        self.save(made).await.inspect(|_| self.jobs.truncate(1))
     }
 
     /// Scores a run that has made its last update.

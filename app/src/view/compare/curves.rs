@@ -68,6 +68,7 @@ pub fn Curves() -> impl IntoView {
         any(|run| run.records.iter().any(|record| Curve::Regret.of(&record.event).is_some()));
     let scored = any(|run| run.outcome().is_some());
     let seeds = Memo::new(move |_| crate::run::names(&runs.read()).len() < runs.read().len());
+    let incomparable = Memo::new(move |_| crate::run::incomparable(&runs.read()));
     let exposure = move || {
         let (grammar, scored) = (grammar.get(), scored.get());
         let by_step =
@@ -92,6 +93,7 @@ pub fn Curves() -> impl IntoView {
                 "Training loss is measured on each sampler's own inputs, so it rises when one starts to mix; "
                 "perplexity is always measured on gold inputs. "
                 {SCHEDULE}" "{move || exposure().1}" "{move || seeds.get().then_some(SEEDS)}
+                " "{incomparable}
             </p>
         </section>
     }

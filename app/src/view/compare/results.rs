@@ -101,7 +101,8 @@ fn live(runs: &[RunState]) -> String {
     let header =
         ["sampler", "step", "loss", "validation PPL", "accepted", "changed", "new", "tokens/s"];
     let note = "BLEU, Distinct and the exposure measures follow at the end, from contexts held out for testing.";
-    let table = Table::new(header, runs.iter().map(row)).with_notes([note]);
+    let table = Table::new(header, runs.iter().map(row))
+        .with_notes([note.to_owned()].into_iter().chain(crate::run::incomparable(runs)));
     // The table is replaced as training goes on, so the element around it takes the focus.
     table.to_html("Results").replacen(" tabindex=\"0\"", "", 1)
 }
