@@ -24,7 +24,9 @@ TAGS = {
 
 
 def train(run, steps):
-    flags = f"--data grammar --sampler adapbridge --preset micro --device cpu --steps {steps} --json"
+    flags = (
+        f"--data grammar --sampler adapbridge --preset micro --device cpu --steps {steps} --json"
+    )
     return [BINARY, "train", *flags.split(), "--out", run]
 
 

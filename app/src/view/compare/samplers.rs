@@ -145,7 +145,7 @@ fn More(registered: Registered) -> impl IntoView {
             Type::OneOf(names) => format!(" One of: {}.", names.join(", ")),
             _ => String::new(),
         };
-        view! { <li><code>{setting.path}</code>" "{setting.meaning}{choices}</li> }
+        view! { <li><code>{setting.path}</code>": "{setting.meaning.replace('`', "")}{choices}</li> }
     };
     // The page splits the chosen corpus itself, and has no other run's folder to start from.
     let offered =
