@@ -10,9 +10,9 @@ use crate::{mock, rig::*};
 
 /// Adam's usual epsilon would turn the rounding of a gradient near 0 into a whole step.
 fn train(flags: &str) -> String {
-    format!(
-        "train {SMALL} --sampler adapbridge --set start=0 --set adam_epsilon=0.001 --set batch_tokens=50 {flags}"
-    )
+    let sampler = if flags.contains("--sampler") { "" } else { "--sampler adapbridge" };
+    let settings = "--set start=0 --set adam_epsilon=0.001 --set batch_tokens=50";
+    format!("train {SMALL} {sampler} {settings} {flags}")
 }
 
 #[track_caller]
