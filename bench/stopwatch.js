@@ -28,7 +28,7 @@
   window.stopwatch = {
     async firstStep(patience) {
       const ready = await shown("#device-report", /^Runs on/, patience);
-      document.querySelector("button[type=submit]").click();
+      document.querySelector("main button.primary").click();
       const stepped = await shown("[role=status]", /step [1-9]/, patience);
       return [ready / 1000, (stepped - ready) / 1000];
     },

@@ -51,7 +51,7 @@ def timed_race(page: Page) -> tuple[float, str, str]:
     estimate = estimated(page)
     page.evaluate(WATCH_TASKS)
     began = time.monotonic()
-    page.locator("button[type=submit]").click()
+    page.locator("main button.primary").click()
     finish(page, seconds=900)
     seconds = time.monotonic() - began
     page.wait_for_timeout(2000)
