@@ -129,3 +129,18 @@ def test_a_stored_study_opens_as_its_comparison_and_its_fork(visit):
     expect(page.get_by_role("heading", name="Results teacher")).to_be_visible()
     shown = {name: row["PPL"] for name, row in results(page).items()}
     assert shown == {"teacher": "1.86", "rare": "2.06"}
+
+
+def test_a_stored_download_opens_with_its_scores_here_and_on_the_command_line(visit, tmp_path):
+    download = ROOT / "tests" / "stored" / "download-1.zip"
+    # The page that wrote the zip showed these perplexities.
+    expected = {"teacher": "6.90", "rare": "9.20"}
+    page = visit("#/compare")
+    give(page, "Open run files", download)
+    finish(page)
+    assert {name: row["PPL"] for name, row in results(page).items()} == expected
+
+    zipfile.ZipFile(download).extractall(tmp_path)
+    command = ["compare", "--reuse", "--out", tmp_path, "--device", "cpu", "--json"]
+    scores = json.loads(run_binary(*command))["samplers"]
+    assert {name: f"{row['ppl']:.2f}" for name, row in scores.items()} == expected
