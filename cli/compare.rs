@@ -86,6 +86,7 @@ pub async fn run(arguments: Compare, engine: &Engine, team: Option<&Team>) -> Re
     let others = OtherBuilds { retrain: retrain.as_deref(), reuse: *reuse };
     let schedule = Schedule::new(engine, &comparison, out, &others)?;
     drop(reading);
+    session.check_device(schedule.runs.iter().map(|(job, _)| job))?;
 
     comparison.finished &= !schedule.has_work();
     if stored.as_ref() != Some(&comparison) || !comparison.finished {

@@ -1,6 +1,10 @@
 //! `adapbridge devices`: the GPU adapters, and whether each computes what the CPU does.
 
-use std::{env, process::Command};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use adapbridge_lab::{experiment::DeviceChoice, table::Table};
 use adapbridge_model::device::{self, Adapter, Agreement, Half};
@@ -15,6 +19,9 @@ pub struct Devices {
     /// Check only this adapter, such as gpu:1, and show each kernel
     #[arg(long, value_name = "gpu:N")]
     device: Option<DeviceChoice>,
+    /// Write the WGSL of each kernel that is checked into this folder
+    #[arg(long, value_name = "DIR", requires = "device")]
+    shaders: Option<PathBuf>,
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
@@ -37,6 +44,8 @@ struct Checked {
     driver: String,
     address: String,
     mixed_precision: Option<Half>,
+    /// The most work that it is given at once, which follows from its measured speed.
+    submission_multiply_adds: Option<u64>,
     kernels: Vec<Agreement>,
     failure: Option<String>,
 }
@@ -51,15 +60,24 @@ impl Checked {
             driver: format!("{} {}", info.backend, info.driver_info).trim().into(),
             address: info.device_pci_bus_id.clone(),
             mixed_precision: None,
+            submission_multiply_adds: None,
             kernels: Vec::new(),
             failure: None,
         }
     }
 
-    async fn check(&mut self, choice: DeviceChoice) -> Result<()> {
+    async fn check(&mut self, choice: DeviceChoice, shaders: Option<&Path>) -> Result<()> {
         let (gpu, _) = device::open(choice).await?;
-        (self.mixed_precision, self.kernels) =
-            (Some(device::half(&gpu)), device::check(&gpu).await?);
+        self.mixed_precision = Some(device::half(&gpu));
+        self.submission_multiply_adds = device::capacity(&gpu).map(|it| it.submission);
+        device::start_record(&gpu, false);
+        self.kernels = device::check(&gpu).await?;
+        if let Some(folder) = shaders {
+            let write = |(name, text)| fs::write(folder.join::<String>(name), text);
+            let mut sources = device::end_record(&gpu).into_iter().map(|it| it.source());
+            (fs::create_dir_all(folder).and_then(|()| sources.try_for_each(write)))
+                .with_context(|| format!("cannot write in {}", folder.display()))?;
+        }
         let wrong: Vec<_> =
             self.kernels.iter().filter(|it| !it.holds()).map(|it| &*it.kernel).collect();
         ensure!(wrong.is_empty(), "wrong results from {}", wrong.join(", "));
@@ -105,7 +123,11 @@ pub async fn run(arguments: Devices) -> Result<()> {
             choice => device::choose(choice).await.map_err(anyhow::Error::msg)?,
         };
         let mut one = Checked::of(&adapter);
-        one.failure = one.check(choice).await.err().map(|error| format!("{error:#}"));
+        one.failure = one
+            .check(choice, arguments.shaders.as_deref())
+            .await
+            .err()
+            .map(|error| format!("{error:#}"));
         checked.push(one);
     } else {
         for mut one in adapters.iter().map(Checked::of) {

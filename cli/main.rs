@@ -13,6 +13,7 @@ mod interrupt;
 mod lock;
 mod output;
 mod prepare;
+mod profile;
 mod progress;
 mod ranks;
 mod score;
@@ -134,10 +135,11 @@ fn main() -> ExitCode {
     let default = || Arguments::parse_from(["adapbridge", "compare"]).command;
     let command = Arguments::parse().command.or_else(default).expect("the default is a command");
     let patience = command.training_flags().map_or(args::RANK_TIMEOUT, |flags| flags.rank_timeout);
-    let team = match Team::connect(Duration::from_secs(patience)) {
-        Ok(team) => team,
-        Err(error) => return report(error).into(),
-    };
+    let team =
+        match Team::connect(Duration::from_secs(patience), command.training_flags().is_some()) {
+            Ok(team) => team,
+            Err(error) => return report(error).into(),
+        };
     // On one of the pool's own threads, a parallel kernel starts without a hand-over.
     let result = rayon::scope(|_| futures::executor::block_on(run(command, team.as_ref())));
     let status = result.map_or_else(report, |()| 0);

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use adapbridge_engine::{Engine, OpenDevice, OpenRun};
-use adapbridge_lab::experiment::{DeviceChoice, Precision};
-use adapbridge_model::device::{self, Half};
+use adapbridge_engine::{Engine, Job, OpenDevice, OpenRun};
+use adapbridge_lab::experiment::{DeviceChoice, Experiment, Precision};
+use adapbridge_model::device::{self, DeviceError, Half, HiddenGpu};
 use anyhow::{Result, ensure};
 
 use crate::{
     interrupt::{Interrupted, Watch},
     output::{self, note},
+    profile::Profile,
     progress::{Forecast, Meter},
     ranks::{Team, has_reached},
 };
@@ -18,9 +19,15 @@ use crate::{
 const SOONEST_SAVE: Duration = Duration::from_secs(30);
 const LATEST_SAVE: Duration = Duration::from_secs(600);
 const WORK_PER_SAVE: u32 = 100;
+/// Training on this many tokens times weights takes a few cores about an hour.
+const LONG_WORK: f64 = 1e14;
 
 pub struct Session<'a> {
     pub device: OpenDevice,
+    /// With this, every step's kernels are timed.
+    pub profile: Option<Profile>,
+    /// A GPU that `auto` could not reach.
+    hidden: Option<HiddenGpu>,
     team: Option<&'a Team>,
 }
 
@@ -34,7 +41,25 @@ impl<'a> Session<'a> {
             Some(team) => team.open(choice, &engine.host.build).await?,
             None => output::open_device(choice).await?,
         };
-        Ok(Self { device, team })
+        let hidden = match choice == DeviceChoice::Auto && !device::is_gpu(&device.device) {
+            true => device::hidden_gpu().await,
+            false => None,
+        };
+        Ok(Self { device, profile: None, hidden, team })
+    }
+
+    /// Refuses to spend hours on the CPU while a GPU that was probably meant stands idle.
+    pub fn check_device<'j>(&self, jobs: impl IntoIterator<Item = &'j Job>) -> Result<()> {
+        let work = |job: &Job| {
+            let Experiment { model, training, .. } = &job.experiment;
+            let steps = if job.is_finished() { 0 } else { job.steps - job.saved_step() };
+            let tokens = steps as f64 * (training.batch_tokens * training.accumulation) as f64;
+            tokens * model.weights(job.dataset.vocabulary.size()) as f64
+        };
+        match self.hidden.filter(|_| jobs.into_iter().map(work).sum::<f64>() > LONG_WORK) {
+            Some(hidden) => Err(DeviceError::Hidden(hidden).into()),
+            None => Ok(()),
+        }
     }
 
     /// Trains until step `until` or the run's end, and saves there.
@@ -54,7 +79,10 @@ impl<'a> Session<'a> {
         let (watch, mut due) = (Watch::start(), Instant::now() + SOONEST_SAVE);
         let mut stopping = false;
         while !stopping && !done(run) {
-            let records = run.trainer.step().await?;
+            let records = match &self.profile {
+                Some(profile) => profile.time(&self.device.device, run.trainer.step()).await?,
+                None => run.trainer.step().await?,
+            };
             stopping = self.team.map_or(watch.signalled(), |team| team.any(watch.signalled()));
             if let Some(team) = self.team.filter(|_| stopping || done(run)) {
                 team.end_steps();

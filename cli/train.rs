@@ -8,6 +8,7 @@ use adapbridge_lab::{
     report::rating,
     table,
 };
+use adapbridge_model::device::is_gpu;
 use anyhow::{Result, ensure};
 use clap::Args;
 
@@ -16,6 +17,7 @@ use crate::{
     interrupt,
     lock::Lock,
     output::{self, note},
+    profile::Profile,
     ranks::Team,
     session::Session,
 };
@@ -30,13 +32,16 @@ pub struct Train {
         args::samplers().join(", ")
     ))]
     sampler: Option<String>,
+    /// Time each kernel on the GPU, and print the times. This slows the run
+    #[arg(long)]
+    profile: bool,
     #[command(flatten)]
     pub flags: Training,
 }
 
 impl Train {
     fn experiment(&self, engine: &Engine, saved: Option<&SavedRun>) -> Result<Experiment> {
-        let Self { sampler, flags } = self;
+        let Self { sampler, flags, .. } = self;
         let trained = saved.map(SavedRun::trained_experiment);
         // A run that is under way keeps the default that it began with.
         let began_so = trained.as_ref().is_some_and(|it| it.sampler.name == THE_PAPERS_SAMPLER);
@@ -65,7 +70,12 @@ pub async fn run(arguments: Train, engine: &Engine, team: Option<&Team>) -> Resu
     interrupt::install();
     let lock = flags.out.as_deref().map(Lock::take).transpose()?;
     let saved = lock.as_ref().map_or(Ok(None), |it| SavedRun::find(&*engine.store, &it.folder))?;
-    let session = Session::open(engine, flags.common.device, team).await?;
+    let mut session = Session::open(engine, flags.common.device, team).await?;
+    ensure!(
+        !arguments.profile || is_gpu(&session.device.device),
+        "--profile times a GPU's kernels, and this run is on the CPU"
+    );
+    session.profile = arguments.profile.then(Profile::default);
     let reading = output::busy("reading the data");
     let experiment = arguments.experiment(engine, saved.as_ref())?;
     let lock = lock.map_or_else(|| Lock::unused(&experiment), Ok)?;
@@ -92,6 +102,7 @@ pub async fn run(arguments: Train, engine: &Engine, team: Option<&Team>) -> Resu
     }
     let job = Job::prepare(engine, &experiment.sampler.name, &experiment, out, saved)?;
     drop(reading);
+    session.check_device([&job])?;
 
     interrupt::resumed_by("train", out, flags.common.device);
     let outcome = if job.is_finished() {
@@ -106,8 +117,15 @@ pub async fn run(arguments: Train, engine: &Engine, team: Option<&Team>) -> Resu
         };
         train.await.map_err(|error| interrupt::explain(error, engine, out))?
     };
-    match flags.common.json {
-        true => output::print_json(&table::summary_json(&outcome)),
-        false => output::print_tables(&[outcome], Some(out)),
+    if flags.common.json {
+        let mut summary = table::summary_json(&outcome);
+        if let Some(profile) = &session.profile {
+            summary["kernels"] = serde_json::to_value(profile.costs())?;
+        }
+        return output::print_json(&summary);
     }
+    output::print_tables(&[outcome], Some(out))?;
+    session
+        .profile
+        .map_or(Ok(()), |it| output::print(format!("\nKernels, in a step\n\n{}", it.table())))
 }

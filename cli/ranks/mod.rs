@@ -8,6 +8,7 @@ mod launcher;
 mod mpi;
 
 use std::{
+    env,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::output::{self, note};
 pub use follow::follow;
+use launcher::Launch;
 
 /// What carries bytes between the ranks. Every call has a time limit.
 trait Link: Ranks {
@@ -60,8 +62,21 @@ pub struct Team {
 impl Team {
     /// `None` unless this process was started as one of several ranks. It shares out the CPU's
     /// cores, so it comes before any parallel work.
-    pub fn connect(patience: Duration) -> Result<Option<Self>> {
-        let Some(launched @ 2..) = launcher::ranks() else { return Ok(None) };
+    ///
+    /// Slurm's tasks are ranks only if this build has MPI, and they all have one command that `trains`.
+    pub fn connect(patience: Duration, trains: bool) -> Result<Option<Self>> {
+        let Some(Launch { processes: launched, may_be_separate }) = launcher::launch() else {
+            return Ok(None);
+        };
+        let separately = |reason| {
+            note(format!("each of Slurm's {launched} tasks is a job of its own, as {reason}"));
+            Ok(None)
+        };
+        if may_be_separate && !trains {
+            return Ok(None);
+        } else if may_be_separate && !cfg!(feature = "mpi") {
+            return separately("this build has no MPI (`--features mpi`)");
+        }
         let team = Self { link: connect(launched, patience)?, stepping: AtomicBool::new(false) };
         ensure!(
             team.link.count() == launched,
@@ -69,6 +84,11 @@ impl Team {
              library than the one that this program was built with",
             team.link.count()
         );
+        let command = format!("{:?} {:?}", env::current_dir().ok(), env::args_os());
+        if may_be_separate && team.gather(&command).iter().any(|other| *other != command) {
+            team.link.close();
+            return separately("their commands differ");
+        }
         if !team.leads() {
             output::keep_quiet();
         }

@@ -29,23 +29,35 @@ pub async fn auto_choice() -> Result<String, DeviceError> {
     })
 }
 
+/// The GPU that is present although [`DeviceChoice::Auto`] takes the CPU, if there is one.
+pub async fn hidden_gpu() -> Option<HiddenGpu> {
+    HiddenGpu::beside(choose(DeviceChoice::Auto).await.ok().as_ref().map(|adapter| &adapter.info))
+}
+
 /// Returns the adapter to open, or the reason why there is none.
 async fn decide(choice: DeviceChoice) -> Result<Result<Adapter, String>, DeviceError> {
     if choice == DeviceChoice::Cpu {
         return Ok(Err("as asked".into()));
     }
     let (adapter, auto) = (choose(choice).await, choice == DeviceChoice::Auto);
-    // A run that was meant for an NVIDIA GPU would take weeks without it, so `auto` stops instead.
-    // `gpu` still takes any adapter that there is.
     let found = adapter.as_ref().ok().map(|adapter| &adapter.info);
-    let checks_nvidia = auto || (choice == DeviceChoice::Gpu && found.is_none());
-    if checks_nvidia && nvidia_is_out_of_reach(found) {
-        return Err(DeviceError::NvidiaWithoutVulkan);
+    // `gpu` takes any adapter that there is.
+    let looks_further = auto || (choice == DeviceChoice::Gpu && found.is_none());
+    match HiddenGpu::beside(found).filter(|_| looks_further) {
+        // Such a machine was surely meant to use its GPU, and a run would take weeks without it.
+        Some(hidden @ HiddenGpu::Nvidia) => Err(DeviceError::Hidden(hidden)),
+        Some(hidden) if found.is_none() || adapter.as_ref().is_ok_and(is_software) => {
+            Ok(Err(hidden.to_string()))
+        }
+        _ if auto && adapter.as_ref().is_ok_and(is_software) => {
+            Ok(Err("the only GPU adapter is a software one, which is slower".into()))
+        }
+        _ => Ok(adapter),
     }
-    Ok(adapter.and_then(|adapter| match auto && adapter.kind() == Kind::Software {
-        true => Err("the only GPU adapter is a software one, which is slower".into()),
-        false => Ok(adapter),
-    }))
+}
+
+fn is_software(adapter: &Adapter) -> bool {
+    adapter.kind() == Kind::Software
 }
 
 /// Finds the adapter that `choice` gives the number of, and otherwise the first.

@@ -2,6 +2,7 @@
 
 use adapbridge_lab::metrics::{self, TextScores, exposure::Exposure, outcome::Sample};
 use adapbridge_shaders::{Targets, cross_entropy, token};
+use futures::future;
 
 use crate::{
     Model, ModelError,
@@ -46,7 +47,7 @@ impl Model {
                     .map(|replies| Unit::new(dialogue, replies.to_vec())),
             );
         }
-        let (mut loss, mut tokens) = (0.0, 0);
+        let mut losses = Vec::new();
         for units in chunks_by_size(&units, MEASURED_ROWS, Unit::rows) {
             let batch = Batch::new(units, 0, 0, device);
             let memory = model.encode(&batch.contexts, Pass::default());
@@ -58,16 +59,16 @@ impl Model {
                 Pass::default(),
             );
             let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], device);
-            let losses = cross_entropy(
+            losses.push(cross_entropy(
                 &hidden,
                 &model.embedding,
                 &Targets { labels: batch.labels, weights, smoothing: 0.0 },
-            );
-            let losses = token::read_floats(losses).await?;
-            loss += losses.iter().map(|&loss| f64::from(loss)).sum::<f64>();
-            tokens += losses.len();
+            ));
         }
-        Ok([loss, tokens as f64])
+        // All are read together, since a read can take a browser a tenth of a second.
+        let losses = future::try_join_all(losses.into_iter().map(token::read_floats)).await?;
+        let sum = |losses: &Vec<f32>| losses.iter().map(|&loss| f64::from(loss)).sum::<f64>();
+        Ok([losses.iter().map(sum).sum(), losses.iter().map(Vec::len).sum::<usize>() as f64])
     }
 
     /// Measures perplexity over every pair, and the text metrics of one reply to each context.

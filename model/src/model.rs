@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use adapbridge_lab::{
     corpus::Dialogue,
-    experiment::Experiment,
+    experiment::{self, Experiment},
     random::{Key, Purpose},
 };
+use adapbridge_shaders::Precision;
 
 use crate::{
     ModelError,
@@ -29,6 +30,14 @@ pub struct Model {
 }
 
 impl Model {
+    /// The precision of the matrix products in training and in decoding. Scores are always in f32.
+    pub(crate) fn precision(&self) -> Precision {
+        match self.experiment.training.precision {
+            experiment::Precision::F32 => Precision::F32,
+            experiment::Precision::Mixed => Precision::F16,
+        }
+    }
+
     /// Tokenises contexts for [`Self::generate`] exactly as a run does its test contexts, and counts
     /// those that had to be cut.
     pub fn read(&self, contexts: &[&str]) -> Result<(Vec<Vec<u32>>, usize), ModelError> {
@@ -66,7 +75,8 @@ impl Model {
         let mut replies = vec![Vec::new(); contexts.len()];
         for asked in chunks_by_size(&asked, ENCODED_ROWS, |&index| contexts[index].len() + 1) {
             let packed = Packed::contexts(asked.iter().map(|&index| &contexts[index][..]));
-            let memory = self.transformer.encode(&packed, Pass::default());
+            let memory =
+                self.transformer.encode(&packed, Pass::default().with_precision(self.precision()));
             let query = |(context, &index): (usize, &usize)| {
                 let key = Key::new(seed, Purpose::Noise).with((first + index) as u32);
                 Query { context, key, shortest: 1, longest }

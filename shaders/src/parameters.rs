@@ -2,12 +2,14 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 use burn::tensor::{Device, Tensor};
 
-use crate::{buffer::Buffer, cpu::Host, error::DeviceError, gpu::Gpu, token::read_floats};
+use crate::{
+    buffer::Buffer, cpu::Host, error::DeviceError, gpu::Gpu, matmul::Parts, token::read_floats,
+};
 
 /// The number of floats in WebGPU's baseline binding of 128 MiB.
 pub(crate) const BINDING_FLOATS: usize = 32 << 20;
@@ -31,6 +33,8 @@ pub enum Quantity {
 pub(crate) struct Chunk {
     len: OnceLock<usize>,
     quantities: [OnceLock<Buffer>; 4],
+    /// On a GPU, parts of the gradient that have yet to be added to it.
+    parts: Mutex<Option<Parts>>,
     device: Device,
 }
 
@@ -43,6 +47,19 @@ impl Chunk {
         self.quantities[quantity as usize]
             .get_or_init(|| Buffer::new(vec![0.0; self.len()], &self.device))
     }
+
+    /// Like [`Self::quantity`] for one who reads the gradient, and so needs all of it.
+    pub fn complete(&self, quantity: Quantity) -> &Buffer {
+        let buffer = self.quantity(quantity);
+        if let Some(parts) = self.waiting_parts().take_if(|_| quantity == Quantity::Gradient) {
+            parts.add_up(&Gpu::of(&buffer.tensor()), &buffer.handle());
+        }
+        buffer
+    }
+
+    pub fn waiting_parts(&self) -> MutexGuard<'_, Option<Parts>> {
+        self.parts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// A named range of a [`Parameters`].
@@ -51,7 +68,7 @@ pub struct Weight {
     pub name: Arc<str>,
     pub shape: Arc<[usize]>,
     pub(crate) offset: usize,
-    chunk: Arc<Chunk>,
+    pub(crate) chunk: Arc<Chunk>,
 }
 
 impl Weight {
@@ -62,7 +79,7 @@ impl Weight {
     /// This weight's part of `quantity`, for plain tensor code.
     pub fn tensor<const D: usize>(&self, quantity: Quantity) -> Tensor<D> {
         let shape: [usize; D] = self.shape[..].try_into().expect("the weight has D dimensions");
-        self.chunk.quantity(quantity).part(self.range(), shape)
+        self.chunk.complete(quantity).part(self.range(), shape)
     }
 
     pub(crate) fn range(&self) -> Range<usize> {
@@ -72,6 +89,10 @@ impl Weight {
     /// The buffer of the whole chunk, in which this weight is [`Self::range`].
     pub(crate) fn buffer(&self, quantity: Quantity) -> &Buffer {
         self.chunk.quantity(quantity)
+    }
+
+    pub(crate) fn shares_a_buffer_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.chunk, &other.chunk)
     }
 
     pub(crate) fn host(&self) -> Host<f32> {
@@ -103,8 +124,8 @@ impl Layout {
         if self.parameters.chunks.is_empty() || self.used + needed > self.capacity {
             self.close_chunk();
             let device = self.parameters.device.clone();
-            let (len, quantities) = Default::default();
-            let chunk = Chunk { len, quantities, device };
+            let (len, quantities, parts) = Default::default();
+            let chunk = Chunk { len, quantities, parts, device };
             self.parameters.chunks.push(Arc::new(chunk));
         }
         group.map(|(name, shape)| {
@@ -160,7 +181,7 @@ impl Parameters {
         mut change: impl FnMut(&mut [f32]),
     ) -> Result<(), DeviceError> {
         for chunk in &self.chunks {
-            match chunk.quantity(Quantity::Gradient) {
+            match chunk.complete(Quantity::Gradient) {
                 buffer @ Buffer::Cpu(_) => buffer.write(&mut change),
                 buffer => {
                     let mut values = read_floats(buffer.tensor()).await?;
@@ -195,7 +216,7 @@ impl Parameters {
             let mut visit_all = |values: &[f32]| {
                 self.weights_in(chunk).for_each(|weight| visit(weight, &values[weight.range()]));
             };
-            match chunk.quantity(quantity) {
+            match chunk.complete(quantity) {
                 buffer @ Buffer::Cpu(_) => visit_all(&buffer.read()),
                 buffer => visit_all(&read_floats(buffer.tensor()).await?),
             }

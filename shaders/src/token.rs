@@ -1,7 +1,10 @@
 //! Token ids, and their way to and from a device.
 
-use burn::tensor::{DType, Device, Int, Tensor, TensorData};
-use futures::TryFutureExt;
+use burn::{
+    backend::{Cube, ops::IntTensorOps},
+    tensor::{DType, Device, Int, Tensor, TensorData},
+};
+use futures::{TryFutureExt, future};
 
 use crate::{error::DeviceError, gpu};
 
@@ -28,6 +31,16 @@ pub fn floats<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Devi
 
 pub async fn read_ids(ids: Ids) -> Result<Vec<u32>, DeviceError> {
     gpu::read(&ids.device(), ids.cast(DType::I32).into_data_async().map_ok(copied)).await
+}
+
+/// Reads `parts` one after another. From a GPU that takes a single read.
+pub async fn read_joined(parts: Vec<Ids>) -> Result<Vec<u32>, DeviceError> {
+    if parts.len() > 1 && gpu::is_gpu(&parts[0].device()) {
+        let parts =
+            parts.into_iter().map(|it| it.try_into_primitive::<Cube>().expect("on the GPU"));
+        return read_ids(Tensor::from_primitive::<Cube>(Cube::int_cat(parts.collect(), 0))).await;
+    }
+    Ok(future::try_join_all(parts.into_iter().map(read_ids)).await?.concat())
 }
 
 pub async fn read_floats<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>, DeviceError> {

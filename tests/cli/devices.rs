@@ -76,6 +76,35 @@ fn auto_does_not_take_the_cpu_beside_an_nvidia_gpu_that_vulkan_cannot_reach() {
 }
 
 #[test]
+fn auto_starts_no_long_run_on_the_cpu_beside_an_amd_gpu_or_under_wsl2() {
+    for (file, remedy) in [("dev/kfd", "mesa-vulkan-drivers"), ("dev/dxg", "Windows build")] {
+        let scratch = Scratch::new();
+        scratch.write(file, "");
+        for command in ["train", "compare"] {
+            let long = format!("{command} --preset base --steps 1000 --out run");
+            let (status, _, message) = on_machine(&scratch, &[], &long);
+            assert!(status == Some(1) && message.contains("pass `--device cpu`"), "{message}");
+            assert!(message.contains(remedy) && !scratch.path("run").exists(), "{message}");
+        }
+        let (status, _, message) = on_machine(&scratch, &[], "train --preset micro --steps 1");
+        assert!(status == Some(0) && message.contains(remedy), "{message}");
+    }
+}
+
+#[test]
+fn the_allotted_card_is_the_one_that_is_opened() {
+    for (twice, visible) in [("0", "1"), ("1", "1"), ("0", "GPU-01010101-0101")] {
+        let scratch = Scratch::new();
+        let machine =
+            [("MOCK_GPUS", "3"), ("MOCK_TWICE", twice), ("CUDA_VISIBLE_DEVICES", visible)];
+        let train = format!("train {} --steps 1", SMALL.replace("cpu", "auto"));
+        let (status, _, message) = on_machine(&scratch, &machine, &train);
+        assert_eq!(status, Some(0), "{message}");
+        assert_eq!(scratch.names(""), ["card-1", "pairs.tsv", "runs"]);
+    }
+}
+
+#[test]
 fn devices_checks_each_allotted_adapter_and_leaves_the_others_alone() {
     let machine = [("MOCK_GPUS", "3"), ("CUDA_VISIBLE_DEVICES", "2,0")];
     let (status, listing, message) = on_machine(&Scratch::new(), &machine, "devices");
@@ -84,6 +113,9 @@ fn devices_checks_each_allotted_adapter_and_leaves_the_others_alone() {
         |it: &Value| format!("{} {}", it["device"], it["kernels"].as_array().unwrap().len());
     let adapters: Vec<_> = listing["adapters"].as_array().unwrap().iter().map(summary).collect();
     assert_eq!(adapters, ["\"gpu:0\" 12", "null 0", "\"gpu:1\" 12"]);
+    assert_eq!(listing["adapters"][2]["address"], "0003:00:00.0");
+    // The driver behind the mock is far slower than any card, whatever it is called.
+    assert!(number(&listing["adapters"][0]["submission_multiply_adds"]) < 2f64.powi(33));
 }
 
 #[test]
@@ -115,23 +147,56 @@ fn a_numbered_gpu_is_taken_if_it_exists_and_none_that_is_not_allotted() {
     scratch.refuses("train --device gpu:first", &["gpu:N"]);
 }
 
+/// A command whose one pass over all 12,200 tokens would keep 0.1 GB in each of `layers`.
+fn train_on_long_replies(scratch: &Scratch, layers: u32) -> String {
+    let pair = |n| format!("{n}\t{}\n", format!("{n} a b ").repeat(20));
+    scratch.write("long.tsv", (0..200).map(pair).collect::<String>());
+    scratch.write("few.tsv", "1\t1 a b\n");
+    format!(
+        "train --data long.tsv --valid few.tsv --test few.tsv --preset micro --steps 1 \
+         --sampler teacher --set tokenizer=word --set batch_tokens=16384 --set width=4 \
+         --set heads=1 --set feed_forward=2048 --set decoder_layers={layers} --set validations=0"
+    )
+}
+
 #[test]
 fn a_batch_too_large_for_the_gpus_memory_is_split_with_the_same_update() {
     let scratch = Scratch::new();
-    scratch.write(
-        "long.tsv",
-        (0..200).map(|n| format!("{n}\t{}\n", format!("{n} a b ").repeat(20))).collect::<String>(),
-    );
-    scratch.write("few.tsv", "1\t1 a b\n");
-    // One pass over all 12,200 tokens would keep 0.8 GB.
-    let train = "train --data long.tsv --valid few.tsv --test few.tsv --preset micro --steps 1 \
-                 --sampler teacher --set tokenizer=word --set batch_tokens=16384 --set width=4 \
-                 --set heads=1 --set feed_forward=2048 --set decoder_layers=8 --set validations=0";
+    let train = train_on_long_replies(&scratch, 8);
     let machine = [("MOCK_GPUS", "1"), ("MOCK_MEGABYTES", "700")];
     let (status, _, message) = on_machine(&scratch, &machine, &format!("{train} --out gpu"));
     assert!(status == Some(0) && message.contains("batches are split"), "{message}");
     scratch.run(&format!("{train} --device cpu --out cpu")).success();
     scratch.assert_alike("gpu/resume.safetensors", "cpu/resume.safetensors");
+}
+
+#[test]
+fn passes_keep_within_the_drivers_budget_and_an_integrated_gpu_may_use_gigabytes() {
+    let rows = |setting: (&str, &str)| {
+        let scratch = Scratch::new();
+        let machine = [("MOCK_GPUS", "1"), ("MOCK_IDLE", "1"), setting];
+        let (_, _, message) = on_machine(&scratch, &machine, &train_on_long_replies(&scratch, 12));
+        let (_, rest) = message.split_once("passes of about ").expect(&message);
+        rest.split(' ').next().unwrap().parse::<u32>().unwrap()
+    };
+    // These rows fill a buffer, and 2.6 GB in all.
+    assert_eq!(rows(("MOCK_INTEGRATED", "1")), 12_288);
+    assert!((2000..4000).contains(&rows(("MOCK_BUDGET", "800"))));
+}
+
+#[test]
+fn a_profile_counts_and_times_each_kernel() {
+    let scratch = Scratch::new();
+    let train = format!("train {SMALL} --steps 2 --set validations=0 --profile");
+    scratch.refuses(&train, &["--profile", "on the CPU"]);
+    let result = scratch.json(&train.replace("cpu", "gpu"));
+    let kernels = result["kernels"].as_array().unwrap();
+    let cost = |name: &str| kernels.iter().find(|it| it["kernel"] == name).unwrap();
+    assert!(kernels.iter().all(|it| number(&it["seconds"]) > 0.0), "{kernels:?}");
+    // `micro` has 4 dense layers in its encoder and 7 in its decoder, and each has two gradients.
+    let [forward, backward] = ["dense/forward", "dense/backward"].map(cost);
+    assert_eq!(number(&forward["dispatches"]), 11.0);
+    assert_eq!(number(&backward["multiply_adds"]), 2.0 * number(&forward["multiply_adds"]));
 }
 
 #[test]

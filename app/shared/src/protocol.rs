@@ -180,12 +180,18 @@ pub struct ShownTable {
 }
 
 /// Takes `report`'s GPU if the same few steps took it less time than the CPU, and gave the same
-/// losses.
+/// results.
 pub fn after_trial(report: DeviceReport, gpu: &Trial, cpu: &Trial) -> DeviceReport {
     // Rounding leaves a hundredth of this. NaN agrees with nothing.
     let agree = |(gpu, cpu): (&f64, &f64)| (gpu - cpu).abs() <= 2e-3 * cpu.abs();
     if !gpu.losses.iter().zip(&cpu.losses).all(agree) {
         return DeviceReport::cpu("in a trial, the GPU's losses disagreed with the CPU's".into());
+    }
+    // Rounding may tip a prediction or two.
+    if !gpu.accepted.iter().zip(&cpu.accepted).all(|(gpu, cpu)| (gpu - cpu).abs() <= 5.0) {
+        return DeviceReport::cpu(
+            "in a trial, the GPU's similarity mask disagreed with the CPU's".into(),
+        );
     }
     let [on_gpu, on_cpu] = [gpu, cpu].map(|trial| 1000.0 * trial.seconds);
     let reason = format!("a step took {on_gpu:.0} ms on the GPU and {on_cpu:.0} ms on the CPU");
@@ -193,9 +199,11 @@ pub fn after_trial(report: DeviceReport, gpu: &Trial, cpu: &Trial) -> DeviceRepo
 }
 
 /// A run's first steps on one device.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Trial {
     pub losses: Vec<f64>,
+    /// The percentage of predictions that the similarity mask accepted in each step.
+    pub accepted: Vec<f64>,
     /// The time of one step, once the device is warm.
     pub seconds: f64,
 }

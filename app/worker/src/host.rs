@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use adapbridge_app_shared::protocol::{Request, Response, SamplerSummary, Which};
-use adapbridge_engine::{Engine, OpenDevice};
+use adapbridge_engine::Engine;
 use adapbridge_files::Files;
-use adapbridge_lab::experiment::{DeviceChoice, SamplerInfo};
-use adapbridge_model::{ModelError, device, sampler::Registry};
+use adapbridge_lab::experiment::SamplerInfo;
+use adapbridge_model::{device, sampler::Registry};
 
 use crate::{
     error::{Result, refused},
     exports, import,
-    runs::{self, NOTES},
+    runs::{self, NOTES, open_device},
     session::Session,
     store::BlobStore,
     trial,
@@ -63,7 +63,11 @@ impl Host {
             }
             Request::Choose(which, choice) => {
                 let job = runs::job(&self.engine(which.job, files), which.run)?;
-                Response::Device(trial::choose(&job, choice).await?)
+                let report = trial::choose(&job, choice).await?;
+                if !report.gpu {
+                    self.free_the_gpu().await;
+                }
+                Response::Device(report)
             }
             Request::Time { which, gpu } => {
                 let engine = self.engine(which.job, files);
@@ -79,10 +83,9 @@ impl Host {
             }
             Request::Open { which, followers, gpu } => {
                 self.close(which);
-                let (engine, device) =
-                    (self.engine(which.job, files.clone()), open_device(gpu).await?);
+                let engine = self.engine(which.job, files.clone());
                 let runs = [&[which.run], &followers[..]].concat();
-                let mut session = Session::open(&engine, files, &runs, device).await?;
+                let mut session = Session::open(&engine, files, &runs, gpu).await?;
                 let at = session.at(Vec::new())?;
                 self.sessions.push((which.job, session));
                 at
@@ -90,12 +93,17 @@ impl Host {
             Request::Advance { which, once } => self.session(which)?.advance(once).await?,
             Request::Save(which) => self.session(which)?.save(made).await?,
             Request::Part(which) => self.session(which)?.part(made).await?,
-            Request::Finish(which) => self.session(which)?.finish(made).await?,
+            Request::Finish(which) => {
+                let response = self.session(which)?.finish(made).await?;
+                self.free_the_gpu().await;
+                response
+            }
             Request::Ask(which, question) => {
                 Response::Answer(self.session(which)?.answer(which.run, &question).await?)
             }
             Request::Close(which) => {
                 self.close(which);
+                self.free_the_gpu().await;
                 Response::Done
             }
             Request::Tables => Response::Tables(exports::tables(&alone())?),
@@ -109,6 +117,13 @@ impl Host {
 
     fn close(&mut self, which: Which) {
         self.sessions.retain(|(job, session)| *job != which.job || !session.holds(which.run));
+    }
+
+    /// Gives back the GPU's memory, unless a run is still training there.
+    async fn free_the_gpu(&self) {
+        if !self.sessions.iter().any(|(_, session)| session.uses_the_gpu()) {
+            device::close().await;
+        }
     }
 
     fn session(&mut self, which: Which) -> Result<&mut Session> {
@@ -129,10 +144,4 @@ impl Host {
             }
         }
     }
-}
-
-async fn open_device(gpu: bool) -> Result<OpenDevice> {
-    let opened = device::open(if gpu { DeviceChoice::Gpu } else { DeviceChoice::Cpu }).await;
-    let (device, report) = opened.map_err(ModelError::from)?;
-    Ok(OpenDevice { device, name: report.name })
 }

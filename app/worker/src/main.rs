@@ -9,6 +9,7 @@ mod runs;
 mod session;
 mod store;
 mod trial;
+mod webgpu;
 
 use adapbridge_app_shared::protocol::{Failure, PANICKED, RELEASE, STARTED};
 use adapbridge_files::{Files, Message};
@@ -56,6 +57,8 @@ fn main() {
         console_error_panic_hook::hook(panic);
         post(PANICKED, panic.payload_as_str().unwrap_or("a fault"), &Files::default());
     }));
+    // This fails only where there is no WebGPU.
+    let _ = webgpu::report_timestamps();
     let (sender, messages) = mpsc::unbounded();
     let receive = move |event: MessageEvent| _ = sender.unbounded_send(event.data());
     let receive = Closure::<dyn Fn(MessageEvent)>::new(receive).into_js_value();

@@ -6,10 +6,15 @@ use adapbridge_app_shared::{
     link::{Setup, memory_needed},
     protocol::{Failure, Position, RUN, RunFile},
 };
-use adapbridge_engine::{Base, Engine, Host, Job, Request, SavedRun, comparison::Comparison};
+use adapbridge_engine::{
+    Base, Engine, Host, Job, OpenDevice, Request, SavedRun, comparison::Comparison,
+};
 use adapbridge_files::{Files, blob};
-use adapbridge_lab::{corpus::grammar, experiment::Experiment};
-use adapbridge_model::sampler::Registry;
+use adapbridge_lab::{
+    corpus::grammar,
+    experiment::{DeviceChoice, Experiment},
+};
+use adapbridge_model::{ModelError, device, sampler::Registry};
 use web_time::Instant;
 
 use crate::{
@@ -99,4 +104,10 @@ pub fn followers(engine: &Engine) -> Result<Vec<Vec<usize>>> {
         }
     }
     Ok(followers)
+}
+
+pub async fn open_device(gpu: bool) -> Result<OpenDevice> {
+    let opened = device::open(if gpu { DeviceChoice::Gpu } else { DeviceChoice::Cpu }).await;
+    let (device, report) = opened.map_err(ModelError::from)?;
+    Ok(OpenDevice { device, name: report.name })
 }

@@ -3,17 +3,17 @@
 use std::rc::Rc;
 
 use adapbridge_app_shared::protocol::{OUTCOME, Position, RUN, Response, RunFile};
-use adapbridge_engine::{Engine, Job, OpenDevice, OpenRun, Results};
+use adapbridge_engine::{Engine, Job, OpenRun, Results};
 use adapbridge_files::Files;
 use adapbridge_lab::{
     event::Record,
     metrics::question::{Answer, Question},
 };
-use adapbridge_model::Trainer;
+use adapbridge_model::{Device, Trainer, device::is_gpu};
 
 use crate::{
     error::{Result, refused},
-    runs::{self, now},
+    runs::{self, now, open_device},
     store::BlobStore,
 };
 
@@ -24,36 +24,40 @@ pub struct Session {
     /// The comparison's files as they were when the run was opened, and its own changes to them.
     store: Rc<BlobStore>,
     engine: Engine,
-    device: OpenDevice,
     /// Its run, and then those that follow it up to where the samplers come on.
     jobs: Vec<(usize, Job)>,
     /// It is `None` only after a save has failed.
     state: Option<State>,
+    /// The CPU's copy of a model that is training on the GPU. A question decodes a few tokens one
+    /// after another, which takes a GPU far longer.
+    copy: Option<Trainer>,
 }
 
 enum State {
     Training(Box<OpenRun>),
+    /// It is on the CPU, whatever trained it.
     Finished(Box<Trainer>),
 }
 
 impl Session {
-    pub async fn open(
-        engine: &Engine,
-        files: Files,
-        runs: &[usize],
-        device: OpenDevice,
-    ) -> Result<Self> {
+    pub async fn open(engine: &Engine, files: Files, runs: &[usize], gpu: bool) -> Result<Self> {
         let store = Rc::new(BlobStore::new(files));
         let engine = engine.on(store.clone());
         let jobs = runs.iter().map(|&run| Ok((run, runs::job(&engine, run)?)));
         let jobs = jobs.collect::<Result<Vec<_>>>()?;
         let state = match &jobs[0].1 {
             job if job.is_finished() => {
-                State::Finished(job.trainer(&engine, &device.device)?.into())
+                State::Finished(job.trainer(&engine, &Device::flex())?.into())
             }
-            job => State::Training(OpenRun::open(&engine, job.clone(), &device).await?.into()),
+            job => State::Training(
+                OpenRun::open(&engine, job.clone(), &open_device(gpu).await?).await?.into(),
+            ),
         };
-        Ok(Self { store, engine, device, jobs, state: Some(state) })
+        Ok(Self { store, engine, jobs, state: Some(state), copy: None })
+    }
+
+    pub fn uses_the_gpu(&self) -> bool {
+        matches!(&self.state, Some(State::Training(run)) if is_gpu(run.trainer.model().transformer.device()))
     }
 
     pub fn holds(&self, run: usize) -> bool {
@@ -87,6 +91,7 @@ impl Session {
             && !run.trainer.is_finished()
             && until != Some(run.trainer.step_count())
         {
+            self.copy = None;
             let new = run.trainer.step().await?;
             run.record(&new, false).await?;
             records.extend(new);
@@ -132,23 +137,35 @@ impl Session {
                 run.save().await?;
                 run.finish(Results::ReportOnly).await?
             }
-            _ => job.outcome(&self.engine, &self.device).await?,
+            _ => job.outcome(&self.engine, &open_device(false).await?).await?,
         };
         self.engine.store.write(&job.folder.join(OUTCOME), serde_json::to_vec(&outcome)?)?;
         // From here on it answers with the weights that were scored.
-        self.state = None;
+        (self.state, self.copy) = (None, None);
         let job = runs::job(&self.engine, self.jobs[0].0)?;
-        self.state = Some(State::Finished(job.trainer(&self.engine, &self.device.device)?.into()));
+        self.state = Some(State::Finished(job.trainer(&self.engine, &Device::flex())?.into()));
         self.save(made).await
+    }
+
+    /// The model on the CPU.
+    async fn answering(&mut self) -> Result<&mut Trainer> {
+        if !self.uses_the_gpu() {
+            return self.trainer();
+        }
+        let copy = match self.copy.take() {
+            Some(copy) => copy,
+            None => self.trainer()?.copy_for_questions(&Device::flex()).await?,
+        };
+        Ok(self.copy.insert(copy))
     }
 
     pub async fn answer(&mut self, run: usize, question: &Question) -> Result<Answer> {
         let follower = self.jobs[1..].iter().find(|(other, _)| *other == run);
         let Some(asked) = follower.map(|(_, job)| job.experiment.clone()) else {
-            return Ok(self.trainer()?.answer(question).await?);
+            return Ok(self.answering().await?.answer(question).await?);
         };
         let own = self.jobs[0].1.experiment.clone();
-        let trainer = self.trainer()?;
+        let trainer = self.answering().await?;
         trainer.continue_as(&asked)?;
         let answer = trainer.answer(question).await;
         trainer.continue_as(&own)?;

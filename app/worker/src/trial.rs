@@ -12,28 +12,40 @@ use adapbridge_model::{Device, ModelError, Trainer, dataset::Dataset, device, sa
 
 use crate::runs::now;
 
-/// The steps of a trial.
-const STEPS: u64 = 12;
-/// A trial stops early after this long, once it has timed two steps.
-const SECONDS: f64 = 1.0;
-/// The first steps compile shaders, or wait for the browser to optimise the kernels.
-const WARM_UP_STEPS: u64 = 2;
+/// The steps whose results are compared. They also compile the shaders, and give the browser time
+/// to optimise the CPU's kernels.
+const COMPARED_STEPS: u64 = 4;
+/// Steps that take this long have timed the device and not the read after them. Firefox completes
+/// a read from the GPU only ten times a second.
+const ENOUGH_SECONDS: f64 = 0.5;
 /// A larger update is timed at this many target tokens.
 const TOKENS: usize = 512;
-/// The experiment at a few small steps, each of which reads its loss.
-fn shortened(experiment: &Experiment, steps: u64) -> Experiment {
+/// At this β an untrained model's predictions pass for some words and not for others.
+const ACCEPT_THRESHOLD: f64 = 0.3;
+
+/// The experiment at small steps of AdapBridge, which runs every kernel. It reads the device after
+/// its first step and after its last, and every `log_every`.
+fn shortened(
+    experiment: &Experiment,
+    steps: u64,
+    log_every: u64,
+) -> Result<Experiment, ModelError> {
     let mut short = experiment.clone();
-    // A sampler's argmax may tip either way on rounding, which would part the losses.
-    (short.clock.start, short.clock.stop) = (1.0, 1.0);
+    short.sampler = Registry::standard().defaults("adapbridge")?;
+    short
+        .sampler
+        .settings
+        .extend([("alpha".into(), 1.0.into()), ("beta".into(), ACCEPT_THRESHOLD.into())]);
+    (short.clock.start, short.clock.stop) = (0.0, 1.0);
     let training = &mut short.training;
     training.from.clear();
     (training.steps, training.epochs, training.accumulation) = (steps, 0, 1);
-    (training.log_every, training.validations, training.trace_every) = (1, 0, 0);
+    (training.log_every, training.validations, training.trace_every) = (log_every, 0, 0);
     (training.patience, training.select) = (0, Default::default());
     training.batch_tokens = training.batch_tokens.min(TOKENS);
     // A rate that diverges is for the run to report, and would magnify rounding.
     training.learning_rate = training.learning_rate.min(1e-3);
-    short
+    Ok(short)
 }
 
 async fn trial(
@@ -41,37 +53,36 @@ async fn trial(
     dataset: &Arc<Dataset>,
     device: &Device,
 ) -> Result<Trial, ModelError> {
-    let trainer = |steps| {
-        Trainer::new(
-            &shortened(experiment, steps),
-            dataset.clone(),
-            &Registry::standard(),
-            None,
-            device,
-            now,
-        )
+    let trainer = |steps, log_every| {
+        let short = shortened(experiment, steps, log_every)?;
+        Trainer::new(&short, dataset.clone(), &Registry::standard(), None, device, now)
     };
-    let mut losses = Vec::new();
-    let mut step = async |trainer: &mut Trainer| {
-        for record in trainer.step().await? {
+    let (mut trial, mut compared) = (Trial::default(), trainer(COMPARED_STEPS, 1)?);
+    while !compared.is_finished() {
+        for record in compared.step().await? {
             if let Event::Progress(progress) = record.event {
-                losses.push(progress.loss);
+                trial.losses.push(progress.loss);
+                trial.accepted.push(progress.rates.accepted);
             }
         }
-        Ok::<_, ModelError>(())
-    };
-    let mut warm = trainer(WARM_UP_STEPS)?;
-    while !warm.is_finished() {
-        step(&mut warm).await?;
     }
-    drop(warm);
-    let mut timed = trainer(STEPS)?;
-    let started = now();
-    while !timed.is_finished() && (timed.step_count() < 2 || now() - started < SECONDS) {
-        step(&mut timed).await?;
+    drop(compared);
+
+    // The run itself will read once in `log_every` steps, so that is the longest round.
+    let (most, mut steps) = (experiment.training.log_every, 1);
+    loop {
+        steps = most.min(4 * steps);
+        let mut timed = trainer(1 + steps, 1 + steps)?;
+        timed.step().await?;
+        let started = now();
+        while !timed.is_finished() {
+            timed.step().await?;
+        }
+        let seconds = now() - started;
+        if steps == most || seconds >= ENOUGH_SECONDS {
+            return Ok(Trial { seconds: seconds / steps as f64, ..trial });
+        }
     }
-    let seconds = (now() - started) / timed.step_count() as f64;
-    Ok(Trial { losses, seconds })
 }
 
 /// Under `auto`, a real GPU has to beat the CPU and to agree with it.
@@ -81,7 +92,7 @@ pub async fn choose(job: &Job, choice: DeviceChoice) -> Result<DeviceReport, Mod
     if choice != DeviceChoice::Auto || !report.gpu {
         return Ok(report);
     }
-    let on_cpu = trial(experiment, dataset, &device::open(DeviceChoice::Cpu).await?.0).await?;
+    let on_cpu = trial(experiment, dataset, &Device::flex()).await?;
     Ok(match trial(experiment, dataset, &device).await {
         Ok(on_gpu) => after_trial(report, &on_gpu, &on_cpu),
         Err(error) => DeviceReport::cpu(format!("the GPU failed a trial ({error})")),

@@ -120,6 +120,14 @@ impl Model {
     /// About the rows in a pass on the CPU, which keeps activations near its cache.
     pub const CPU_ROWS: usize = 1536;
 
+    /// The weights in its matrices, which are nearly all of them.
+    pub fn weights(&self, vocabulary: usize) -> u64 {
+        let (width, hidden) = (self.width as u64, self.feed_forward as u64);
+        let (encoder, decoder) = (self.encoder_layers as u64, self.decoder_layers as u64);
+        width * (vocabulary as u64 + (4 * encoder + 8 * decoder) * width)
+            + 2 * (encoder + decoder) * width * hidden
+    }
+
     /// What a row on each side keeps for the backward pass, and what that pass then makes. A half is
     /// added for passes above the mean, and for the gaps in the pool.
     pub fn bytes_a_row(&self) -> u64 {

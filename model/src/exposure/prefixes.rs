@@ -2,7 +2,7 @@
 
 use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
-    Choice, Ending, Pick, Quantity, choose,
+    Allowed, Choice, Pick, Quantity, choose,
     token::{self, START, UNKNOWN},
 };
 use burn::tensor::Tensor;
@@ -60,10 +60,10 @@ impl Model {
         let mut likeliest = Vec::new();
         for prefixes in chunks_by_size(prefixes, PASS_ROWS, rows) {
             let hidden = self.hidden_states(prefixes);
-            let pick = |row| Pick { row, slot: row, key: 0, ending: Ending::Allowed };
+            let pick = |row| Pick { row, slot: row, key: 0, allowed: Allowed::WordsAndEnd };
             let picks: Vec<Pick> = (0..hidden.dims()[0]).map(pick).collect();
             let choice = Choice { banned: UNKNOWN, ..Choice::greedy(&picks) };
-            let tokens = choose(&hidden, &self.transformer.embedding, &choice).tokens;
+            let tokens = choose(&hidden, &self.transformer.embedding, &choice);
             likeliest.extend(by_prefix(token::read_ids(tokens).await?, prefixes));
         }
         Ok(likeliest)

@@ -8,7 +8,7 @@ use adapbridge_lab::{
     schedule::Time,
 };
 use adapbridge_shaders::{
-    Choice, Ending, Pick, Targets, choose, cross_entropy,
+    Allowed, Choice, Pick, Targets, cross_entropy, rank,
     token::{self, END, Ids, NONE},
 };
 use burn::tensor::Tensor;
@@ -165,14 +165,10 @@ impl Model {
         rows: Range<usize>,
     ) -> Result<Vec<NextToken>, ModelError> {
         let labels = self.probabilities_of(batch.labels.clone(), hidden).await?;
-        let pick = |(slot, row)| Pick { row, slot, key: 0, ending: Ending::Allowed };
+        let pick = |(slot, row)| Pick { row, slot, key: 0, allowed: Allowed::WordsAndEnd };
         let picks: Vec<Pick> = rows.clone().enumerate().map(pick).collect();
-        let choice = Choice { best: LIKELIEST, scored: true, ..Choice::greedy(&picks) };
-        let chosen = choose(hidden, &self.transformer.embedding, &choice);
-        let tokens = token::read_ids(chosen.tokens).await?;
-        let scores = token::read_floats(chosen.scores).await?;
-
-        let chosen: Vec<(u32, f32)> = tokens.into_iter().zip(scores).collect();
+        let chosen =
+            rank(hidden, &self.transformer.embedding, &Choice::greedy(&picks), LIKELIEST).await?;
         let next_token = |(chosen, &label): (&[(u32, f32)], &f32)| {
             let found = chosen.iter().filter(|&&(id, _)| id != NONE);
             let likeliest = found.map(|&(id, score)| (self.token_text(id), score.exp())).collect();

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use adapbridge_lab::{metrics::question::Origin, random::Purpose};
 use adapbridge_shaders::{
-    Choice, Ending, Masked, Pick, Quantity, Scope, choose, similarity_mask,
+    Allowed, Choice, Masked, Pick, Quantity, Scope, choose, similarity_mask,
     token::{self, Ids, NONE},
 };
 use burn::tensor::{Tensor, activation::log_softmax};
@@ -77,7 +77,7 @@ impl<'a> Probe<'a> {
                 row: row(slot),
                 slot,
                 key: keys[slot].0,
-                ending: Ending::Banned,
+                allowed: Allowed::Words,
             }));
             prefixes.push(batch.replies.tokens[rows.start..last].iter().copied());
             context_of.push(context);
@@ -90,7 +90,7 @@ impl<'a> Probe<'a> {
         let hidden = self.model.decode(inputs, &prefixes, &context_of, &self.memory, pass);
         let (slots, precision) = (batch.rows(), self.memory.precision);
         let choice = Choice { slots, noise, precision, ..Choice::greedy(&picks) };
-        let predicted = choose(&hidden, &self.model.embedding, &choice).tokens;
+        let predicted = choose(&hidden, &self.model.embedding, &choice);
         let origin =
             if noise > 0.0 { Origin::Sample { temperature: noise } } else { Origin::Argmax };
         self.explain(|it| it.candidates(predicted.clone(), origin));

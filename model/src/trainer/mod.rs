@@ -13,6 +13,7 @@ use adapbridge_lab::{
     event::{Event, Levels, Record},
     experiment::{BestFrom, Experiment},
 };
+use adapbridge_shaders::Quantity;
 use burn::tensor::Device;
 
 use crate::{
@@ -96,6 +97,26 @@ impl Trainer {
         parent.load_weights(&trainer.model.transformer)?;
         trainer.lineage.forked_from = Some(parent.hash.clone());
         Ok(trainer)
+    }
+
+    /// A trainer on `device` that [answers](Self::answer) as this one does now. It has no optimiser
+    /// state, so it is not for training.
+    pub async fn copy_for_questions(&self, device: &Device) -> Result<Self, ModelError> {
+        let Model { experiment, transformer, .. } = self.model();
+        let mut copy =
+            Self::empty(experiment, self.dataset.clone(), &self.registry, device, self.now)?;
+        let mut weights = Vec::new();
+        transformer
+            .parameters
+            .read(Quantity::Value, |_, values| weights.push(values.to_vec()))
+            .await?;
+        let mut weights = weights.into_iter();
+        copy.model.transformer.parameters.load(Quantity::Value, |_, values| {
+            values.copy_from_slice(&weights.next().expect("both models have the same weights"));
+        });
+        copy.tally = Tally::new(self.tally.counters);
+        (copy.validations, copy.weights_of) = (self.validations.clone(), self.weights_of.clone());
+        Ok(copy)
     }
 
     /// Goes on as a run of `experiment`, which must have the same [start](Experiment::start_key).

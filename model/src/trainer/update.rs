@@ -1,6 +1,6 @@
 //! The training step: from a batch of pairs to new weights.
 
-use adapbridge_lab::{experiment, random::Purpose, schedule::Time};
+use adapbridge_lab::{random::Purpose, schedule::Time};
 use adapbridge_shaders::{
     Adam, Precision, adam, backpropagate,
     token::{self, Ids},
@@ -82,8 +82,8 @@ impl Trainer {
     /// Under mixed precision an update that overflows is made again at half the loss scale, so no
     /// batch is lost. One that fails even at a scale of 1 is skipped, and leaves the scale as it was.
     pub(super) async fn update(&mut self, time: Option<Time>) -> Result<(), ModelError> {
-        let mixed = self.model.experiment.training.precision == experiment::Precision::Mixed;
-        let precision = if mixed { Precision::F16 } else { Precision::F32 };
+        let precision = self.model.precision();
+        let mixed = precision == Precision::F16;
         let mut scale = mixed.then(|| self.tally.counters.loss_scale.unwrap_or_default());
         loop {
             let factor = scale.map_or(1.0, |scale| scale.factor());

@@ -33,7 +33,7 @@ struct DecoderLayer {
     self_attention: Attention,
     cross_attention: Attention,
     /// Projects the encoder's output to the keys and values that `cross_attention` reads.
-    to_memory: [Linear; 1],
+    to_memory: Linear,
     feed_forward: FeedForward,
 }
 
@@ -50,7 +50,7 @@ impl EncoderDecoder {
             DecoderLayer {
                 self_attention: Attention::new(layout, &name("self"), "qkv", shape),
                 cross_attention: Attention::new(layout, &name("cross"), "q", shape),
-                to_memory: [Linear::new(layout, &name("cross.kv"), shape.width, 2 * shape.width)],
+                to_memory: Linear::new(layout, &name("cross.kv"), shape.width, 2 * shape.width),
                 feed_forward: FeedForward::new(layout, &name("ff"), shape),
             }
         };
@@ -65,9 +65,9 @@ impl EncoderDecoder {
 
 impl Architecture for EncoderDecoder {
     fn encode(&self, contexts: &Packed, pass: &mut Pass) -> Vec<Tensor<2>> {
+        let spans = Spans::within(contexts.sentences.iter().cloned(), false, &self.device);
         let tokens = token::ids(&contexts.tokens, &self.device);
         let mut x = self.embedding.apply(tokens, &contexts.positions, pass); // [rows, width]
-        let spans = Spans::within(contexts.sentences.iter().cloned(), false);
         for layer in &self.encoder {
             x = layer
                 .self_attention
@@ -77,8 +77,7 @@ impl Architecture for EncoderDecoder {
         if let Some([norm, _]) = &self.last_norms {
             x = layer_norm(&x, norm);
         }
-        let memory =
-            |layer: &DecoderLayer| dense(&x, &layer.to_memory, None, None, pass.precision());
+        let memory = |layer: &DecoderLayer| dense(&x, &layer.to_memory, pass.precision());
         self.decoder.iter().map(memory).collect()
     }
 

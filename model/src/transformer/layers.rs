@@ -1,7 +1,7 @@
 //! The sublayers, each with its norm, dropout and residual connection.
 
 use adapbridge_lab::experiment::{Model as Shape, NormPlacement};
-use adapbridge_shaders::{Layout, Linear, Norm, dense, layer_norm};
+use adapbridge_shaders::{Layout, Linear, Norm, Sublayer, layer_norm};
 use burn::tensor::Tensor;
 
 use super::pass::Pass;
@@ -20,42 +20,34 @@ impl Residual {
         }
     }
 
-    /// Computes `x` + dropout(`last`(`inner`(`x`))), with the norm before `inner` or after the sum.
+    /// Has `apply` run `layers` on `x`, with the norm before them or after their sum with `x`.
     fn around(
         &self,
-        x: &Tensor<2>,
+        layers: &[Linear; 2],
         pass: &mut Pass,
-        inner: impl FnOnce(Tensor<2>) -> Tensor<2>,
-        last: &[Linear],
+        apply: impl FnOnce(Sublayer) -> Tensor<2>,
     ) -> Tensor<2> {
-        let before = self.placement == NormPlacement::Pre;
-        let input = if before { layer_norm(x, &self.norm) } else { x.clone() };
-        let sum = dense(&inner(input), last, pass.next_dropout(), Some(x), pass.precision());
-        if before { sum } else { layer_norm(&sum, &self.norm) }
+        let norm = (self.placement == NormPlacement::Pre).then_some(&self.norm);
+        let (dropout, precision) = (pass.next_dropout(), pass.precision());
+        let sum = apply(Sublayer { norm, layers, dropout, precision });
+        if norm.is_some() { sum } else { layer_norm(&sum, &self.norm) }
     }
 }
 
 pub struct Attention {
     residual: Residual,
-    /// Projects to the queries, and for self-attention to the keys and values too.
-    project: [Linear; 1],
-    out: [Linear; 1],
+    /// The first projects to the queries, and for self-attention to the keys and values too.
+    layers: [Linear; 2],
 }
 
 impl Attention {
     /// `projected` has a letter for each thing that is projected: `q` or `qkv`.
     pub fn new(layout: &mut Layout, name: &str, projected: &str, shape: &Shape) -> Self {
-        let width = shape.width;
-        Self {
-            residual: Residual::new(layout, name, shape),
-            project: [Linear::new(
-                layout,
-                &format!("{name}.{projected}"),
-                width,
-                projected.len() * width,
-            )],
-            out: [Linear::new(layout, &format!("{name}.out"), width, width)],
-        }
+        let (width, residual) = (shape.width, Residual::new(layout, name, shape));
+        let project =
+            Linear::new(layout, &format!("{name}.{projected}"), width, projected.len() * width);
+        let out = Linear::new(layout, &format!("{name}.out"), width, width);
+        Self { residual, layers: [project, out] }
     }
 
     /// `attend` takes the projection to `[rows, width]`.
@@ -65,9 +57,7 @@ impl Attention {
         pass: &mut Pass,
         attend: impl FnOnce(&Tensor<2>) -> Tensor<2>,
     ) -> Tensor<2> {
-        let precision = pass.precision();
-        let attended = |x| attend(&dense(&x, &self.project, None, None, precision));
-        self.residual.around(x, pass, attended, &self.out)
+        self.residual.around(&self.layers, pass, |sublayer| sublayer.around(x, attend))
     }
 }
 
@@ -85,6 +75,6 @@ impl FeedForward {
     }
 
     pub fn apply(&self, x: &Tensor<2>, pass: &mut Pass) -> Tensor<2> {
-        self.residual.around(x, pass, |x| x, &self.layers)
+        self.residual.around(&self.layers, pass, |sublayer| sublayer.feed_forward(x))
     }
 }

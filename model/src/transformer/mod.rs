@@ -58,7 +58,11 @@ impl Memory {
     }
 
     /// Lets each range of rows attend to its context. Neighbours with one context share a span.
-    fn spans(&self, readers: impl IntoIterator<Item = (Range<usize>, usize)>) -> Arc<Spans> {
+    fn spans(
+        &self,
+        readers: impl IntoIterator<Item = (Range<usize>, usize)>,
+        device: &Device,
+    ) -> Arc<Spans> {
         let mut spans: Vec<Span> = Vec::new();
         for (queries, context) in readers {
             match spans.last_mut() {
@@ -66,7 +70,7 @@ impl Memory {
                 _ => spans.push(Span { queries, keys: self.contexts[context].clone() }),
             }
         }
-        Spans::new(spans, false)
+        Spans::new(spans, false, device)
     }
 }
 
@@ -111,9 +115,9 @@ impl Transformer {
         let inputs = DecoderInputs {
             tokens,
             positions: &replies.positions,
-            past: Past::Rows(Spans::within(rows(), true)),
+            past: Past::Rows(Spans::within(rows(), true, self.device())),
             memory: &memory.layers,
-            memory_spans: memory.spans(rows().zip(context_of.iter().copied())),
+            memory_spans: memory.spans(rows().zip(context_of.iter().copied()), self.device()),
         };
         self.architecture.decode(inputs, &mut pass)
     }
@@ -121,7 +125,7 @@ impl Transformer {
     /// Like [`Self::decode`] for one new token of each hypothesis, whose past is in `caches`.
     pub fn decode_next(
         &self,
-        tokens: &[u32],
+        tokens: Ids,
         context_of: &[usize],
         memory: &Memory,
         caches: &[Cache],
@@ -129,11 +133,11 @@ impl Transformer {
     ) -> Tensor<2> {
         let readers = context_of.iter().enumerate().map(|(row, &context)| (row..row + 1, context));
         let inputs = DecoderInputs {
-            tokens: token::ids(tokens, self.device()),
-            positions: &vec![ancestry.length as u32 - 1; tokens.len()],
+            tokens,
+            positions: &vec![ancestry.length as u32 - 1; context_of.len()],
             past: Past::Cached(caches, ancestry),
             memory: &memory.layers,
-            memory_spans: memory.spans(readers),
+            memory_spans: memory.spans(readers, self.device()),
         };
         self.architecture.decode(inputs, &mut memory.inference_pass())
     }

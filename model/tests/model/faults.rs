@@ -105,6 +105,8 @@ fn cutting_the_gpus_work_into_short_submissions_changes_no_bit() {
     let experiment = experiment("adapbridge", "steps=2 start=0 alpha=1 beta=0.3 batch_tokens=128");
     let run = || TestRun::new(&experiment, &dialogue(), None, &gpu()).until(2).weight_bits();
     let whole = run();
-    adapbridge_model::device::limit_submissions(&gpu(), 1 << 16);
+    let own = adapbridge_model::device::capacity(&gpu()).unwrap();
+    let short = adapbridge_model::device::Capacity { submission: 1 << 16, ..own };
+    adapbridge_model::device::assume(&gpu(), Some(short));
     assert_eq!(run(), whole);
 }

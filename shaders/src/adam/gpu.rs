@@ -34,7 +34,7 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
         gpu.launch(
             shader!("squares.wgsl"),
             Groups::moving(groups, floats / groups),
-            &[&chunk.quantity(Quantity::Gradient).handle(), &squares],
+            &[&chunk.complete(Quantity::Gradient).handle(), &squares],
             SquaresParams {
                 quads: (floats / 4) as u32,
                 groups: groups as u32,

@@ -1,51 +1,62 @@
 @group(0) @binding(5) var<uniform> params: Params;
 
-var<workgroup> scores: array<f32, THREADS>;
+// For each key and each lane of queries, a value for both of that lane's queries.
+var<workgroup> pairs: array<vec2<f32>, TILE * LANES>;
+
+fn share(thread: u32, values: vec4<f32>) {
+    let at = two_rows(0u, thread % LANES) * LANES + thread / LANES;
+    workgroupBarrier();
+    pairs[at.x] = values.xz;
+    pairs[at.y] = values.yw;
+    workgroupBarrier();
+}
 
 @compute @workgroup_size(THREADS)
 fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let index = group_index(group) / params.heads;
     let head = group_index(group) % params.heads;
-    let tile = load_tile(index, thread);
-    let row = thread / TILE;
-    let query = tile.own + row;
-    stage_queries(tile, tile.own, head, thread);
+    let tile = tiles[index];
 
     // A running softmax: what was summed so far is rescaled whenever a larger score turns up.
-    var largest = LOWEST;
-    var sum = 0.0;
-    var mixed: array<vec4<f32>, OWNED>;
-    for (var first = 0u; first < keys_end(tile); first += TILE) {
-        stage_keys(tile, first, head, thread);
-        workgroupBarrier();
-        scores[thread] = select(LOWEST, score(row, thread % TILE), sees(tile, query, first + thread % TILE));
-        workgroupBarrier();
-
+    var largest = vec2(LOWEST);
+    var sum = vec2(0.0);
+    var mixed: array<mat2x4<f32>, CHUNKS>;
+    for (var round = 0u; takes_round(index, round); round++) {
+        let scored = scores(tile, head, tile.own, round * TILE, thread);
+        share(thread, scored);
         let before = largest;
         for (var key = 0u; key < TILE; key++) {
-            largest = max(largest, scores[row * TILE + key]);
+            largest = max(largest, pairs[key * LANES + thread / LANES]);
         }
-        let shrink = exp_or_zero(before - largest);
+        share(thread, exp_or_zero4(scored - largest.xxyy));
+
+        let shrink = exp_or_zero4((before - largest).xyxy).xy;
+        let value_start = key_at(key_rows(tile, round * TILE, thread), head) + to_value();
         sum *= shrink;
-        for (var n = 0u; n < OWNED; n++) {
-            mixed[n] *= shrink;
-        }
-        for (var key = 0u; key < TILE; key++) {
-            let weight = exp_or_zero(scores[row * TILE + key] - largest);
-            sum += weight;
-            for (var n = 0u; n < OWNED; n++) {
-                mixed[n] += weight * value_tile[key * PITCH + owned(thread, n)];
+        for (var chunk = 0u; chunk < CHUNKS; chunk++) {
+            stage(thread, mat2x4<f32>(), read_memory(value_start + quad_of(thread, chunk)));
+            var both = mat2x4(mixed[chunk][0] * shrink.x, mixed[chunk][1] * shrink.y);
+            for (var key = 0u; key < TILE; key++) {
+                let weights = pairs[key * LANES + thread / LANES];
+                let value = far[key * PITCH + thread % LANES];
+                both += mat2x4(weights.x * value, weights.y * value);
+                sum += select(vec2(0.0), weights, chunk == 0u);
             }
+            mixed[chunk] = both;
         }
-        workgroupBarrier();
     }
 
-    if query < tile.queries {
-        for (var quad = thread % TILE; quad < HEAD_QUADS; quad += TILE) {
-            out[output_at(tile.first_query + query, head) + quad] = mixed[quad / TILE] / sum;
-        }
-        if thread % TILE == 0u {
-            log_sums[(tile.first_query + query) * params.heads + head] = largest + log(sum);
+    let rows = query_rows(tile, tile.own, thread);
+    for (var n = 0u; n < 2u; n++) {
+        if two_rows(tile.own, thread / LANES)[n] < tile.queries {
+            for (var chunk = 0u; chunk < CHUNKS; chunk++) {
+                if is_in_head(thread, chunk) {
+                    out[output_at(rows, head)[n] + quad_of(thread, chunk)] = mixed[chunk][n] / sum[n];
+                }
+            }
+            if thread % LANES == 0u {
+                log_sums[rows[n] * params.heads + head] = largest[n] + log(sum[n]);
+            }
         }
     }
 }

@@ -1,10 +1,20 @@
-use burn::{cubecl::server::Handle, tensor::Tensor};
+use std::{array, cmp::Reverse};
+
+use burn::{
+    cubecl::server::Handle,
+    tensor::{Device, Tensor},
+};
 
 use super::{Inputs, Span};
-use crate::gpu::{Gpu, Groups, shader, shader_struct};
+use crate::gpu::{Four, Gpu, Groups, shader, shader_struct};
 
 shader_struct! {
-    struct Params { query_tiles: u32, heads: u32, has_memory: u32, causal: u32, scale: f32 }
+    /// `tiles_in_round` says how many tiles of queries take each of the first 16 rounds, and then the
+    /// same of keys. Those that take the 16th go on to `most_rounds`.
+    struct Params {
+        tiles_in_round: [Four; 8], most_rounds: u32,
+        query_tiles: u32, heads: u32, has_memory: u32, causal: u32, scale: f32,
+    }
 }
 
 shader_struct! {
@@ -13,54 +23,72 @@ shader_struct! {
 }
 
 /// The rows in a tile: `TILE` of `tiles.wgsl`.
-const TILE: usize = 8;
+const TILE: usize = 16;
 
-/// A table on the GPU with every [`Tile`] of queries, and then every one of keys.
+/// A table on the GPU with every [`Tile`] of queries, and then every one of keys. Within each side,
+/// those with the most rounds come first.
 pub struct Tiles {
     table: Handle,
     of_queries: usize,
     all: usize,
-    /// The most rows on either side of a span.
-    longest: usize,
+    tiles_in_round: [Four; 8],
+    most_rounds: usize,
+    /// The pairs of a query and a key in all the spans.
+    pairs: usize,
 }
 
 impl Tiles {
-    fn new(spans: &[Span], gpu: &Gpu) -> Self {
-        let tiles = |side: fn(&Span) -> usize| {
-            spans.iter().flat_map(move |span| {
-                (0..side(span) as u32).step_by(TILE).map(move |own| Tile {
-                    first_query: span.queries.start as u32,
-                    queries: span.queries.len() as u32,
-                    first_key: span.keys.start as u32,
-                    keys: span.keys.len() as u32,
-                    own,
-                })
-            })
-        };
-        let mut table: Vec<_> = tiles(|span| span.queries.len()).collect();
-        let of_queries = table.len();
-        table.extend(tiles(|span| span.keys.len()));
-        let longest = spans.iter().map(|span| span.queries.len().max(span.keys.len())).max();
+    pub fn new(spans: &[Span], causal: bool, device: &Device) -> Self {
+        let sides = [true, false].map(|of_queries| {
+            let tiles = spans.iter().flat_map(|span| tiles_of(span, of_queries, causal));
+            let mut tiles: Vec<_> = tiles.collect();
+            tiles.sort_by_key(|&(rounds, _)| Reverse(rounds));
+            tiles
+        });
+        let taking = |n: usize| sides[n / 16].partition_point(|it| it.0 > n % 16) as u32;
+        let (rounds, table): (Vec<_>, Vec<_>) = sides.iter().flatten().copied().unzip();
         Self {
-            table: gpu.upload(&table),
-            of_queries,
+            table: Gpu::on(device).upload(&table),
+            of_queries: sides[0].len(),
             all: table.len(),
-            longest: longest.unwrap_or(0),
+            tiles_in_round: array::from_fn(|four| array::from_fn(|n| taking(4 * four + n))),
+            most_rounds: rounds.into_iter().max().unwrap_or(0),
+            pairs: spans.iter().map(|span| span.queries.len() * span.keys.len()).sum(),
         }
     }
 
     /// A workgroup for each head of `tiles`, which takes `products` of its rows with the other side's.
     fn groups(&self, tiles: usize, inputs: &Inputs, products: usize) -> Groups {
-        let pairs = TILE * self.longest.next_multiple_of(TILE);
-        Groups::moving(tiles * inputs.heads, 2 * products * pairs * inputs.head_width())
+        // Attention gets about a quarter of the speed of a matrix product.
+        let work = 4 * products * self.most_rounds * TILE * TILE * inputs.head_width();
+        Groups::multiplying(tiles * inputs.heads, work as u64)
+            .with_arithmetic((products * inputs.width()) as u64 * self.pairs as u64)
     }
+}
+
+/// One side's tiles of `span`, each with the rounds that it takes to meet the other side.
+fn tiles_of(span: &Span, of_queries: bool, causal: bool) -> impl Iterator<Item = (usize, Tile)> {
+    let (queries, keys) = (span.queries.len(), span.keys.len());
+    (0..if of_queries { queries } else { keys }).step_by(TILE).map(move |own| {
+        let met = match (of_queries, causal) {
+            (true, true) => keys.min(own + TILE),
+            (true, false) => keys,
+            (false, true) => queries.saturating_sub(own),
+            (false, false) => queries,
+        };
+        let sizes = [span.queries.start, queries, span.keys.start, keys, own];
+        let [first_query, queries, first_key, keys, own] = sizes.map(|size| size as u32);
+        (met.div_ceil(TILE), Tile { first_query, queries, first_key, keys, own })
+    })
 }
 
 /// The tiles, the first three bindings and the `Params` of both shaders.
 fn arguments<'a>(inputs: &'a Inputs, gpu: &Gpu) -> (&'a Tiles, [Handle; 3], Params) {
-    let tiles = inputs.spans.tiles.get_or_init(|| Tiles::new(&inputs.spans.spans, gpu));
+    let tiles = inputs.spans.tiles.as_ref().expect("the spans were made for this device");
     let memory = inputs.memory.as_ref().map_or_else(|| gpu.unused(), |memory| gpu.floats(memory));
     let params = Params {
+        tiles_in_round: tiles.tiles_in_round,
+        most_rounds: tiles.most_rounds as u32,
         query_tiles: tiles.of_queries as u32,
         heads: inputs.heads as u32,
         has_memory: inputs.memory.is_some().into(),

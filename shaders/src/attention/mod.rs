@@ -3,14 +3,14 @@
 mod cpu;
 mod gpu;
 
-use std::{
-    ops::Range,
-    sync::{Arc, OnceLock},
+use std::{ops::Range, sync::Arc};
+
+use burn::tensor::{Device, Tensor};
+
+use crate::{
+    gpu::is_gpu,
+    track::{plain, track},
 };
-
-use burn::tensor::Tensor;
-
-use crate::track::{plain, track};
 
 /// Rows that attend, and the rows that they attend to. Neither is empty.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,18 +25,24 @@ pub struct Spans {
     spans: Vec<Span>,
     /// A span's query `i` sees only its keys up to `i`.
     causal: bool,
-    tiles: OnceLock<gpu::Tiles>,
+    tiles: Option<gpu::Tiles>,
 }
 
 impl Spans {
-    pub fn new(spans: Vec<Span>, causal: bool) -> Arc<Self> {
-        Arc::new(Self { spans, causal, tiles: OnceLock::new() })
+    /// An upload ends a GPU's submission, so make a pass's spans before its first operation.
+    pub fn new(spans: Vec<Span>, causal: bool, device: &Device) -> Arc<Self> {
+        let tiles = is_gpu(device).then(|| gpu::Tiles::new(&spans, causal, device));
+        Arc::new(Self { spans, causal, tiles })
     }
 
     /// Each sentence attends to itself.
-    pub fn within(sentences: impl IntoIterator<Item = Range<usize>>, causal: bool) -> Arc<Self> {
+    pub fn within(
+        sentences: impl IntoIterator<Item = Range<usize>>,
+        causal: bool,
+        device: &Device,
+    ) -> Arc<Self> {
         let span = |rows: Range<usize>| Span { queries: rows.clone(), keys: rows };
-        Self::new(sentences.into_iter().map(span).collect(), causal)
+        Self::new(sentences.into_iter().map(span).collect(), causal, device)
     }
 }
 

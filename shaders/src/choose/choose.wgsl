@@ -3,15 +3,11 @@
 
 struct Candidate { logit: f32, token: u32 }
 
-// These are the values of `Ending` in `mod.rs`.
-const BANNED = 0u;
-const FORCED = 2u;
-
 @group(0) @binding(0) var<storage, read_write> logits: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> picks: array<PickParams>;
-@group(0) @binding(2) var<storage, read_write> tokens: array<u32>;
-@group(0) @binding(3) var<storage, read_write> scores: array<f32>;
-@group(0) @binding(4) var<uniform> params: Params;
+// With `scored`, each token is followed by the bits of its score.
+@group(0) @binding(2) var<storage, read_write> chosen: array<u32>;
+@group(0) @binding(3) var<uniform> params: Params;
 
 var<workgroup> candidates: array<Candidate, THREADS>;
 
@@ -52,8 +48,8 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         log_sum = largest + log(sum4(sum_lanes(thread, THREADS, sum)));
     }
 
-    let lowest = select(END, END + 1u, pick.ending == BANNED);
-    let highest = select(params.vocabulary - 1u, END, pick.ending == FORCED);
+    let highest = min(pick.highest, params.vocabulary - 1u);
+    let banned = select(params.banned, NONE, pick.lowest == pick.highest);
     var taken = Candidate(-LOWEST, NONE);
     for (var round = 0u; round < params.best; round++) {
         var best = Candidate(LOWEST, NONE);
@@ -61,7 +57,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
             let values = logits[first + quad];
             for (var n = 0u; n < 4u; n++) {
                 let next = Candidate(values[n], 4u * quad + n);
-                let allowed = next.token >= lowest && next.token <= highest && next.token != params.banned;
+                let allowed = next.token >= pick.lowest && next.token <= highest && next.token != banned;
                 if allowed && beats(taken, next) && beats(next, best) {
                     best = next;
                 }
@@ -77,8 +73,11 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         }
         taken = best;
         if thread == 0u {
-            tokens[pick.slot * params.best + round] = best.token;
-            scores[pick.slot * params.best + round] = best.logit - log_sum;
+            let at = (pick.slot * params.best + round) * (1u + params.scored);
+            chosen[at] = best.token;
+            if params.scored == 1u {
+                chosen[at + 1u] = bitcast<u32>(best.logit - log_sum);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@ use burn::tensor::{Device, Tensor};
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::{Choice, Chosen, Ending, Pick};
+use super::{Allowed, Choice, Pick};
 use crate::{
     Weight,
     cpu::{
@@ -11,21 +11,23 @@ use crate::{
         with_simd,
     },
     random::{hash, uniform},
-    token::{self, END, NONE},
+    token::{self, Ids, NONE},
 };
 
 /// The most rows whose logits one parallel task holds.
 const TASK_ROWS: usize = 200;
 
-pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
+/// With `ranked`, each slot has that many tokens, and each token is followed by the bits of its score.
+pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice, ranked: Option<usize>) -> Ids {
+    let best = ranked.unwrap_or(1);
     let (vocabulary, width) = (table.shape[0], table.shape[1]);
     let (hidden, words) = (cpu::floats(hidden), table.host());
     let (hidden, words) = (Matrix::new(&hidden, width), Matrix::new(&words, width));
     let stride = padded(vocabulary);
 
-    let mut found = vec![(f32::NEG_INFINITY, NONE); choice.picks.len() * choice.best];
+    let mut found = vec![(f32::NEG_INFINITY, NONE); choice.picks.len() * best];
     let block = cpu::product_rows(choice.picks.len(), rayon::current_num_threads(), TASK_ROWS);
-    let tasks = choice.picks.par_chunks(block).zip(found.par_chunks_mut(block * choice.best));
+    let tasks = choice.picks.par_chunks(block).zip(found.par_chunks_mut(block * best));
     tasks.for_each(|(picks, found)| {
         let rows = picks.iter().map(|pick| hidden.row(pick.row)).collect::<Vec<_>>().concat();
         let mut logits = cpu::build_product(
@@ -36,21 +38,25 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
             |_, _| (),
         );
         let mut draws = vec![0.0; stride];
-        let rows = logits.chunks_exact_mut(stride).zip(found.chunks_exact_mut(choice.best));
+        let rows = logits.chunks_exact_mut(stride).zip(found.chunks_exact_mut(best));
         with_simd!(simd => for (pick, (logits, found)) in picks.iter().zip(rows) {
             logits[vocabulary..].fill(f32::NEG_INFINITY);
             choose_row(simd, logits, &mut draws, pick, choice, found);
+            if ranked.is_some() {
+                let (largest, total) = exponentiate(simd, logits);
+                found.iter_mut().for_each(|(score, _)| *score -= largest + total.ln());
+            }
         });
     });
 
-    let count = choice.slots * choice.best;
-    let (mut tokens, mut scores) = (vec![NONE; count], vec![0.0; count]);
-    for (pick, found) in choice.picks.iter().zip(found.chunks(choice.best)) {
-        for (at, &best) in (pick.slot * choice.best..).zip(found) {
-            (scores[at], tokens[at]) = best;
+    let each = 1 + usize::from(ranked.is_some());
+    let mut chosen = vec![NONE; choice.slots * best * each];
+    for (pick, found) in choice.picks.iter().zip(found.chunks(best)) {
+        for (at, &(score, token)) in (pick.slot * best..).zip(found) {
+            chosen[at * each..][..each].copy_from_slice(&[token, score.to_bits()][..each]);
         }
     }
-    Chosen { tokens: token::ids(&tokens, &Device::flex()), scores: cpu::tensor(scores, [count]) }
+    token::ids(&chosen, &Device::flex())
 }
 
 #[inline(always)]
@@ -77,14 +83,9 @@ fn choose_row<S: Simd>(
             minus_gumbel.mul_add(-noise, S::f32s::from_slice(simd, logits)).store_slice(logits);
         }
     }
-    match pick.ending {
-        Ending::Forced => found[0] = (logits[END as usize], END),
-        Ending::Allowed => keep_best(simd, logits, END, choice.banned, found),
-        Ending::Banned => keep_best(simd, logits, END + 1, choice.banned, found),
-    }
-    if choice.scored {
-        let (largest, total) = exponentiate(simd, logits);
-        found.iter_mut().for_each(|(score, _)| *score -= largest + total.ln());
+    match pick.allowed {
+        Allowed::Only(token) => found[0] = (logits[token as usize], token),
+        allowed => keep_best(simd, logits, allowed.range()[0], choice.banned, found),
     }
 }
 

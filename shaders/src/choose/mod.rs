@@ -7,15 +7,28 @@ use burn::tensor::Tensor;
 
 use crate::{
     Precision, Weight,
-    token::{Ids, NONE},
+    error::DeviceError,
+    token::{self, END, Ids, NONE},
 };
 
-/// Whether the end token may be chosen. Padding and the start token never may.
+/// Which tokens may be chosen. Padding and the start token are never among the first two kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
-    Banned = 0,
-    Allowed = 1,
-    Forced = 2,
+pub enum Allowed {
+    Words,
+    WordsAndEnd,
+    /// This token is taken even if it is banned.
+    Only(u32),
+}
+
+impl Allowed {
+    /// The lowest token and the highest.
+    fn range(self) -> [u32; 2] {
+        match self {
+            Self::Words => [END + 1, u32::MAX],
+            Self::WordsAndEnd => [END, u32::MAX],
+            Self::Only(token) => [token; 2],
+        }
+    }
 }
 
 /// One row of hidden states to choose from.
@@ -26,7 +39,7 @@ pub struct Pick {
     pub slot: usize,
     /// The key that the noise is [hashed](crate::random) from.
     pub key: u32,
-    pub ending: Ending,
+    pub allowed: Allowed,
 }
 
 /// Which rows to choose tokens for, and how.
@@ -35,13 +48,9 @@ pub struct Choice<'a> {
     pub picks: &'a [Pick],
     /// The number of rows in the result. Those that no pick names hold [`NONE`].
     pub slots: usize,
-    /// The number of tokens for each pick. Where fewer may be chosen, the rest are `NONE`.
-    pub best: usize,
     /// The scale of the Gumbel noise added to the logits. The best token is then a sample at this
     /// temperature; 0 gives the argmax.
     pub noise: f32,
-    /// Whether log-probabilities are wanted, which costs a softmax.
-    pub scored: bool,
     /// One more token that is never chosen, or `NONE`. It still counts in the softmax.
     pub banned: u32,
     pub precision: Precision,
@@ -51,18 +60,25 @@ impl<'a> Choice<'a> {
     /// Asks for the likeliest token of each pick, with a row in the result for each.
     pub fn greedy(picks: &'a [Pick]) -> Self {
         let (slots, precision) = (picks.len(), Precision::F32);
-        Self { picks, slots, best: 1, noise: 0.0, scored: false, banned: NONE, precision }
+        Self { picks, slots, noise: 0.0, banned: NONE, precision }
     }
 }
 
-/// Tokens and scores, each `[slots × best]`. The best comes first, and a tie goes to the lower id.
-pub struct Chosen {
-    pub tokens: Ids,
-    /// The log-softmax of the noisy logits over the whole vocabulary, if it was asked for.
-    pub scores: Tensor<1>,
+/// Chooses the best token for each slot under the logits `hidden` × `table`ᵀ. A tie goes to the lower id.
+pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Ids {
+    kernel!(hidden.device(), choose(hidden, table, choice, None))
 }
 
-/// Chooses tokens under the logits `hidden` × `table`ᵀ.
-pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice) -> Chosen {
-    kernel!(hidden.device(), choose(hidden, table, choice))
+/// Like [`choose`] for the `best` tokens of each slot, in order, which it brings to the host in one
+/// read. Each has its log-softmax of the noisy logits over the whole vocabulary. Where fewer tokens
+/// may be chosen, the rest are [`NONE`].
+pub async fn rank(
+    hidden: &Tensor<2>,
+    table: &Weight,
+    choice: &Choice<'_>,
+    best: usize,
+) -> Result<Vec<(u32, f32)>, DeviceError> {
+    let ranked = kernel!(hidden.device(), choose(hidden, table, choice, Some(best)));
+    let ranked = token::read_ids(ranked).await?;
+    Ok(ranked.chunks_exact(2).map(|pair| (pair[0], f32::from_bits(pair[1]))).collect())
 }

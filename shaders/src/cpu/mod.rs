@@ -14,7 +14,7 @@ use std::{
 };
 
 use burn::{
-    backend::{Flex, flex::FlexTensor},
+    backend::{Flex, flex::FlexTensor, ops::FloatTensorOps},
     tensor::{DType, Tensor, TensorData},
 };
 
@@ -76,4 +76,11 @@ pub fn integers(ids: &Ids) -> Host<u32> {
 
 pub fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D]) -> Tensor<D> {
     Tensor::from_primitive::<Flex>(FlexTensor::from_data(TensorData::new(values, shape)))
+}
+
+/// Adds `addend`, if there is one, to `x`.
+pub fn plus(x: Tensor<2>, addend: Option<Tensor<2>>) -> Tensor<2> {
+    let Some(addend) = addend else { return x };
+    let x = x.try_into_primitive::<Flex>().expect("a tensor on the CPU");
+    Tensor::from_primitive::<Flex>(Flex::float_add(x, primitive(&addend)))
 }

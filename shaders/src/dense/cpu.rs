@@ -1,10 +1,11 @@
 use burn::tensor::Tensor;
 use rayon::current_num_threads;
 
-use super::{Finish, Linear, Relu};
+use super::Step;
 use crate::{
-    Dropout, Precision, Quantity,
+    Dropout, Quantity,
     cpu::{self, Matrix, math::add_scaled, with_simd},
+    norm::{self, Normalised},
 };
 
 /// The most rows of a product that one parallel task computes.
@@ -12,22 +13,23 @@ const TASK_ROWS: usize = 600;
 
 pub fn forward(
     x: &Tensor<2>,
-    layer: &Linear,
-    relu: Relu,
-    finish: Finish,
-    _: Precision,
-) -> Tensor<2> {
+    step: &Step,
+    residual: Option<&Tensor<2>>,
+) -> (Tensor<2>, Option<Normalised>) {
+    let normalised = step.norm.as_ref().map(|norm| norm::forward(x, norm));
+    let (x, layer) = (normalised.as_ref().map_or(x, |it| &it.rows), &step.layer);
     let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
     let (x, weight, bias) = (cpu::floats(x), layer.weight.host(), layer.bias.host());
-    let (dropout, residual) = (finish.dropout.map(Dropout::host), finish.residual.map(cpu::floats));
-    let (bias, residual) = (&bias[..], residual.as_deref());
-    let (x, weight) = (Matrix::new(&x, inputs).sparse(relu.before), Matrix::new(&weight, outputs));
+    let (dropout, residual) = (step.dropout.as_ref().map(Dropout::host), residual.map(cpu::floats));
+    let (bias, residual, relu) = (&bias[..], residual.as_deref(), step.relu_after);
+    let (x, weight) =
+        (Matrix::new(&x, inputs).sparse(step.relu_before), Matrix::new(&weight, outputs));
     let block = cpu::product_rows(rows, current_num_threads(), TASK_ROWS);
     let out = cpu::build_product(x, weight, outputs, block, |first, out| {
         with_simd!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(outputs)) {
             for (out, bias) in out.iter_mut().zip(bias) {
                 let value = *out + bias;
-                *out = if relu.after && value < 0.0 { 0.0 } else { value };
+                *out = if relu && value < 0.0 { 0.0 } else { value };
             }
             if let Some(dropout) = &dropout {
                 dropout.apply(row, out);
@@ -37,10 +39,10 @@ pub fn forward(
             }
         });
     });
-    cpu::tensor(out, [rows, outputs])
+    (cpu::tensor(out, [rows, outputs]), normalised)
 }
 
-pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
+fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
     let (shape, x, dropout) = (x.dims(), cpu::floats(x), dropout.host());
     cpu::build_rows(shape, 288, |first, out| {
         out.copy_from_slice(&x[first * shape[1]..][..out.len()]);
@@ -53,17 +55,18 @@ pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
 /// Adds the layer's gradients and returns the input's, taken back through its ReLU if it had one.
 pub fn backward(
     x: &Tensor<2>,
-    layer: &Linear,
+    step: &Step,
     upstream: &Tensor<2>,
-    relu: Relu,
-    _: Precision,
+    addend: Option<Tensor<2>>,
 ) -> Tensor<2> {
+    let dropped = step.dropout.as_ref().map(|dropout| drop_features(upstream, dropout));
+    let (upstream, layer) = (dropped.as_ref().unwrap_or(upstream), &step.layer);
     let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
     let (x, upstream, weight) = (cpu::floats(x), cpu::floats(upstream), layer.weight.host());
-    let upstream = Matrix::new(&upstream, outputs).sparse(relu.after);
+    let upstream = Matrix::new(&upstream, outputs).sparse(step.relu_after);
     let weight = Matrix::new(&weight, outputs);
     // Where the two products are as much work, half of the threads take each.
-    let threads = current_num_threads().div_ceil(if relu.before { 1 } else { 2 });
+    let threads = current_num_threads().div_ceil(if step.relu_before { 1 } else { 2 });
 
     let (out, ()) = layer.weight.buffer(Quantity::Gradient).write(|gradient| {
         let [weight_gradient, bias_gradient] = gradient
@@ -75,16 +78,16 @@ pub fn backward(
             });
             let block = cpu::product_rows(rows, threads, 2 * TASK_ROWS);
             cpu::build_product(upstream, weight.transposed(), inputs, block, |first, out| {
-                if relu.before {
+                if step.relu_before {
                     with_simd!(_ => for (out, x) in out.iter_mut().zip(&x[first * inputs..]) {
                         *out = if *x > 0.0 { *out } else { 0.0 };
                     });
                 }
             })
         };
-        let x = Matrix::new(&x, inputs).sparse(relu.before);
+        let x = Matrix::new(&x, inputs).sparse(step.relu_before);
         let block = cpu::product_rows(inputs, threads, TASK_ROWS);
         rayon::join(of_input, || cpu::add_product(weight_gradient, x.transposed(), upstream, block))
     });
-    cpu::tensor(out, [rows, inputs])
+    cpu::plus(cpu::tensor(out, [rows, inputs]), addend)
 }

@@ -1,12 +1,17 @@
 use burn::tensor::Tensor;
 
-use super::{Finish, Linear, Relu};
+use super::Step;
 use crate::{
-    Dropout, Precision,
+    Dropout,
     dropout::DropoutParams,
     gpu::{Gpu, Groups, THREADS, shader, shader_struct},
-    matmul::{Epilogue, Extra, Matmul, Operand},
+    matmul::{Fused, Matmul},
+    norm::{self, Normalised},
 };
+
+/// Up to this width a product applies the norm or the dropout to its own operand. Every tile repeats
+/// that work, which in a wider model costs more than a launch does.
+const NARROW: usize = 128;
 
 shader_struct! {
     struct Params { dropout: DropoutParams, rows: u32, quads: u32 }
@@ -14,27 +19,52 @@ shader_struct! {
 
 pub fn forward(
     x: &Tensor<2>,
-    layer: &Linear,
-    relu: Relu,
-    finish: Finish,
-    precision: Precision,
-) -> Tensor<2> {
-    let gpu = Gpu::of(x);
-    let shape = [x.dims()[0], layer.bias.count()];
-    let epilogue = Epilogue {
-        bias: Some(&layer.bias),
-        relu: relu.after,
-        dropout: finish.dropout,
-        extra: finish.residual.map(|residual| Extra::Add(gpu.floats(residual))),
-        first_row: 0,
+    step: &Step,
+    residual: Option<&Tensor<2>>,
+) -> (Tensor<2>, Option<Normalised>) {
+    let (gpu, [rows, width], weight) = (Gpu::of(x), x.dims(), &step.layer.weight);
+    let (matmul, addend) = (Matmul::new(&gpu, step.precision), residual.map(|it| gpu.floats(it)));
+    let fused = Fused {
+        bias: Some(&step.layer.bias),
+        relu: step.relu_after,
+        dropout: step.dropout.as_ref(),
+        addend: addend.as_ref(),
+        ..Fused::default()
     };
-    let out = gpu.empty(shape[0] * shape[1]);
-    let x = Operand::new(gpu.floats(x), x.dims());
-    Matmul::new(&gpu, precision).product(&out, &x, &Operand::weight(&layer.weight), epilogue);
-    gpu.tensor(out, shape)
+    match &step.norm {
+        None => (matmul.forward(x, weight, fused, None), None),
+        Some(norm) if width <= NARROW && norm.gain.shares_a_buffer_with(weight) => {
+            let (kept, moments) = (gpu.empty(rows * width), gpu.empty(rows * 4));
+            let fused = Fused { norm: Some(norm), ..fused };
+            let output = matmul.forward(x, weight, fused, Some([&kept, &moments]));
+            let moments = gpu.tensor(moments, [rows, 4]);
+            (output, Some(Normalised { rows: gpu.tensor(kept, [rows, width]), moments }))
+        }
+        Some(norm) => {
+            let normalised = norm::forward(x, norm);
+            (matmul.forward(&normalised.rows, weight, fused, None), Some(normalised))
+        }
+    }
 }
 
-pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
+pub fn backward(
+    x: &Tensor<2>,
+    step: &Step,
+    upstream: &Tensor<2>,
+    addend: Option<Tensor<2>>,
+) -> Tensor<2> {
+    let gpu = Gpu::of(x);
+    let (upstream, dropout) = match &step.dropout {
+        Some(dropout) if upstream.dims()[1] > NARROW => (drop_features(upstream, dropout), None),
+        dropout => (upstream.clone(), dropout.as_ref()),
+    };
+    let addend = addend.map(|it| gpu.floats(&it));
+    let fused =
+        Fused { gates: step.relu_before, dropout, addend: addend.as_ref(), ..Fused::default() };
+    Matmul::new(&gpu, step.precision).backward(x, &step.layer, &upstream, fused)
+}
+
+fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
     let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
     let (keys, dropout) = Dropout::launch_arguments(Some(dropout), &gpu);
     let out = gpu.empty(rows * width);
@@ -45,26 +75,4 @@ pub fn drop_features(x: &Tensor<2>, dropout: &Dropout) -> Tensor<2> {
         Params { dropout, rows: rows as u32, quads: (width / 4) as u32 },
     );
     gpu.tensor(out, [rows, width])
-}
-
-pub fn backward(
-    x: &Tensor<2>,
-    layer: &Linear,
-    upstream: &Tensor<2>,
-    relu: Relu,
-    precision: Precision,
-) -> Tensor<2> {
-    let (gpu, shape) = (Gpu::of(x), x.dims());
-    let (x, upstream) = (gpu.floats(x), Operand::new(gpu.floats(upstream), upstream.dims()));
-    let matmul = Matmul::new(&gpu, precision);
-    matmul.add_gradient(
-        &Operand::new(x.clone(), shape),
-        &upstream,
-        &layer.weight,
-        Some(&layer.bias),
-    );
-    let out = gpu.empty(shape[0] * shape[1]);
-    let epilogue = Epilogue { extra: relu.before.then_some(Extra::Gate(x)), ..Default::default() };
-    matmul.product(&out, &upstream, &Operand::weight(&layer.weight).transposed(), epilogue);
-    gpu.tensor(out, shape)
 }

@@ -1,12 +1,15 @@
-//! Linear layers with bias, ReLU, dropout and residual in one pass over the output.
+//! Linear layers, each with all that surrounds it in a Transformer: norm, bias, ReLU, dropout and residual.
 
 mod cpu;
 mod gpu;
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use burn::tensor::Tensor;
 
 use crate::{
-    Dropout, Layout, Precision, Weight,
+    Dropout, Layout, Norm, Precision, Weight,
+    norm::{self, Normalised},
     track::{plain, track},
 };
 
@@ -28,60 +31,86 @@ impl Linear {
     }
 }
 
-/// Whether a ReLU stands before a layer, and after it. Half or more of the values on such a side
-/// are zero, and so are their gradients.
-#[derive(Clone, Copy)]
-struct Relu {
-    before: bool,
-    after: bool,
+/// Passes `x` through one layer.
+pub fn dense(x: &Tensor<2>, layer: &Linear, precision: Precision) -> Tensor<2> {
+    Step::new(layer, precision).apply(x, None)
 }
 
-impl Relu {
-    fn around(index: usize, layers: &[Linear]) -> Self {
-        Self { before: index > 0, after: index + 1 < layers.len() }
+/// Computes `x` + dropout(second(between(first(norm(`x`))))), for two layers and an operation between them.
+pub struct Sublayer<'a> {
+    pub norm: Option<&'a Norm>,
+    pub layers: &'a [Linear; 2],
+    pub dropout: Option<Dropout>,
+    pub precision: Precision,
+}
+
+impl Sublayer<'_> {
+    /// Puts a ReLU between the layers.
+    pub fn feed_forward(self, x: &Tensor<2>) -> Tensor<2> {
+        self.apply(x, true, Tensor::clone)
+    }
+
+    /// Puts `between` between the layers.
+    pub fn around(self, x: &Tensor<2>, between: impl FnOnce(&Tensor<2>) -> Tensor<2>) -> Tensor<2> {
+        self.apply(x, false, between)
+    }
+
+    fn apply(
+        self,
+        x: &Tensor<2>,
+        relu: bool,
+        between: impl FnOnce(&Tensor<2>) -> Tensor<2>,
+    ) -> Tensor<2> {
+        let [mut first, mut second] =
+            self.layers.each_ref().map(|it| Step::new(it, self.precision));
+        (first.norm, first.relu_after) = (self.norm.cloned(), relu);
+        (second.relu_before, second.dropout) = (relu, self.dropout);
+        second.shortcut = first.shortcut.clone();
+        second.apply(&between(&first.apply(x, None)), Some(x))
     }
 }
 
-/// What follows the last layer's bias.
-#[derive(Clone, Copy, Default)]
-struct Finish<'a> {
-    dropout: Option<&'a Dropout>,
-    residual: Option<&'a Tensor<2>>,
-}
-
-/// Passes `x` through `layers`, with a ReLU between each two, then applies `dropout` and adds
-/// `residual`.
-pub fn dense(
-    x: &Tensor<2>,
-    layers: &[Linear],
+/// One layer, and what is fused into it.
+struct Step {
+    norm: Option<Norm>,
+    /// Half or more of the values beside a ReLU are zero, and so are their gradients. The layer
+    /// after a ReLU takes the gradient back through it.
+    relu_before: bool,
+    layer: Linear,
+    relu_after: bool,
     dropout: Option<Dropout>,
-    residual: Option<&Tensor<2>>,
+    /// The gradient of a sublayer's output. Its second layer leaves it here and its first adds it to
+    /// its input's, which spares autodiff a pass of its own for that sum.
+    shortcut: Arc<Mutex<Option<Tensor<2>>>>,
     precision: Precision,
-) -> Tensor<2> {
-    let device = x.device();
-    let mut inputs = Vec::new();
-    let mut output = plain(x);
-    for (index, layer) in layers.iter().enumerate() {
-        let (relu, last) =
-            (Relu::around(index, layers), Finish { dropout: dropout.as_ref(), residual });
-        let finish = if relu.after { Finish::default() } else { last };
-        let next = kernel!(device, forward(&output, layer, relu, finish, precision));
-        inputs.push(std::mem::replace(&mut output, next));
+}
+
+impl Step {
+    fn new(layer: &Linear, precision: Precision) -> Self {
+        Self {
+            norm: None,
+            relu_before: false,
+            layer: layer.clone(),
+            relu_after: false,
+            dropout: None,
+            shortcut: Arc::default(),
+            precision,
+        }
     }
 
-    let layers = layers.to_vec();
-    let backward = move |mut gradient: Tensor<2>| {
-        if let Some(dropout) = &dropout {
-            gradient = kernel!(device, drop_features(&gradient, dropout));
-        }
-        for (index, (layer, input)) in layers.iter().zip(inputs).enumerate().rev() {
-            let relu = Relu::around(index, &layers);
-            gradient = kernel!(device, backward(&input, layer, &gradient, relu, precision));
-        }
-        Some(gradient)
-    };
-    match residual {
-        Some(residual) => track([x, residual], output, |g| [backward(g.clone()), Some(g)]),
-        None => track([x], output, |g| [backward(g)]),
+    fn apply(self, x: &Tensor<2>, residual: Option<&Tensor<2>>) -> Tensor<2> {
+        let (device, input, has_residual) = (x.device(), plain(x), residual.is_some());
+        let (output, normalised) = kernel!(device, forward(&input, &self, residual));
+        track([x], output, move |upstream| {
+            let mut shortcut = self.shortcut.lock().unwrap_or_else(PoisonError::into_inner);
+            let addend = std::mem::replace(&mut *shortcut, has_residual.then(|| upstream.clone()));
+            [Some(match self.norm.as_ref().zip(normalised) {
+                Some((norm, Normalised { rows, moments })) => {
+                    let upstream = kernel!(device, backward(&rows, &self, &upstream, None));
+                    norm::backward(&input, norm, &moments, &upstream, addend)
+                }
+                None => kernel!(device, backward(&input, &self, &upstream, addend)),
+            })]
+        })
     }
 }

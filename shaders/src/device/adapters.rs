@@ -2,13 +2,7 @@
 
 use std::fmt;
 
-use burn::tensor::{
-    Device,
-    wgpu::{WgpuSetup, wgpu},
-};
-use futures::lock::Mutex;
-
-use crate::gpu::Context;
+use burn::tensor::wgpu::wgpu;
 
 /// The reason to give where a machine has no adapter at all.
 pub const NO_ADAPTER: &str = "there is no GPU adapter";
@@ -35,9 +29,8 @@ pub struct Adapter {
     pub info: wgpu::AdapterInfo,
     /// Its N in `gpu:N`, or `None` if it is not allotted to this job.
     pub number: Option<usize>,
-    /// Its place among the adapters of its kind as the driver lists them, by which Burn finds it.
-    #[cfg(not(target_family = "wasm"))]
-    of_kind: usize,
+    pub(super) instance: wgpu::Instance,
+    pub(super) handle: wgpu::Adapter,
 }
 
 impl Adapter {
@@ -59,59 +52,17 @@ impl Adapter {
             (name, _) => name,
         }
     }
-
-    /// Opens the adapter, or says why it cannot be used. A process uses one adapter, and opening
-    /// that again gives the same device.
-    pub async fn open(&self) -> Result<Device, String> {
-        /// Burn can register an adapter only once in a process.
-        static OPENED: Mutex<Option<(Option<usize>, Device)>> = Mutex::new(None);
-
-        let mut opened = OPENED.lock().await;
-        match &*opened {
-            Some((number, _)) if *number != self.number => {
-                Err("this process already uses another adapter".into())
-            }
-            Some((_, device)) => match Context::on(device).and_then(|it| it.failure.error()) {
-                Some(error) => Err(error.to_string()),
-                None => Ok(device.clone()),
-            },
-            None => {
-                let (device, setup) = self.start().await?;
-                Context::on(&device).expect("wgpu's devices are GPUs").attach(setup);
-                Ok(opened.insert((self.number, device)).1.clone())
-            }
-        }
-    }
-
-    async fn start(&self) -> Result<(Device, WgpuSetup), String> {
-        let options = Device::wgpu_options();
-        #[cfg(not(target_family = "wasm"))]
-        let options = {
-            use burn::tensor::{DeviceKind, wgpu::WgpuBackend};
-            let options = options.device_kind(match self.kind() {
-                Kind::Discrete => DeviceKind::DiscreteGpu(self.of_kind),
-                Kind::Integrated => DeviceKind::IntegratedGpu(self.of_kind),
-                Kind::Virtual => DeviceKind::VirtualGpu(self.of_kind),
-                Kind::Software => DeviceKind::Cpu,
-                Kind::Other => DeviceKind::DefaultDevice,
-            });
-            options.graphics_api(match self.info.backend {
-                wgpu::Backend::Vulkan => WgpuBackend::Vulkan,
-                wgpu::Backend::Dx12 => WgpuBackend::Dx12,
-                _ => WgpuBackend::Auto,
-            })
-        };
-        let (device, setup) = options.init_with_setup_async().await.map_err(|it| it.to_string())?;
-        if cfg!(not(target_family = "wasm")) && setup.adapter.get_info() != self.info {
-            return Err(format!("Burn opened another adapter than {}", self.name()));
-        }
-        Ok((device, setup))
-    }
 }
 
 fn instance(backends: wgpu::Backends) -> wgpu::Instance {
-    let defaults = wgpu::InstanceDescriptor::new_without_display_handle();
-    wgpu::Instance::new(wgpu::InstanceDescriptor { backends, ..defaults })
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = backends;
+    // DirectX then refuses memory that it would have to page. Vulkan's budget is read instead,
+    // since there wgpu would also refuse uploads that outgrow the card's small window for them.
+    if backends == wgpu::Backends::DX12 {
+        descriptor.memory_budget_thresholds.for_resource_creation = Some(95);
+    }
+    wgpu::Instance::new(descriptor)
 }
 
 /// Lists the adapters of the first graphics API that has a real GPU, by kind and then by PCI address.
@@ -119,30 +70,43 @@ fn instance(backends: wgpu::Backends) -> wgpu::Instance {
 pub async fn adapters() -> Vec<Adapter> {
     use wgpu::Backends;
 
-    let mut all: Vec<Adapter> = Vec::new();
+    use super::{allotment, vulkan};
+
+    let mut all = Vec::new();
     for api in [Backends::METAL, Backends::VULKAN, Backends::DX12] {
-        let mut found: Vec<Adapter> = Vec::new();
-        for info in instance(api).enumerate_adapters(api).await.iter().map(wgpu::Adapter::get_info)
-        {
-            let of_kind = found.iter().filter(|it| it.info.device_type == info.device_type).count();
-            found.push(Adapter { info, number: None, of_kind });
-        }
-        if found.iter().any(|adapter| adapter.kind() != Kind::Software) {
+        let instance = instance(api);
+        let describe = |handle: wgpu::Adapter| {
+            let (mut info, facts) = (handle.get_info(), vulkan::facts(&handle));
+            info.device_pci_bus_id = facts.address.unwrap_or(info.device_pci_bus_id);
+            let adapter = Adapter { info, number: None, instance: instance.clone(), handle };
+            (adapter, facts.uuid.unwrap_or_default())
+        };
+        let found: Vec<_> =
+            instance.enumerate_adapters(api).await.into_iter().map(describe).collect();
+        if found.iter().any(|(adapter, _)| adapter.kind() != Kind::Software) {
             all = found;
             break;
         } else if all.is_empty() {
             all = found;
         }
     }
-    all.sort_by_key(|adapter| (adapter.kind(), adapter.info.device_pci_bus_id.clone()));
-    let allotted =
-        super::allotment::of_this_job(&all.iter().map(|it| &it.info).collect::<Vec<_>>());
+    let address = |adapter: &Adapter| adapter.info.device_pci_bus_id.clone();
+    all.sort_by_key(|(adapter, _)| (adapter.kind(), address(adapter)));
+    // Two drivers may list one card. DirectX gives all cards of one model the same address.
+    all.dedup_by(|(a, _), (b, _)| {
+        a.info.backend == wgpu::Backend::Vulkan
+            && !address(a).is_empty()
+            && address(a) == address(b)
+    });
+    let cards: Vec<_> =
+        all.iter().map(|(adapter, uuid)| (adapter.info.vendor, &uuid[..])).collect();
+    let allotted = allotment::of_this_job(&cards);
     let taken = all.iter_mut().zip(allotted).filter(|(_, allotted)| *allotted);
-    taken.enumerate().for_each(|(number, (adapter, _))| adapter.number = Some(number));
-    all
+    taken.enumerate().for_each(|(number, ((adapter, _), _))| adapter.number = Some(number));
+    all.into_iter().map(|(adapter, _)| adapter).collect()
 }
 
-/// The adapter that the browser offers, unless Burn would panic on it.
+/// The adapter that the browser offers.
 #[cfg(target_family = "wasm")]
 pub async fn browser_adapter() -> Result<Adapter, String> {
     if !wgpu::util::is_browser_webgpu_supported().await {
@@ -152,10 +116,7 @@ pub async fn browser_adapter() -> Result<Adapter, String> {
         power_preference: wgpu::PowerPreference::HighPerformance,
         ..Default::default()
     };
-    let adapter = instance(wgpu::Backends::PRIMARY).request_adapter(&options).await;
-    let adapter = adapter.map_err(|_| NO_ADAPTER)?;
-    if !adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
-        return Err("the WebGPU adapter lacks `timestamp-query`".into());
-    }
-    Ok(Adapter { info: adapter.get_info(), number: Some(0) })
+    let instance = instance(wgpu::Backends::PRIMARY);
+    let handle = instance.request_adapter(&options).await.map_err(|_| NO_ADAPTER)?;
+    Ok(Adapter { info: handle.get_info(), number: Some(0), instance, handle })
 }

@@ -1,49 +1,39 @@
 //! The GPUs that a scheduler gave this job. It says so in variables that Vulkan does not read.
 
-use std::{env, fs};
+use std::env;
 
-use burn::tensor::wgpu::wgpu::AdapterInfo;
-
-use super::nvidia;
+use super::hidden::{AMD, AMD_VISIBLE, NVIDIA, NVIDIA_VISIBLE, names_none};
 
 /// Each vendor's PCI id, and its variables. The first that is set counts.
-const VARIABLES: [(u32, &[&str]); 3] = [
-    (nvidia::VENDOR, &[nvidia::VISIBLE]),
-    (0x1002, &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"]),
-    (0x8086, &["ZE_AFFINITY_MASK"]),
-];
+const VARIABLES: [(u32, &[&str]); 3] =
+    [(NVIDIA, NVIDIA_VISIBLE), (AMD, AMD_VISIBLE), (0x8086, &["ZE_AFFINITY_MASK"])];
 
-/// Whether each adapter is allotted. A vendor's adapters are in the order of their PCI addresses.
-pub fn of_this_job(adapters: &[&AdapterInfo]) -> Vec<bool> {
-    let mut allotted = vec![true; adapters.len()];
+/// Whether each card, given by its vendor and its UUID, is allotted. A vendor's cards are in the
+/// order of their PCI addresses.
+pub fn of_this_job(cards: &[(u32, &str)]) -> Vec<bool> {
+    let mut allotted = vec![true; cards.len()];
     for (vendor, names) in VARIABLES {
         let Some(list) = names.iter().find_map(|name| env::var(name).ok()) else { continue };
-        let own: Vec<_> = (0..adapters.len()).filter(|&n| adapters[n].vendor == vendor).collect();
-        let facts: Vec<_> = own.iter().map(|&n| facts(&adapters[n].device_pci_bus_id)).collect();
-        own.into_iter().zip(named(&list, &facts)).for_each(|(n, named)| allotted[n] = named);
+        let own: Vec<_> = (0..cards.len()).filter(|&n| cards[n].0 == vendor).collect();
+        let uuids: Vec<_> = own.iter().map(|&n| cards[n].1.to_owned()).collect();
+        own.into_iter().zip(named(&list, &uuids)).for_each(|(n, named)| allotted[n] = named);
     }
     allotted
 }
 
-/// What NVIDIA's driver says of a card, with its UUID.
-fn facts(address: &str) -> String {
-    fs::read_to_string(format!("/proc/driver/nvidia/gpus/{address}/information"))
-        .unwrap_or_default()
-}
-
-/// Which of the cards with these `facts` a list of numbers and UUIDs names.
-fn named(list: &str, facts: &[String]) -> Vec<bool> {
-    if nvidia::names_none(list) {
-        return vec![false; facts.len()];
+/// Which of the cards with these `uuids` a list of numbers and of the beginnings of UUIDs names.
+fn named(list: &str, uuids: &[String]) -> Vec<bool> {
+    if names_none(list) {
+        return vec![false; uuids.len()];
     }
     let find = |name: &str| match name.parse::<usize>() {
-        Ok(number) => (number < facts.len()).then_some(number),
-        Err(_) => facts.iter().position(|it| name.starts_with("GPU-") && it.contains(name)),
+        Ok(number) => (number < uuids.len()).then_some(number),
+        Err(_) => uuids.iter().position(|it| name.starts_with("GPU-") && it.starts_with(name)),
     };
     let found: Vec<_> = list.split(',').map(|name| find(name.trim())).collect();
     // A container or a control group hides the other cards, and the list keeps the machine's numbers.
-    let narrowed = found.contains(&None) && found.len() >= facts.len();
-    (0..facts.len()).map(|card| narrowed || found.contains(&Some(card))).collect()
+    let narrowed = found.contains(&None) && found.len() >= uuids.len();
+    (0..uuids.len()).map(|card| narrowed || found.contains(&Some(card))).collect()
 }
 
 #[cfg(test)]
@@ -51,8 +41,8 @@ mod tests {
     use super::*;
 
     fn cards(list: &str, count: usize) -> Vec<usize> {
-        let facts: Vec<_> = (0..count).map(|n| format!("GPU UUID: \t GPU-{n}abc-def\n")).collect();
-        (0..count).filter(|&card| named(list, &facts)[card]).collect()
+        let uuids: Vec<_> = (0..count).map(|n| format!("GPU-{n}abc-def")).collect();
+        (0..count).filter(|&card| named(list, &uuids)[card]).collect()
     }
 
     #[test]

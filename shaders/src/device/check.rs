@@ -3,7 +3,7 @@
 use burn::tensor::{Device, Tensor};
 use serde::{Deserialize, Serialize};
 
-use super::half::{Half, half};
+use super::{Capacity, Half, assume, capacity, half};
 use crate::{
     error::DeviceError,
     random::{hash, uniform},
@@ -12,12 +12,14 @@ use crate::{
     *,
 };
 
-/// No size is a whole number of tiles, and the layers take both sizes of tile.
-const ROWS: usize = 150;
+/// No size is a whole number of tiles, and there are enough rows for sums over them to be cut.
+const ROWS: usize = 270;
 const WIDTH: usize = 264;
 const NARROW: usize = 40;
 const HEADS: usize = 3;
 const WORDS: usize = 301;
+/// Cut for these numbers of workgroups, the layers take each size of tile.
+const WORKGROUPS: [usize; 4] = [1, 8, 40, 1000];
 
 /// How close one kernel's results are to the CPU's.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -58,8 +60,14 @@ pub async fn check(gpu: &Device) -> Result<Vec<Agreement>, DeviceError> {
     let mut agreements = Vec::new();
     for (name, half) in cases {
         let expected = Fixture::new(&Device::flex(), false).run(name).await?;
-        let found = Fixture::new(gpu, half).run(name).await?;
-        let mut errors = found.iter().zip(&expected).map(|(found, expected)| {
+        let mut found = Vec::new();
+        let own = capacity(gpu).unwrap_or_default();
+        for &workgroups in if name == "dense" { &WORKGROUPS[..] } else { &WORKGROUPS[2..3] } {
+            let before = assume(gpu, Some(Capacity { workgroups, ..own }));
+            found.extend(Fixture::new(gpu, half).run(name).await?);
+            assume(gpu, before);
+        }
+        let mut errors = found.iter().zip(expected.iter().cycle()).map(|(found, expected)| {
             let differences = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2));
             let squares: f32 = expected.iter().map(|value| value * value).sum();
             (differences.sum::<f32>() / squares.max(f32::MIN_POSITIVE)).sqrt()
@@ -80,8 +88,8 @@ struct Fixture {
     precision: Precision,
     parameters: Parameters,
     table: Weight,
-    norm: Norm,
-    layers: [Linear; 3],
+    /// A wide sublayer, and a narrow one, into whose products more is fused.
+    sublayers: [(Norm, [Linear; 2]); 2],
 }
 
 fn draws(name: &str, count: usize) -> impl Iterator<Item = u32> + use<> {
@@ -104,21 +112,22 @@ async fn read_ids(ids: Ids) -> Result<Vec<f32>, DeviceError> {
 impl Fixture {
     fn new(device: &Device, half: bool) -> Self {
         let mut layout = Layout::new(device);
-        let norm = Norm::new(&mut layout, "norm", WIDTH);
         let [table] = layout.add([("table".into(), vec![WORDS, WIDTH])]);
-        let layers = [("a", WIDTH, WIDTH), ("b", WIDTH, NARROW), ("c", NARROW, WIDTH)]
-            .map(|(name, inputs, outputs)| Linear::new(&mut layout, name, inputs, outputs));
+        let sublayers = [("wide", WIDTH), ("narrow", NARROW)].map(|(name, width)| {
+            let norm = Norm::new(&mut layout, &format!("{name}.norm"), width);
+            let up = Linear::new(&mut layout, &format!("{name}.up"), width, WIDTH);
+            (norm, [up, Linear::new(&mut layout, &format!("{name}.down"), WIDTH, width)])
+        });
         let parameters = layout.finish();
         parameters.load(Quantity::Value, |weight, values| {
             values.copy_from_slice(&noise(&weight.name, weight.count()));
             // These keep every sum far from a ReLU's corner, where rounding would decide a gradient.
-            let sizes = [("a.bias", 8.0), ("b.bias", 200.0)];
-            if let Some((_, size)) = sizes.iter().find(|(name, _)| **name == *weight.name) {
-                values.iter_mut().for_each(|value| *value = value.signum() * size);
+            if weight.name.ends_with("up.bias") {
+                values.iter_mut().for_each(|value| *value = value.signum() * 12.0);
             }
         });
         let precision = if half { Precision::F16 } else { Precision::F32 };
-        Self { device: device.clone(), precision, parameters, table, norm, layers }
+        Self { device: device.clone(), precision, parameters, table, sublayers }
     }
 
     fn matrix(&self, name: &str, shape: [usize; 2]) -> Tensor<2> {
@@ -161,15 +170,20 @@ impl Fixture {
                 let embedding = Embedding { table, sinusoids, tokens, positions, dropout };
                 self.with_gradients(embed(embedding, true), &[]).await
             }
-            "norm" => self.with_gradients(layer_norm(&x, &self.norm), &[&x]).await,
+            "norm" => self.with_gradients(layer_norm(&x, &self.sublayers[0].0), &[&x]).await,
             "dense" => {
-                let residual = leaf("residual", WIDTH);
-                let output = dense(&x, &self.layers, dropout, Some(&residual), self.precision);
-                self.with_gradients(output, &[&x, &residual]).await
+                let mut results = Vec::new();
+                for (norm, layers) in &self.sublayers {
+                    let (x, dropout) = (leaf("x", norm.gain.count()), dropout.clone());
+                    let sublayer =
+                        Sublayer { norm: Some(norm), layers, dropout, precision: self.precision };
+                    results.extend(self.with_gradients(sublayer.feed_forward(&x), &[&x]).await?);
+                }
+                Ok(results)
             }
             "attention" => {
                 let (own, memory) = (leaf("own", 3 * WIDTH), leaf("memory", 2 * WIDTH));
-                let spans = |causal| Spans::within([0..1, 1..30, 30..ROWS], causal);
+                let spans = |causal| Spans::within([0..1, 1..30, 30..ROWS], causal, &self.device);
                 let queries = attention(&own, None, &spans(true), HEADS);
                 let output = attention(&queries, Some(&memory), &spans(false), HEADS);
                 self.with_gradients(output, &[&own, &memory]).await
@@ -202,14 +216,14 @@ impl Fixture {
                 Ok(results)
             }
             "choose" | "sample" => {
-                let pick = |(row, key)| Pick { row, slot: row, key, ending: Ending::Allowed };
+                let pick = |(row, key)| Pick { row, slot: row, key, allowed: Allowed::WordsAndEnd };
                 let picks: Vec<_> = draws("picks", ROWS).enumerate().map(pick).collect();
                 let noise = f32::from(kernel == "sample");
-                let choice = Choice { best: 2, noise, scored: true, ..Choice::greedy(&picks) };
-                let chosen = choose(&x.without_autodiff(), &self.table, &choice);
-                let mut results = vec![token::read_floats(chosen.scores).await?];
+                let choice = Choice { noise, ..Choice::greedy(&picks) };
+                let ranked = rank(&x.without_autodiff(), &self.table, &choice, 2).await?;
+                let mut results = vec![ranked.iter().map(|&(_, score)| score).collect()];
                 if kernel == "choose" {
-                    results.push(read_ids(chosen.tokens).await?);
+                    results.push(ranked.iter().map(|&(token, _)| token as f32).collect());
                 }
                 Ok(results)
             }

@@ -1,8 +1,12 @@
 //! Whether a device can multiply in f16.
 
-use burn::tensor::Device;
+use burn::tensor::{
+    Device,
+    wgpu::wgpu::{Backend, CooperativeScalarType, Features},
+};
 
-use crate::gpu::{Gpu, is_gpu};
+use super::Adapter;
+use crate::gpu::{Gpu, TensorCores, is_gpu};
 
 /// What multiplies matrices under mixed precision.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -16,8 +20,30 @@ pub enum Half {
 
 pub fn half(device: &Device) -> Half {
     match is_gpu(device).then(|| Gpu::on(device)).filter(Gpu::has_f16) {
-        Some(gpu) if gpu.has_tensor_cores() => Half::TensorCores,
+        Some(gpu) if gpu.tensor_cores().is_some() => Half::TensorCores,
         Some(_) => Half::Shader,
         None => Half::Absent,
     }
+}
+
+/// The adapter's tensor cores, if it has any that suit us and they are switched on.
+pub fn tensor_cores(adapter: &Adapter) -> Option<TensorCores> {
+    let switch = std::env::var("ADAPBRIDGE_TENSOR_CORES");
+    let needed =
+        Features::EXPERIMENTAL_COOPERATIVE_MATRIX | Features::SUBGROUP | Features::SHADER_F16;
+    if !switch.map_or(cfg!(feature = "tensor-cores"), |switch| switch == "1")
+        || !adapter.handle.features().contains(needed)
+    {
+        return None;
+    }
+    let types = (CooperativeScalarType::F16, CooperativeScalarType::F32);
+    let shapes = adapter.handle.cooperative_matrix_properties().into_iter();
+    let shapes =
+        shapes.filter(|it| (it.ab_type, it.cr_type) == types && !it.saturating_accumulation);
+    let squares = shapes.filter(|it| it.m_size == it.n_size && it.m_size == it.k_size);
+    // wgpu gives a range for every Mac, and Apple's own GPUs always have 32.
+    let is_apple = adapter.info.backend == Backend::Metal && adapter.info.name.starts_with("Apple");
+    let subgroup = if is_apple { 32 } else { adapter.info.subgroup_max_size as usize };
+    let fragment = squares.map(|it| it.m_size as usize).max().filter(|_| subgroup <= 128)?;
+    Some(TensorCores { fragment, subgroup })
 }

@@ -1,10 +1,9 @@
-//! How much memory a GPU has left. wgpu does not say, so it is asked for some.
+//! How much memory a GPU has left.
 
 use burn::tensor::Device;
 
-/// The most that a GPU is asked for if it shares the host's memory or is behind a browser. Those
-/// seldom refuse: they swap.
-const MOST_SHARED: u64 = 3 << 29;
+/// The most that a GPU is asked for when nothing is known of its memory, as behind a browser.
+const MOST_UNKNOWN: u64 = 3 << 29;
 
 /// Returns as many of `wanted` bytes as the GPU can still give.
 #[cfg(not(target_family = "wasm"))]
@@ -13,11 +12,20 @@ pub async fn available_memory(device: &Device, wanted: u64) -> u64 {
 
     const BLOCK: u64 = 64 << 20;
     let gpu = crate::gpu::Gpu::on(device);
-    let Some(setup) = gpu.context.setup.get() else { return wanted.min(MOST_SHARED) };
-    let discrete = setup.adapter.get_info().device_type == wgpu::DeviceType::DiscreteGpu;
-    let wanted = if discrete { wanted } else { wanted.min(MOST_SHARED) };
+    let Some(setup) = gpu.context.setup.get() else { return wanted.min(MOST_UNKNOWN) };
     gpu.trim();
-    let (usage, mut blocks) = (wgpu::BufferUsages::STORAGE, Vec::new());
+    // A tenth is left for the driver and for other programs.
+    let budget = super::vulkan::facts(&setup.adapter).free_bytes.map(|free| free / 10 * 9);
+    let most = match setup.adapter.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => budget.unwrap_or(u64::MAX),
+        // Any other shares the host's memory, and would swap before it refused.
+        _ => {
+            budget.into_iter().chain(host_memory().map(|all| all / 2)).min().unwrap_or(MOST_UNKNOWN)
+        }
+    };
+
+    // Not every driver has a budget, so the memory is also asked for.
+    let (wanted, usage, mut blocks) = (wanted.min(most), wgpu::BufferUsages::STORAGE, Vec::new());
     let descriptor =
         wgpu::BufferDescriptor { label: None, size: BLOCK, usage, mapped_at_creation: false };
     while BLOCK * (blocks.len() as u64) < wanted {
@@ -32,7 +40,20 @@ pub async fn available_memory(device: &Device, wanted: u64) -> u64 {
     wanted.min(BLOCK * blocks.len() as u64)
 }
 
+#[cfg(unix)]
+fn host_memory() -> Option<u64> {
+    // SAFETY: `sysconf` only reads a setting.
+    let setting = |name| u64::try_from(unsafe { libc::sysconf(name) }).ok();
+    Some(setting(libc::_SC_PHYS_PAGES)? * setting(libc::_SC_PAGESIZE)?)
+}
+
+/// Windows gives every GPU a budget.
+#[cfg(windows)]
+fn host_memory() -> Option<u64> {
+    None
+}
+
 #[cfg(target_family = "wasm")]
 pub async fn available_memory(_: &Device, wanted: u64) -> u64 {
-    wanted.min(MOST_SHARED)
+    wanted.min(MOST_UNKNOWN)
 }

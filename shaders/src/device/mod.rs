@@ -1,41 +1,37 @@
-//! Finding, opening and checking GPUs. The CPU needs none of this: it is `Device::flex()`.
+//! Finding, opening, checking and profiling GPUs. The CPU needs none of this: it is `Device::flex()`.
 
 mod adapters;
 #[cfg(not(target_family = "wasm"))]
 mod allotment;
+mod capacity;
 mod check;
 mod half;
+mod hidden;
 mod memory;
-mod nvidia;
-
-use burn::tensor::Device;
+mod open;
+#[cfg(not(target_family = "wasm"))]
+mod vulkan;
 
 #[cfg(not(target_family = "wasm"))]
 pub use adapters::adapters;
 #[cfg(target_family = "wasm")]
 pub use adapters::browser_adapter;
 pub use adapters::{Adapter, Kind, NO_ADAPTER};
+pub use capacity::{assume, capacity};
 pub use check::{Agreement, check};
 pub use half::{Half, half};
+pub use hidden::HiddenGpu;
 pub use memory::available_memory;
-pub use nvidia::nvidia_is_out_of_reach;
+pub use open::close;
 
-use crate::gpu::Context;
+#[cfg(not(target_family = "wasm"))]
+pub use crate::gpu::{Dispatched, end_record, start_record};
 pub use crate::{
     error::DeviceError,
-    gpu::{is_gpu, read},
+    gpu::{Capacity, is_gpu, read},
 };
 
-/// Limits the work in each submission that the calling thread makes to `device`. With a low limit,
-/// a small test is cut into dispatches as a large run is.
-pub fn limit_submissions(device: &Device, multiply_adds: u64) {
-    if let Some(context) = Context::on(device) {
-        context.queue(|queue| queue.limit = multiply_adds);
-    }
-}
-
 /// wgpu's own handles of a GPU that [`Adapter::open`] returned.
-#[cfg(not(target_family = "wasm"))]
-pub fn wgpu_setup(device: &Device) -> Option<burn::tensor::wgpu::WgpuSetup> {
-    Context::on(device)?.setup.get().cloned()
+pub fn wgpu_setup(device: &burn::tensor::Device) -> Option<burn::tensor::wgpu::WgpuSetup> {
+    crate::gpu::Context::on(device)?.setup.get().cloned()
 }

@@ -12,6 +12,9 @@ shader_struct! {
     struct Params { dropout: DropoutParams, rows: u32, quads: u32, offset: u32, scale: f32 }
 }
 
+/// The backward pass has a workgroup for each share of the words. A word's share is its id modulo this.
+const SHARES: usize = 256;
+
 /// The dropout keys, and the `Params` of both shaders.
 fn arguments(embedding: &Embedding, gpu: &Gpu) -> (Handle, Params) {
     let (keys, dropout) = Dropout::launch_arguments(embedding.dropout.as_ref(), gpu);
@@ -39,12 +42,13 @@ pub fn backward(embedding: &Embedding, upstream: &Tensor<2>) {
     let gpu = Gpu::of(upstream);
     let (keys, params) = arguments(embedding, &gpu);
     let table = embedding.table.buffer(Quantity::Gradient).handle();
-    // Each word looks at every token and every match, and the words share the rows between them.
-    let ([rows, width], words) = (embedding.shape(), embedding.table.shape[0]);
-    let floats = rows + (rows.div_ceil(32 * THREADS) * THREADS + rows.div_ceil(words)) * width;
+    // Each share looks at every token and every match, and the shares divide the rows between them.
+    let ([rows, width], shares) = (embedding.shape(), SHARES.min(embedding.table.shape[0]));
+    let floats = rows + (rows.div_ceil(32 * THREADS) * THREADS + 3 * rows.div_ceil(shares)) * width;
+    let shader = shader!("../dropout.wgsl", "shared.wgsl", "backward.wgsl");
     gpu.launch(
-        shader!("../dropout.wgsl", "shared.wgsl", "backward.wgsl").declaring::<DropoutParams>(),
-        Groups::moving(words, floats),
+        shader.declaring::<DropoutParams>().constant("SHARES", SHARES),
+        Groups::moving(shares, floats),
         &[&table, &gpu.ids(&embedding.tokens), &keys, &gpu.floats(upstream)],
         params,
     );

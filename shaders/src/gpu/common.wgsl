@@ -1,7 +1,8 @@
 // This file comes before every shader, after the structs that the launching Rust file declares.
 // A "quad" is a vector of four neighbouring floats.
 
-const THREADS = 64u;
+alias Four = vec4<u32>;
+
 // This stands in for minus infinity, which WGSL does not promise to keep.
 const LOWEST = -1.0e30;
 

@@ -2,29 +2,52 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
     thread::{self, ThreadId},
 };
 
 use burn::{
     backend::{CubeDevice, DispatchDevice},
+    cubecl::server::Handle,
     tensor::{Device, ExecutionError, wgpu::WgpuSetup},
 };
 
-use super::{failure::Failure, work::Queue};
+use super::{
+    failure::Failure,
+    work::{Capacity, Queue},
+};
 use crate::error::DeviceError;
 
 /// One GPU's state. Every launch and read goes through the context of its tensors' device.
 #[derive(Default)]
 pub struct Context {
     pub failure: Arc<Failure>,
-    /// Each thread has a queue of its own, as it does in CubeCL.
-    queues: Mutex<HashMap<ThreadId, Queue>>,
     /// wgpu's own handles, which only a GPU that this crate opened has.
+    pub setup: OnceLock<WgpuSetup>,
+    pub capacity: OnceLock<Capacity>,
+    pub tensor_cores: OnceLock<Option<TensorCores>>,
+    streams: Mutex<HashMap<ThreadId, Stream>>,
     #[cfg(not(target_family = "wasm"))]
-    pub setup: std::sync::OnceLock<WgpuSetup>,
-    #[cfg(feature = "tensor-cores")]
-    pub launcher: std::sync::OnceLock<super::direct::Launcher>,
+    record: Mutex<Option<super::Record>>,
+}
+
+/// The units that multiply small matrices in f16 and sum in f32.
+#[derive(Debug, Clone, Copy)]
+pub struct TensorCores {
+    /// The rows, and the columns, of such a matrix.
+    pub fragment: usize,
+    /// The most threads that work on one together.
+    pub subgroup: usize,
+}
+
+/// What each thread has of its own, as it does in CubeCL.
+#[derive(Default)]
+pub struct Stream {
+    pub queue: Queue,
+    /// A capacity that stands in for the GPU's own.
+    pub assumed: Option<Capacity>,
+    /// Small buffers for the bindings that a launch does not use.
+    pub spares: Vec<Handle>,
 }
 
 impl Context {
@@ -52,14 +75,22 @@ impl Context {
     /// Takes wgpu's handles of a GPU that was just opened, and starts to watch it for failures.
     pub fn attach(&self, setup: WgpuSetup) {
         self.failure.watch(&setup.device);
-        #[cfg(not(target_family = "wasm"))]
         self.setup.get_or_init(|| setup);
     }
 
-    /// Lets `change` use the calling thread's queue.
-    pub fn queue<T>(&self, change: impl FnOnce(&mut Queue) -> T) -> T {
-        let mut queues = self.queues.lock().unwrap_or_else(PoisonError::into_inner);
-        change(queues.entry(thread::current().id()).or_default())
+    /// Lets `change` use the calling thread's stream.
+    pub fn stream<T>(&self, change: impl FnOnce(&mut Stream) -> T) -> T {
+        let mut streams = self.streams.lock().unwrap_or_else(PoisonError::into_inner);
+        change(streams.entry(thread::current().id()).or_default())
+    }
+
+    pub fn capacity(&self) -> Capacity {
+        self.stream(|stream| stream.assumed).or(self.capacity.get().copied()).unwrap_or_default()
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub fn record(&self) -> std::sync::MutexGuard<'_, Option<super::Record>> {
+        self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

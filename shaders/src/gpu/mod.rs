@@ -5,9 +5,9 @@
 //! nothing. Shaders read floats four at a time, and such a vector of four is called a quad.
 
 mod context;
-#[cfg(feature = "tensor-cores")]
-mod direct;
 mod failure;
+#[cfg(not(target_family = "wasm"))]
+mod profile;
 mod source;
 mod work;
 
@@ -27,13 +27,17 @@ use burn::{
     tensor::{Bytes, DType, Device, Int, Tensor},
 };
 
-pub use context::{Context, is_gpu, read};
-pub use source::{Shader, ShaderStruct};
+pub use context::{Context, TensorCores, is_gpu, read};
+#[cfg(not(target_family = "wasm"))]
+pub use profile::{Dispatched, Record, end_record, start_record};
+pub use source::{Four, Shader, ShaderStruct};
 pub(crate) use source::{shader, shader_struct};
-pub use work::Groups;
+pub use work::{Capacity, Groups};
 
-/// The threads in a workgroup: `THREADS` of `common.wgsl`.
+/// The threads in a workgroup, unless a shader asks for another number.
 pub const THREADS: usize = 64;
+/// No launch leaves more of its bindings unused than this.
+const SPARES: usize = 4;
 
 /// A handle on one GPU, for allocating buffers and launching shaders.
 pub struct Gpu {
@@ -61,15 +65,8 @@ impl Gpu {
         self.client.properties().supports_type(ElemType::Float(FloatKind::F16))
     }
 
-    /// Whether Burn compiles to WGSL here. Its SPIR-V and Metal compilers take no WGSL kernel.
-    pub fn takes_wgsl(&self) -> bool {
-        !cfg!(feature = "tensor-cores") || self.client.name() == "wgpu<wgsl>"
-    }
-
-    pub fn has_tensor_cores(&self) -> bool {
-        let [half, full] = [FloatKind::F16, FloatKind::F32].map(ElemType::Float);
-        let mut shapes = self.client.features().matmul.cmma.iter();
-        !self.takes_wgsl() && shapes.any(|it| it.a_type == half && it.cd_type == full)
+    pub fn tensor_cores(&self) -> Option<TensorCores> {
+        *self.context.tensor_cores.get()?
     }
 
     /// Overwrites all that `handle` holds.
@@ -104,7 +101,12 @@ impl Gpu {
 
     /// A buffer for a binding that this launch does not read, since no range may be bound twice.
     pub fn unused(&self) -> Handle {
-        self.empty(16)
+        self.context.stream(|stream| {
+            let spares = &mut stream.spares;
+            spares.resize_with(SPARES, || self.empty(16));
+            spares.rotate_left(1);
+            spares[0].clone()
+        })
     }
 
     pub fn tensor<const D: usize>(&self, handle: Handle, shape: [usize; D]) -> Tensor<D> {
@@ -135,7 +137,8 @@ impl Gpu {
 
     fn launch_bytes(&self, shader: &Shader, groups: Groups, buffers: &[&Handle], params: &[u8]) {
         let failure = &self.context.failure;
-        for dispatch in self.context.queue(|queue| queue.plan(groups)) {
+        let limit = self.context.capacity().submission;
+        for dispatch in self.context.stream(|stream| stream.queue.plan(groups, limit)) {
             if dispatch.submit_first {
                 failure.guard(|| self.client.flush());
             }
@@ -146,19 +149,17 @@ impl Gpu {
             let mut uniform = [params, &(dispatch.groups.start as u32).to_le_bytes()].concat();
             uniform.resize(uniform.len().next_multiple_of(16), 0);
             let count = dispatch.groups.len() as u32;
-            #[cfg(feature = "tensor-cores")]
-            if !self.takes_wgsl() {
-                let setup = self.context.setup.get().expect("this crate opened the GPU");
-                let launcher = self.context.launcher.get_or_init(|| direct::Launcher::new(setup));
-                launcher.dispatch(&self.client, failure, shader, count, buffers, &uniform);
-                continue;
-            }
             let arguments = KernelArguments::new()
                 .with_buffers(buffers.iter().map(|&handle| handle.clone().binding()).collect())
                 .with_info(MetadataBindingInfo::custom(bytemuck::pod_collect_to_vec(&uniform)));
             // The shader's own `workgroup_size` counts; this one only labels the kernel.
             let kernel = SourceKernel::new(shader.clone(), CubeDim::new_1d(THREADS as u32));
-            self.client.launch(Box::new(kernel), CubeCount::Static(count, 1, 1), arguments);
+            let run =
+                || self.client.launch(Box::new(kernel), CubeCount::Static(count, 1, 1), arguments);
+            #[cfg(not(target_family = "wasm"))]
+            self.recording(shader, groups, dispatch.groups.len(), run);
+            #[cfg(target_family = "wasm")]
+            run();
         }
     }
 }

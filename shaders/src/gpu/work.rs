@@ -1,34 +1,58 @@
 //! Keeps every submission short. A driver resets a GPU that one holds for too long: 2 s on Windows.
 //!
-//! CubeCL submits after 32 launches, whatever they cost, and at each upload and read. So each launch
-//! states its work, and is cut into dispatches with a submission before any that would pass a limit.
+//! CubeCL submits after a number of launches, whatever they cost, and at each upload and read. So each
+//! launch states its work, and is cut into dispatches with a submission before any that would pass a limit.
 
 use std::ops::Range;
 
-/// The most multiply-adds in one submission. They take under 2 s at 9 GFLOP/s, which is under a tenth of the
-/// peak of a slow integrated GPU.
-const MOST_WORK: u64 = 1 << 33;
-/// What moving one float to or from memory counts as. It allows for 4 GB/s.
-const FLOAT_WORK: u64 = 4;
+/// What moving one float to or from memory counts as, in multiply-adds.
+const FLOAT_WORK: u64 = 16;
 /// The widest dispatch that WebGPU guarantees.
 const MOST_GROUPS: u64 = 65_535;
+
+/// How much work suits a GPU at once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Capacity {
+    /// The most multiply-adds in one submission. It changes no result.
+    pub submission: u64,
+    /// The workgroups that keep it busy. This decides how sums are cut, and so how they round.
+    pub workgroups: usize,
+}
+
+impl Default for Capacity {
+    /// Suits an integrated GPU whose speed has not been measured. Its submission takes under 2 s at
+    /// 9 GFLOP/s, which is under a tenth of the peak of a slow one.
+    fn default() -> Self {
+        Self { submission: 1 << 33, workgroups: 64 }
+    }
+}
 
 /// The workgroups of a launch, and the most work that one of them does.
 #[derive(Debug, Clone, Copy)]
 pub struct Groups {
     count: usize,
     work: u64,
+    /// The multiply-adds of the whole launch that a profile reports.
+    arithmetic: u64,
 }
 
 impl Groups {
     /// Workgroups that each do `multiply_adds` in registers.
     pub fn multiplying(count: usize, multiply_adds: u64) -> Self {
-        Self { count, work: multiply_adds.max(1) }
+        Self { count, work: multiply_adds.max(1), arithmetic: 0 }
     }
 
     /// Workgroups that each read or write `floats` in memory, the workgroup's own included.
     pub fn moving(count: usize, floats: usize) -> Self {
         Self::multiplying(count, FLOAT_WORK * floats as u64)
+    }
+
+    pub fn with_arithmetic(self, multiply_adds: u64) -> Self {
+        Self { arithmetic: multiply_adds, ..self }
+    }
+
+    pub(super) fn arithmetic_of(&self, workgroups: usize) -> u64 {
+        (self.arithmetic as f64 * workgroups as f64 / self.count as f64) as u64
     }
 }
 
@@ -40,28 +64,21 @@ pub struct Dispatch {
 }
 
 /// Counts the work that one thread has launched and not yet submitted.
+#[derive(Default)]
 pub struct Queue {
-    /// The most multiply-adds in one submission.
-    pub limit: u64,
     /// The work since our own last submission. CubeCL's come in between, and only shorten ours.
     waiting: u64,
 }
 
-impl Default for Queue {
-    fn default() -> Self {
-        Self { limit: MOST_WORK, waiting: 0 }
-    }
-}
-
 impl Queue {
     /// Cuts a launch into near-equal dispatches. One passes the limit only if a single workgroup does.
-    pub fn plan(&mut self, Groups { count, work }: Groups) -> Vec<Dispatch> {
-        let most = (self.limit / work).clamp(1, MOST_GROUPS) as usize;
+    pub fn plan(&mut self, Groups { count, work, .. }: Groups, limit: u64) -> Vec<Dispatch> {
+        let most = (limit / work).clamp(1, MOST_GROUPS) as usize;
         let size = count.div_ceil(count.div_ceil(most).max(1)).max(1);
         let dispatch = |first: usize| {
             let groups = first..count.min(first + size);
             let work = work * groups.len() as u64;
-            let submit_first = self.waiting + work > self.limit;
+            let submit_first = self.waiting + work > limit;
             self.waiting = work + if submit_first { 0 } else { self.waiting };
             Dispatch { submit_first, groups }
         };
@@ -89,11 +106,11 @@ mod tests {
             let (mut queue, mut submission) = (Queue::default(), 0);
             for (count, work) in launches {
                 let mut next = 0;
-                for Dispatch { submit_first, groups } in queue.plan(Groups::multiplying(count, work)) {
+                for Dispatch { submit_first, groups } in queue.plan(Groups::multiplying(count, work), 1 << 33) {
                     prop_assert!(groups.start == next && (1..=65_535).contains(&groups.len()));
                     next = groups.end;
                     submission = work * groups.len() as u64 + if submit_first { 0 } else { submission };
-                    prop_assert!(submission <= MOST_WORK);
+                    prop_assert!(submission <= 1 << 33);
                 }
                 prop_assert_eq!(next, count);
             }

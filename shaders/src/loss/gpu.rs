@@ -4,7 +4,7 @@ use super::Targets;
 use crate::{
     Precision, Weight,
     gpu::{Gpu, Groups, shader, shader_struct},
-    matmul::{Matmul, Operand},
+    matmul::Matmul,
 };
 
 shader_struct! {
@@ -39,9 +39,7 @@ pub fn loss(
             },
         );
         if let Some(gradient) = &gradient {
-            let by_row = Operand::new(slab.logits, [count, vocabulary]);
-            matmul.long_product(gradient, &by_row, &Operand::weight(table), first);
-            matmul.add_gradient(&by_row, &slab.hidden, table, None);
+            matmul.logits_backward(&slab, hidden, table, gradient);
         }
     }
     (gpu.tensor(losses, [rows]), gradient.map(|gradient| gpu.tensor(gradient, [rows, width])))

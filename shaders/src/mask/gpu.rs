@@ -5,8 +5,8 @@ use crate::{
 };
 
 shader_struct! {
-    /// `offset` is where the embedding starts among the flat weights.
-    struct Params { rows: u32, width: u32, offset: u32, threshold: f32 }
+    /// `offset` is where the embedding starts among the flat weights. No row has over `most_words` in its scope.
+    struct Params { rows: u32, width: u32, offset: u32, most_words: u32, threshold: f32 }
 }
 
 pub fn mask(inputs: &Inputs) -> Masked {
@@ -24,6 +24,7 @@ pub fn mask(inputs: &Inputs) -> Masked {
             rows: rows as u32,
             width: inputs.table.shape[1] as u32,
             offset: inputs.table.offset as u32,
+            most_words,
             threshold: inputs.threshold,
         },
     );

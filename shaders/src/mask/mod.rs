@@ -2,7 +2,6 @@
 
 mod cpu;
 mod gpu;
-mod plain;
 
 use std::ops::Range;
 
@@ -80,20 +79,6 @@ struct Inputs<'a> {
     threshold: f32,
 }
 
-impl<'a> Inputs<'a> {
-    fn new(
-        table: &'a Weight,
-        [gold, predicted]: [&'a Ids; 2],
-        references: &'a References,
-        scope: Scope,
-        threshold: f32,
-    ) -> Self {
-        let ranges = references.in_scope(scope);
-        assert_eq!([ranges.len(); 2], [gold.dims()[0], predicted.dims()[0]]);
-        Self { table, gold, predicted, words: &references.words, ranges, threshold }
-    }
-}
-
 /// Takes `predicted` in place of `gold` wherever it is one of the words in scope, or its embedding's
 /// best cosine with theirs is strictly above `threshold` (the paper's β).
 ///
@@ -107,22 +92,8 @@ pub fn similarity_mask(
     scope: Scope,
     threshold: f32,
 ) -> Masked {
-    let inputs = Inputs::new(table, [gold, predicted], references, scope, threshold);
-    #[cfg(feature = "tensor-cores")]
-    if crate::gpu::is_gpu(&gold.device()) && !crate::gpu::Gpu::on(&gold.device()).takes_wgsl() {
-        return plain::mask(&inputs);
-    }
+    let ranges = references.in_scope(scope);
+    assert_eq!([ranges.len(); 2], [gold.dims()[0], predicted.dims()[0]]);
+    let inputs = Inputs { table, gold, predicted, words: &references.words, ranges, threshold };
     kernel!(gold.device(), mask(&inputs))
-}
-
-/// [`similarity_mask`] in plain tensor code, which Burn's SPIR-V and Metal compilers run.
-pub fn plain_similarity_mask(
-    table: &Weight,
-    gold: &Ids,
-    predicted: &Ids,
-    references: &References,
-    scope: Scope,
-    threshold: f32,
-) -> Masked {
-    plain::mask(&Inputs::new(table, [gold, predicted], references, scope, threshold))
 }

@@ -19,8 +19,6 @@ const WORDS = THREADS / LANES;
 // This is above every cosine, so that a prediction that is in the reference passes even when beta is 1.
 const SAME_WORD = 2.0;
 
-var<workgroup> scope: vec2<u32>;
-
 // Returns this lane's share of a·b, a·a and b·b.
 fn products(a: u32, b: u32, lane: u32) -> vec4<f32> {
     var sums = vec4(0.0);
@@ -42,16 +40,19 @@ fn cosine(sums: vec4<f32>) -> f32 {
 fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let row = group_index(group);
     let guess = predicted[row];
-    if thread == 0u {
-        scope = select(vec2(references[2u * row], references[2u * row + 1u]), vec2(0u), guess == NONE);
-    }
-    let words = workgroupUniformLoad(&scope) + 2u * params.rows;
+    let scope = vec2(references[2u * row], references[2u * row + 1u]);
 
+    // Every thread must meet the barriers in `sum_lanes`, so every row takes as many rounds as the longest.
     var best = -1.0;
-    for (var first = words.x; first < words.y; first += WORDS) {
-        // Past the end the last word is compared again, which cannot change a maximum.
-        let word = references[min(first + thread / LANES, words.y - 1u)];
-        let sums = sum_lanes(thread, LANES, products(guess, word, thread % LANES));
+    for (var first = 0u; first < params.most_words; first += WORDS) {
+        let at = scope.x + first + thread / LANES;
+        var word = NONE;
+        var share = vec4(0.0);
+        if guess != NONE && at < scope.y {
+            word = references[2u * params.rows + at];
+            share = products(guess, word, thread % LANES);
+        }
+        let sums = sum_lanes(thread, LANES, share);
         if word >= FIRST_WORD {
             best = max(best, select(cosine(sums), SAME_WORD, word == guess));
         }

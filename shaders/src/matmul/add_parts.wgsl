@@ -1,4 +1,4 @@
-// Adds up the parts of a product, in order, so that reruns agree.
+// Adds up the parts of several products. Each sum has a fixed order, so that reruns agree.
 
 @group(0) @binding(0) var<storage, read_write> parts: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> out: array<vec4<f32>>;
@@ -6,17 +6,21 @@
 
 @compute @workgroup_size(THREADS)
 fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
-    let at = group_index(group) * THREADS + thread;
-    if at >= params.count {
+    var index = params.count - 1u;
+    while params.sums[index].first_group > group_index(group) {
+        index--;
+    }
+    let it = params.sums[index];
+    let at = (group_index(group) - it.first_group) * THREADS + thread;
+    if at >= it.quads {
         return;
     }
     var sum = vec4(0.0);
-    for (var part = 0u; part < params.parts; part++) {
-        sum += parts[part * params.part_stride + at];
+    for (var part = 0u; part < it.parts; part++) {
+        sum += parts[it.first_part + part * it.quads + at];
     }
-    let in_bias = at >= params.weight_count;
-    let to = select(params.weight_offset + at, params.bias_offset + at - params.weight_count, in_bias);
-    if params.adds == 1u {
+    let to = select(it.offset + at, it.bias_offset + at - it.matrix_quads, at >= it.matrix_quads);
+    if it.adds == 1u {
         sum += out[to];
     }
     out[to] = sum;

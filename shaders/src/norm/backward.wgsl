@@ -3,7 +3,8 @@
 
 @group(0) @binding(4) var<storage, read_write> upstream: array<vec4<f32>>;
 @group(0) @binding(5) var<storage, read_write> gradient: array<vec4<f32>>;
-@group(0) @binding(6) var<uniform> params: Params;
+@group(0) @binding(6) var<storage, read_write> addend: array<vec4<f32>>;
+@group(0) @binding(7) var<uniform> params: Params;
 
 const COLUMN_QUADS = 2u;
 const COLUMN_LANES = THREADS / COLUMN_QUADS;
@@ -49,7 +50,11 @@ fn input_rows(group: u32, thread: u32) {
     let stretch = row_mean(thread, along);
     for (var quad = thread % LANES; quad < quads; quad += LANES) {
         let centred = scaled_upstream(row, quad) - shift - normalised(row, quad) * stretch;
-        out[row * params.quads + quad] = centred * moments[row].y;
+        var value = centred * moments[row].y;
+        if params.has_addend == 1u {
+            value += addend[row * params.quads + quad];
+        }
+        out[row * params.quads + quad] = value;
     }
 }
 

@@ -23,6 +23,6 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         out[first + quad] = normal * weights[params.gain + quad] + weights[params.bias + quad];
     }
     if row < params.rows && thread % LANES == 0u {
-        moments[row] = vec2(mean, scale);
+        moments[row] = vec4(mean, scale, 0.0, 0.0);
     }
 }

@@ -8,7 +8,7 @@ use crate::{
 
 shader_struct! {
     /// `gain` and `bias` are offsets into the weights, in quads.
-    struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32 }
+    struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32, has_addend: u32 }
 }
 
 /// The rows that a workgroup takes: `ROWS` of `shared.wgsl`.
@@ -19,19 +19,19 @@ const COLUMN_QUADS: usize = 2;
 fn params([rows, width]: [usize; 2], norm: &Norm) -> Params {
     let sizes = [rows, width / 4, norm.gain.offset / 4, norm.bias.offset / 4];
     let [rows, quads, gain, bias] = sizes.map(|size| size as u32);
-    Params { rows, quads, gain, bias, epsilon: EPSILON }
+    Params { rows, quads, gain, bias, epsilon: EPSILON, has_addend: 0 }
 }
 
 pub fn forward(x: &Tensor<2>, norm: &Norm) -> (Tensor<2>, Tensor<2>) {
     let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
-    let (out, moments) = (gpu.empty(rows * width), gpu.empty(rows * 2));
+    let (out, moments) = (gpu.empty(rows * width), gpu.empty(rows * 4));
     gpu.launch(
         shader!("shared.wgsl", "forward.wgsl"),
         Groups::moving(rows.div_ceil(ROWS), 6 * ROWS * width),
         &[&gpu.floats(x), &norm.gain.buffer(Quantity::Value).handle(), &moments, &out],
         params(x.dims(), norm),
     );
-    (gpu.tensor(out, [rows, width]), gpu.tensor(moments, [rows, 2]))
+    (gpu.tensor(out, [rows, width]), gpu.tensor(moments, [rows, 4]))
 }
 
 pub fn backward(
@@ -39,18 +39,22 @@ pub fn backward(
     norm: &Norm,
     moments: &Tensor<2>,
     upstream: &Tensor<2>,
+    addend: Option<Tensor<2>>,
 ) -> Tensor<2> {
     let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
     let [weights, gradient] =
         [Quantity::Value, Quantity::Gradient].map(|p| norm.gain.buffer(p).handle());
     let out = gpu.empty(rows * width);
+    let params = Params { has_addend: addend.is_some().into(), ..params(x.dims(), norm) };
+    let addend = addend.map_or_else(|| gpu.unused(), |addend| gpu.floats(&addend));
+    let [x, moments, upstream] = [x, moments, upstream].map(|it| gpu.floats(it));
     // The columns' groups read less than the rows' do in all, so their work is spread over these.
     let groups = (width / 4).div_ceil(COLUMN_QUADS) + rows.div_ceil(ROWS);
     gpu.launch(
         shader!("shared.wgsl", "backward.wgsl"),
         Groups::moving(groups, 12 * ROWS * width),
-        &[&gpu.floats(x), &weights, &gpu.floats(moments), &out, &gpu.floats(upstream), &gradient],
-        params(x.dims(), norm),
+        &[&x, &weights, &moments, &out, &upstream, &gradient, &addend],
+        params,
     );
     gpu.tensor(out, [rows, width])
 }

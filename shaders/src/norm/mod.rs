@@ -10,7 +10,7 @@ use crate::{
     track::{plain, track},
 };
 
-const EPSILON: f32 = 1e-5;
+pub(crate) const EPSILON: f32 = 1e-5;
 
 #[derive(Clone)]
 pub struct Norm {
@@ -28,10 +28,33 @@ impl Norm {
 
 /// Gives each row of `x` a mean of 0 and a variance of 1, then applies the gain and the bias.
 pub fn layer_norm(x: &Tensor<2>, norm: &Norm) -> Tensor<2> {
-    let (device, input, norm) = (x.device(), plain(x), norm.clone());
-    // `moments` is [rows, 2]: the mean, and 1 over the standard deviation.
-    let (output, moments) = kernel!(device, forward(&input, &norm));
-    track([x], output, move |gradient| {
-        [Some(kernel!(device, backward(&input, &norm, &moments, &gradient)))]
-    })
+    let (input, norm) = (plain(x), norm.clone());
+    let Normalised { rows, moments } = forward(&input, &norm);
+    track([x], rows, move |gradient| [Some(backward(&input, &norm, &moments, &gradient, None))])
+}
+
+/// A norm's output, and what its backward pass needs.
+pub(crate) struct Normalised {
+    pub rows: Tensor<2>,
+    /// Each row starts with the mean, and 1 over the standard deviation.
+    pub moments: Tensor<2>,
+}
+
+pub(crate) fn forward(x: &Tensor<2>, norm: &Norm) -> Normalised {
+    let (rows, moments) = kernel!(x.device(), forward(x, norm));
+    Normalised { rows, moments }
+}
+
+/// Adds to the gradients of `norm`, and returns that of `x` plus `addend`.
+pub(crate) fn backward(
+    x: &Tensor<2>,
+    norm: &Norm,
+    moments: &Tensor<2>,
+    upstream: &Tensor<2>,
+    addend: Option<Tensor<2>>,
+) -> Tensor<2> {
+    match crate::gpu::is_gpu(&x.device()) {
+        true => gpu::backward(x, norm, moments, upstream, addend),
+        false => crate::cpu::plus(cpu::backward(x, norm, moments, upstream), addend),
+    }
 }

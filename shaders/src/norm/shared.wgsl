@@ -4,8 +4,8 @@ const LANES = THREADS / ROWS;
 
 @group(0) @binding(0) var<storage, read_write> x: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> weights: array<vec4<f32>>;
-// A row's mean, and 1 over its standard deviation.
-@group(0) @binding(2) var<storage, read_write> moments: array<vec2<f32>>;
+// A row's mean, 1 over its standard deviation, and two values that are not used.
+@group(0) @binding(2) var<storage, read_write> moments: array<vec4<f32>>;
 @group(0) @binding(3) var<storage, read_write> out: array<vec4<f32>>;
 
 // The mean of a row whose threads hold `share` each.

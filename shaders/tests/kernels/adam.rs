@@ -29,7 +29,7 @@ fn adam_with_clipping_matches_its_formula_across_chunks() {
         let (mut first, mut second) = (expected.zeros_like(), expected.zeros_like());
         for update in 1..=3 {
             let x = matrix("x", [5, 8], &device).mul_scalar(update).autodiff().require_grad();
-            dense(&x, &layers, None, None, F32).backward();
+            layers.iter().fold(x, |x, layer| dense(&x, layer, F32)).backward();
             let gradient = flat(Quantity::Gradient);
             let norm = f64::from(values(gradient.clone().square().sum().sqrt())[0]);
             assert!(norm > clip);
@@ -94,7 +94,7 @@ fn a_non_finite_gradient_changes_no_weight_or_moment() {
                 assert!(flat(&parameters, Quantity::Gradient).iter().all(|&value| value == 0.0));
 
                 let x = matrix("x", [5, 8], &device).autodiff().require_grad();
-                dense(&x, &[layer], None, None, F32).backward();
+                dense(&x, &layer, F32).backward();
                 assert_eq!(integers(adam(&parameters, &settings)), [0]);
                 let after = flat(&parameters, Quantity::Value);
                 assert!(after != before[0] && after.iter().all(|value| value.is_finite()));

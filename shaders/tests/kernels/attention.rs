@@ -60,6 +60,21 @@ fn head_width() -> impl Strategy<Value = usize> {
     prop::sample::select(vec![16, 44])
 }
 
+#[test]
+fn the_widest_heads_and_sentences_of_many_rounds_match() {
+    for (lengths, size) in [([3, 20], 128), ([17, 5], 256), ([300, 2], 16)] {
+        let spans = spans(lengths.into_iter().map(|length| (length, length)));
+        compare(
+            &[[lengths.iter().sum(), 3 * size]],
+            |_| (),
+            |(), inputs, device| {
+                attention(&inputs[0], None, &Spans::new(spans.clone(), true, device), 1)
+            },
+            |(), inputs, _| plain_self(&inputs[0], 1, |q, k| together(&spans, q, k) && k <= q),
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(cases(8))]
 
@@ -74,7 +89,7 @@ proptest! {
         compare(
             &[[lengths.iter().sum(), 3 * heads * size]],
             |_| (),
-            |(), inputs, _| attention(&inputs[0], None, &Spans::new(spans.clone(), causal), heads),
+            |(), inputs, device| attention(&inputs[0], None, &Spans::new(spans.clone(), causal, device), heads),
             |(), inputs, _| plain_self(&inputs[0], heads, |q, k| together(&spans, q, k) && (!causal || k <= q)),
         );
     }
@@ -90,7 +105,7 @@ proptest! {
         compare(
             &[[last.queries.end, heads * size], [last.keys.end, 2 * heads * size]],
             |_| (),
-            |(), inputs, _| attention(&inputs[0], Some(&inputs[1]), &Spans::new(spans.clone(), false), heads),
+            |(), inputs, device| attention(&inputs[0], Some(&inputs[1]), &Spans::new(spans.clone(), false, device), heads),
             |(), inputs, _| plain(inputs[0].clone(), inputs[1].clone(), heads, |q, k| together(&spans, q, k)),
         );
     }

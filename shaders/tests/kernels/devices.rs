@@ -6,7 +6,7 @@ use adapbridge_shaders::{
     Linear,
     Precision::F32,
     dense,
-    device::{self, DeviceError},
+    device::{self, Capacity, DeviceError},
     token,
 };
 use burn::tensor::Device;
@@ -55,16 +55,15 @@ fn wgpu_is_given_no_more_work_at_once_than_the_limit() {
         return;
     }
     let [_, gpu] = devices();
-    let (_parameters, layer) = parameters(&gpu, |layout| Linear::new(layout, "layer", 128, 128));
-    let (tile, limit) = (64 * 64 * 128, 1 << 22);
-    device::limit_submissions(&gpu, limit as u64);
+    let (_parameters, layer) = parameters(&gpu, |layout| Linear::new(layout, "layer", 64, 64));
+    let (tile, limit) = (64 * 64 * 64, 1 << 22);
+    device::assume(&gpu, Some(Capacity { submission: limit as u64, workgroups: 2 }));
     log::set_logger(&SUBMISSIONS).unwrap();
     log::set_max_level(log::LevelFilter::Trace);
 
     // One product of 40 tiles must be cut, and twenty of 2 tiles must not all wait together.
-    let layers = vec![layer; 20];
-    values(dense(&matrix("long", [1280, 128], &gpu), &layers[..1], None, None, F32));
-    values(dense(&matrix("short", [64, 128], &gpu), &layers, None, None, F32));
+    values(dense(&matrix("long", [2560, 64], &gpu), &layer, F32));
+    values((0..20).fold(matrix("short", [128, 64], &gpu), |x, _| dense(&x, &layer, F32)));
     let submissions = SUBMISSIONS.0.lock().unwrap().clone();
     assert_eq!(submissions.iter().sum::<usize>(), 80);
     let most = submissions.iter().max().unwrap() * tile;
@@ -79,7 +78,7 @@ fn a_lost_gpu_fails_every_read_and_leaves_the_cpu_working() {
     let gpu = open_gpu().unwrap();
     let run = |device: &Device| {
         let (_parameters, layer) = parameters(device, |layout| Linear::new(layout, "layer", 8, 8));
-        let output = dense(&matrix("x", [300, 8], device), &[layer], None, None, F32);
+        let output = dense(&matrix("x", [300, 8], device), &layer, F32);
         block_on(token::read_floats(output))
     };
     run(&gpu).unwrap();
@@ -88,7 +87,7 @@ fn a_lost_gpu_fails_every_read_and_leaves_the_cpu_working() {
     let waiting = gpu.clone();
     let waiting = thread::spawn(move || block_on(device::read::<()>(&waiting, future::pending())));
     device::wgpu_setup(&gpu).unwrap().device.destroy();
-    device::limit_submissions(&gpu, 1);
+    device::assume(&gpu, Some(Capacity { submission: 1, workgroups: 1 }));
     for _ in 0..2 {
         let failed = run(&gpu);
         assert!(matches!(failed, Err(DeviceError::Lost(_))), "{failed:?}");
@@ -101,7 +100,7 @@ fn a_lost_gpu_fails_every_read_and_leaves_the_cpu_working() {
 #[test]
 fn the_check_passes_every_kernel_and_finds_f16_coarser() {
     let [_, gpu] = devices();
-    device::limit_submissions(&gpu, 1 << 33);
+    device::assume(&gpu, None);
     let checked = block_on(device::check(&gpu)).unwrap();
     assert!(checked.iter().all(device::Agreement::holds), "{checked:?}");
     let error = |name| checked.iter().find(|it| it.kernel == name).unwrap().error.unwrap();

@@ -1,5 +1,5 @@
 use adapbridge_shaders::{
-    Layout, Quantity, References, Scope, Sentence, plain_similarity_mask,
+    Layout, Quantity, References, Scope, Sentence,
     random::hash,
     similarity_mask,
     token::{self, END, FIRST_WORD, NONE, START, UNKNOWN},
@@ -95,9 +95,7 @@ fn check(width: usize, replies: &[Vec<u32>], guesses: &[u32], threshold: f32) ->
             (flags[row], similarity[row]) = (accepted[word].into(), best[word]);
             inputs[row] = if accepted[word] { guesses[word] } else { gold[row] };
         }
-        let [cpu, gpu] = devices();
-        for (device, plain) in [(cpu.clone(), true), (cpu, false), (gpu, false)] {
-            let similarity_mask = if plain { plain_similarity_mask } else { similarity_mask };
+        for device in devices() {
             let mut layout = Layout::new(&device);
             let [_, table] =
                 layout.add([("filler".into(), vec![3]), ("table".into(), vec![VOCABULARY, width])]);

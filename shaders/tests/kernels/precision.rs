@@ -11,11 +11,8 @@ fn learn(device: &Device, [rows, inputs, width, words]: [usize; 4]) -> Vec<Vec<f
     let (_parameters, (layer, table)) = parameters(device, |layout| {
         (Linear::new(layout, "layer", inputs, width), table(words, width)(layout))
     });
-    let [x, residual] = &leaves(&[[rows, inputs], [rows, width]], device)[..] else {
-        unreachable!()
-    };
-    let hidden =
-        dense(x, std::slice::from_ref(&layer), dropout(0.2, rows, device), Some(residual), F16);
+    let x = leaves(&[[rows, inputs]], device).remove(0);
+    let hidden = dense(&x, &layer, F16);
     let labels: Vec<u32> = (0..rows).map(|row| (row * 7919 % words) as u32).collect();
     let weights = token::floats(vec![1.0; rows], [rows], device);
     let targets = Targets { labels: token::ids(&labels, device), weights, smoothing: 0.1 };
@@ -46,6 +43,14 @@ fn assert_near_the_cpu(sizes: [usize; 4]) {
 fn long_sums_over_rows_and_over_a_vocabulary_are_cut_into_parts() {
     assert_near_the_cpu([301, 8, 12, 5]);
     assert_near_the_cpu([3, 4, 8, 16_391]);
+}
+
+#[test]
+fn every_size_of_tile_is_near_the_cpu() {
+    for workgroups in [1, 8, 40, 1000] {
+        cut_for(workgroups);
+        assert_near_the_cpu([277, 260, 132, 301]);
+    }
 }
 
 proptest! {

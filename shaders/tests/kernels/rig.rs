@@ -1,26 +1,36 @@
 //! Runs a fused operation and its plain twin on the same values, forward and backward.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::LazyLock};
 
 use adapbridge_shaders::{
-    Dropout, Layout, Parameters, Quantity, Weight, device,
+    Dropout, Layout, Parameters, Quantity, Weight,
+    device::{self, Adapter, Capacity},
     random::{hash, uniform},
     token,
 };
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{Device, Tensor, wgpu::wgpu};
 use futures::executor::block_on;
 use proptest::test_runner::{Config, RngSeed};
 
-/// The GPU takes little work at once, so that all but the smallest launches are cut.
+/// The CPU, and the GPU, which takes so little work at once that all but the smallest launches are cut.
 pub fn devices() -> [Device; 2] {
-    let gpu = open_gpu().unwrap();
-    device::limit_submissions(&gpu, 1 << 18);
-    [Device::flex(), gpu]
+    [Device::flex(), open_gpu().unwrap()]
 }
 
+/// Makes this thread cut its products as for a GPU that `workgroups` keep busy.
+pub fn cut_for(workgroups: usize) {
+    device::assume(&open_gpu().unwrap(), Some(Capacity { submission: 1 << 20, workgroups }));
+}
+
+/// The GPU has no more than WebGPU promises of any adapter.
 pub fn open_gpu() -> Result<Device, String> {
-    let adapter = block_on(device::adapters()).into_iter().find(|it| it.number == Some(0));
-    block_on(adapter.expect("a wgpu adapter; `scripts/test` installs a software one").open())
+    static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(|| block_on(device::adapters()));
+    let adapter = ADAPTERS.iter().find(|it| it.number == Some(0));
+    let adapter = adapter.expect("a wgpu adapter; `scripts/test` installs a software one");
+    let gpu = block_on(adapter.open_within(wgpu::Limits::default()))?;
+    let assumed = device::assume(&gpu, None);
+    device::assume(&gpu, assumed.or(Some(Capacity { submission: 1 << 20, workgroups: 16 })));
+    Ok(gpu)
 }
 
 pub fn cases(cases: u32) -> Config {

@@ -1,11 +1,13 @@
 //! The two operations on the vocabulary projection.
 
 use adapbridge_shaders::{
-    Choice, Ending, Pick, Precision, Targets, backpropagate, choose, cross_entropy,
+    Allowed, Choice, Pick, Precision, Targets, backpropagate, choose, cross_entropy,
     random::{hash, uniform},
+    rank,
     token::{self, END, NONE, UNKNOWN},
 };
 use burn::tensor::{Device, activation::log_softmax};
+use futures::executor::block_on;
 use proptest::prelude::*;
 
 use crate::rig::*;
@@ -69,8 +71,8 @@ proptest! {
         banned in prop::sample::select(vec![NONE, UNKNOWN]),
     ) {
         let (width, cpu) = (12, Device::flex());
-        let endings = [Ending::Banned, Ending::Allowed, Ending::Forced];
-        let pick = |row: usize| Pick { row, slot: row + 1, key: hash(5, row as u32), ending: endings[row % 3] };
+        let kinds = [Allowed::Words, Allowed::WordsAndEnd, Allowed::Only(END), Allowed::Only(UNKNOWN)];
+        let pick = |row: usize| Pick { row, slot: row + 1, key: hash(5, row as u32), allowed: kinds[row % 4] };
         let picks: Vec<Pick> = (0..rows).filter(|row| row % 5 != 4).map(pick).collect();
         let gumbel = |index: usize| -(-uniform(hash(pick(index / vocabulary).key, (index % vocabulary) as u32)).ln()).ln();
         let gumbel = token::floats((0..rows * vocabulary).map(gumbel).collect(), [rows, vocabulary], &cpu);
@@ -79,21 +81,23 @@ proptest! {
 
         let mut expected = vec![NONE; (rows + 1) * best];
         for pick in &picks {
-            let mut allowed: Vec<u32> = match pick.ending {
-                Ending::Banned => (END + 1..vocabulary as u32).collect(),
-                Ending::Allowed => (END..vocabulary as u32).collect(),
-                Ending::Forced => vec![END],
+            let mut allowed: Vec<u32> = match pick.allowed {
+                Allowed::Words => (END + 1..vocabulary as u32).filter(|&it| it != banned).collect(),
+                Allowed::WordsAndEnd => (END..vocabulary as u32).filter(|&it| it != banned).collect(),
+                Allowed::Only(token) => vec![token],
             };
-            allowed.retain(|&token| token != banned);
             allowed.sort_by(|&a, &b| logs[pick.row * vocabulary + b as usize].total_cmp(&logs[pick.row * vocabulary + a as usize]));
             expected[pick.slot * best..][..best].iter_mut().zip(allowed).for_each(|(slot, token)| *slot = token);
         }
         for device in devices() {
             let (_parameters, table) = parameters(&device, table(vocabulary, width));
-            let choice = Choice { slots: rows + 1, best, noise, scored: true, banned, ..Choice::greedy(&picks) };
-            let chosen = choose(&matrix("hidden", [rows, width], &device), &table, &choice);
-            prop_assert_eq!(&integers(chosen.tokens), &expected);
-            for (at, score) in values(chosen.scores).into_iter().enumerate().filter(|(at, _)| expected[*at] != NONE) {
+            let choice = Choice { slots: rows + 1, noise, banned, ..Choice::greedy(&picks) };
+            let hidden = matrix("hidden", [rows, width], &device);
+            let first: Vec<u32> = expected.iter().step_by(best).copied().collect();
+            prop_assert_eq!(integers(choose(&hidden, &table, &choice)), first);
+            let (tokens, scores): (Vec<_>, Vec<_>) = block_on(rank(&hidden, &table, &choice, best)).unwrap().into_iter().unzip();
+            prop_assert_eq!(&tokens, &expected);
+            for (at, score) in scores.into_iter().enumerate().filter(|(at, _)| expected[*at] != NONE) {
                 prop_assert!((score - logs[(at / best - 1) * vocabulary + expected[at] as usize]).abs() < 5e-3);
             }
         }
@@ -106,10 +110,10 @@ fn noise_of_scale_one_samples_from_the_softmax() {
     let (_parameters, table) = parameters(&cpu, table(7, 4));
     let hidden = matrix("hidden", [1, 4], &cpu) * 2.0;
     let picks: Vec<_> = (0..draws)
-        .map(|slot| Pick { row: 0, slot, key: hash(9, slot as u32), ending: Ending::Allowed })
+        .map(|slot| Pick { row: 0, slot, key: hash(9, slot as u32), allowed: Allowed::WordsAndEnd })
         .collect();
     let tokens =
-        integers(choose(&hidden, &table, &Choice { noise: 1.0, ..Choice::greedy(&picks) }).tokens);
+        integers(choose(&hidden, &table, &Choice { noise: 1.0, ..Choice::greedy(&picks) }));
     let logits =
         hidden.matmul(matrix("table", [7, 4], &cpu).transpose()).narrow(1, END as usize, 5);
     for (token, probability) in (END..).zip(values(log_softmax(logits, 1).exp())) {

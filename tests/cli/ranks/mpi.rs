@@ -159,3 +159,18 @@ fn each_rank_takes_its_own_gpu_of_those_allotted() {
     scratch.run(&train("--steps 3 --out alone")).success();
     scratch.assert_alike("run/model.safetensors", "alone/model.safetensors");
 }
+
+#[test]
+fn slurms_tasks_are_ranks_if_they_have_one_command_and_otherwise_separate_jobs() {
+    let scratch = Scratch::new();
+    // Open MPI's launcher serves PMIx as Slurm's does.
+    let slurm = "unset OMPI_COMM_WORLD_SIZE; export SLURM_STEP_NUM_TASKS=2; exec \"$@\"";
+    scratch.write("same.sh", format!("{slurm} --out together"));
+    scratch.write("own.sh", format!("{slurm} --seed $PMIX_RANK --out $PMIX_RANK"));
+    assert_eq!(json(scratch.mpirun("-n 2 sh same.sh", &train("--steps 2"))).0["ranks"], 2);
+
+    let (status, message) =
+        ends(scratch.mpirun("-n 2 sh own.sh", &train("--steps 2")).spawn().unwrap());
+    assert!(status == Some(0) && message.contains("their commands differ"), "{message}");
+    assert_ne!(scratch.weights("0"), scratch.weights("1"));
+}

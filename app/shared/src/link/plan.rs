@@ -93,10 +93,6 @@ impl Setup {
 /// About the bytes that a run takes in a worker: weights, gradients and Adam's two moments, a
 /// checkpoint on its way in or out, and the activations of one pass.
 pub fn memory_needed(Experiment { model, data, training, .. }: &Experiment) -> u64 {
-    let (width, hidden) = (model.width as u64, model.feed_forward as u64);
-    let (encoder, decoder) = (model.encoder_layers as u64, model.decoder_layers as u64);
-    let weights = width * (data.vocabulary as u64 + (4 * encoder + 8 * decoder) * width)
-        + 2 * (encoder + decoder) * width * hidden;
     let rows = (2 * training.batch_tokens).min(Model::CPU_ROWS) as u64;
-    28 * weights + rows * model.bytes_a_row()
+    28 * model.weights(data.vocabulary) + rows * model.bytes_a_row()
 }

@@ -99,13 +99,19 @@ fn the_base_model_needs_room_for_its_fifty_million_weights_seven_times() {
 
 #[test]
 fn a_gpu_is_taken_only_if_it_is_faster_and_agrees() {
-    let takes_gpu = |loss: f64, seconds: f64| {
+    let takes_gpu = |loss: f64, accepted: f64, seconds: f64| {
         let gpu = DeviceReport { gpu: true, name: "gpu".into(), reason: String::new() };
-        let cpu = Trial { losses: vec![6.0, 5.0], seconds: 0.02 };
-        after_trial(gpu, &Trial { losses: vec![6.0, loss, 4.0], seconds }, &cpu).gpu
+        let cpu = Trial { losses: vec![6.0, 5.0], accepted: vec![40.0], seconds: 0.02 };
+        after_trial(
+            gpu,
+            &Trial { losses: vec![6.0, loss], accepted: vec![accepted], seconds },
+            &cpu,
+        )
+        .gpu
     };
-    assert!(takes_gpu(5.0001, 0.01));
-    assert!(!takes_gpu(5.0001, 0.03) && !takes_gpu(5.1, 0.01) && !takes_gpu(f64::NAN, 0.01));
+    assert!(takes_gpu(5.0001, 40.2, 0.01));
+    assert!(!takes_gpu(5.0, 40.0, 0.03) && !takes_gpu(5.0, 0.0, 0.01));
+    assert!(!takes_gpu(5.1, 40.0, 0.01) && !takes_gpu(f64::NAN, 40.0, 0.01));
 }
 
 proptest! {
