@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from bench import long_tail
 from bench.places import ROOT
 
 Role = Literal["dialogue", "translation", "untuned"]
@@ -63,6 +64,13 @@ def find(data: Path | None) -> list[Corpus]:
         Corpus("multi30k", "translation", data / "multi30k", ("{split}.en", "{split}.de")),
         Corpus("tatoeba-en-de", "untuned", data / "tatoeba-en-de", ("pairs.tsv",)),
     ]
+
+
+def made_up(folder: Path, even: bool = False) -> Corpus:
+    """Pairs of 20 words a side, with enough different words to fill any preset's vocabulary."""
+    name = "even" if even else "made-up"
+    long_tail.write(folder / f"{name}.tsv", 12_500, 1, 20, vocabulary=15_000, even=even)
+    return Corpus(name, "translation", folder, (f"{name}.tsv",))
 
 
 def split_of(context: str) -> Split:

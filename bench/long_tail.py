@@ -18,13 +18,23 @@ def word(rank: int) -> str:
     return (word(rest - 1) if rest else "") + SYLLABLES[last]
 
 
-def write(path: Path, pairs: int, replies: int, words: int) -> None:
-    """Each context has `replies` replies, far apart in the file. A side has `words` on average."""
-    draw, spelling = random.Random(1).random, [word(rank) for rank in range(VOCABULARY)]
+def write(
+    path: Path,
+    pairs: int,
+    replies: int,
+    words: int,
+    vocabulary: int = VOCABULARY,
+    even: bool = False,
+) -> None:
+    """Each context has `replies` replies, far apart in the file.
+
+    A side has `words` on average, or if the corpus is `even` exactly that many.
+    """
+    draw, spelling = random.Random(1).random, [word(rank) for rank in range(vocabulary)]
 
     def sentence() -> str:
-        length = 3 + int(draw() * (2 * words - 5))
-        return " ".join([spelling[int(VOCABULARY ** draw()) - 1] for _ in range(length)])
+        length = words if even else 3 + int(draw() * (2 * words - 5))
+        return " ".join([spelling[int(vocabulary ** draw()) - 1] for _ in range(length)])
 
     contexts = [sentence() for _ in range(pairs // replies)] if replies > 1 else []
     with path.open("w", encoding="utf-8") as file:
@@ -34,4 +44,5 @@ def write(path: Path, pairs: int, replies: int, words: int) -> None:
 
 
 if __name__ == "__main__":
-    write(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    pairs, replies, words = map(int, sys.argv[2:])
+    write(Path(sys.argv[1]), pairs, replies, words)

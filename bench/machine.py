@@ -19,10 +19,10 @@ def cpu() -> str:
     return ", ".join([fields.get("model name", platform.machine()), *widest[:1]])
 
 
-def build() -> str:
+def build(binary: Path = BINARY) -> str:
     """Our version, and a hash of what is timed, since a working tree has no commit to name."""
     digest = hashlib.sha256()
-    for path in [BINARY, *sorted(DIST.glob("*.wasm"))]:
+    for path in [binary, *sorted(DIST.glob("*.wasm"))]:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
-    return f"{process.run([BINARY, '--version']).output.strip()}, build {digest.hexdigest()[:8]}"
+    return f"{process.run([binary, '--version']).output.strip()}, build {digest.hexdigest()[:8]}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import corpora
 from bench.measures import DEFAULT_MEASURES, MEASURES
-from bench.peers.variants import VARIANTS
+from bench.peers.variants import CPU_VARIANTS, GPU_VARIANTS, VARIANTS
 from bench.places import ROOT
 
 PRESETS = ("tiny", "small", "medium", "base")
@@ -33,7 +33,7 @@ def parse() -> Options:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description="Times AdapBridge against PyTorch and jax-js. Run it on an idle machine.",
-        epilog="BENCH_PYTHON names a Python with torch, tokenizers and safetensors to use instead.",
+        epilog="BENCH_PYTHON names a Python with torch, numpy and tokenizers to use instead.",
     )
 
     def add_list(flag: str, known: Collection[str], default: Collection[str], about: str) -> None:
@@ -46,7 +46,12 @@ def parse() -> Options:
     add_list("--only", MEASURES, DEFAULT_MEASURES, "measures, by default those up to page")
     add_list("--presets", PRESETS, PRESETS, "keep the cases of these presets")
     add("--corpora", metavar="A,B", help="keep the cases of these corpora")
-    add_list("--variants", VARIANTS, VARIANTS, "the tuned PyTorch is the fastest of")
+    add_list(
+        "--variants",
+        VARIANTS,
+        (),
+        "the tuned PyTorch is the fastest of these, by default all that suit the device",
+    )
     add("--repeats", type=positive(int), default=3, metavar="N", help="rounds of each case (3)")
     add("--seconds", type=positive(float), default=3.0, metavar="S", help="of a timed run (3)")
     add("--threads", type=positive(int), metavar="N", help="for both sides (PyTorch's default)")
@@ -78,6 +83,7 @@ def parse() -> Options:
     for path in (path for corpus in chosen for path in corpus.paths("train")):
         if not path.is_file():
             parser.error(f"{path} is missing; --corpora can leave that corpus out")
+    given.variants = given.variants or [*(GPU_VARIANTS if given.device == "gpu" else CPU_VARIANTS)]
     alike = {name: value for name, value in vars(given).items() if name in Options.__annotations__}
     return Options(**{**alike, "measures": given.only, "corpora": chosen})
 

@@ -3,10 +3,15 @@
 import json
 import os
 import shutil
+import tempfile
+import time
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any
 
 from bench import process
@@ -18,6 +23,8 @@ Record = dict[str, Any]
 
 # Long enough that replies have their natural length, which sets the cost of decoding.
 DECODER_STEPS = 300
+# A pipe that holds every context hands them over at once, as a file does.
+PIPE_BYTES = 1 << 20
 PROBE_STEPS = {"tiny": 20, "small": 10, "medium": 2, "base": 2}
 # The last two let Open MPI start in a container, whose user is often root.
 ONE_THREAD_RANKS = {
@@ -39,6 +46,7 @@ class Job:
     test: Split = "few"
     # Above 0, `mpirun` starts this many, each with one thread.
     ranks: int = 0
+    flags: tuple[str, ...] = ()
 
     def but(self, **settings: object) -> "Job":
         return replace(self, settings={**self.settings, **settings})
@@ -57,9 +65,9 @@ def pilot_job(corpus: Corpus) -> Job:
 
 
 class Ours:
-    def __init__(self, device: str, threads: int, scratch: Path) -> None:
-        self.device, self.scratch = device, scratch
-        self.environment = {"RAYON_NUM_THREADS": str(threads)}
+    def __init__(self, device: str, threads: int, scratch: Path, binary: Path = BINARY) -> None:
+        self.device, self.scratch, self.binary = device, scratch, binary
+        self.environment = {"RAYON_NUM_THREADS": str(threads), "RUST_BACKTRACE": "0"}
         # Where a run goes unless it is kept; the next one replaces it.
         self.latest = scratch / "latest"
 
@@ -72,7 +80,7 @@ class Ours:
     ) -> process.Finished:
         launcher = ["mpirun", "-n", str(ranks)] if ranks else []
         environment = ONE_THREAD_RANKS if ranks else self.environment
-        return process.run([*launcher, BINARY, *arguments], environment, stdin, watch)
+        return process.run([*launcher, self.binary, *arguments], environment, stdin, watch)
 
     def train(
         self, job: Job, out: Path | None = None, watch: process.Watch | None = None
@@ -85,7 +93,7 @@ class Ours:
             arguments += [flag, *job.corpus.files(split, self.scratch)]
         for key, value in job.settings.items():
             arguments += ["--set", f"{key}={json.dumps(value)}"]
-        arguments += ["--device", self.device, "--out", out, "--json"]
+        arguments += ["--device", self.device, "--out", out, "--json", *job.flags]
         return self.run("train", *arguments, watch=watch, ranks=job.ranks)
 
     def records(self, event: str) -> list[Record]:
@@ -101,6 +109,50 @@ class Ours:
         folder = self.scratch / "probe"
         shutil.rmtree(folder, ignore_errors=True)
         return self.latest.rename(folder), max(2, round(seconds / step_seconds))
+
+    def timed(self, job: Job, steps: int) -> dict[str, Any]:
+        """The speed and the peak memory of `steps`, after a few that are not timed."""
+        warm_up = 10 if steps >= 20 else 1
+        # Each record waits for the device, which a GPU's peer does only after many steps.
+        every = warm_up if self.device == "cpu" or steps < 20 else steps // 2
+        peak_mib = self.train(job.but(steps=warm_up + steps, log_every=every)).peak_mib
+        return {
+            "speed": steady_speed(self.records("progress")),
+            "steps": steps,
+            "peak_mib": peak_mib,
+        }
+
+    @contextmanager
+    def replying(self, run: Path, contexts: Path, beam: int) -> Iterator[Callable[[], Record]]:
+        """Gives a function that times the replies to `contexts`, in one process that is warm."""
+        flags = ("--beam", str(beam), "--device", self.device)
+        command: process.Command = [self.binary, "generate", run, *flags]
+        text, environment = contexts.read_bytes(), os.environ | self.environment
+        with (
+            tempfile.TemporaryFile() as errors,
+            Popen(
+                command,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=errors,
+                env=environment,
+                pipesize=PIPE_BYTES,
+            ) as child,
+            ThreadPoolExecutor(1) as writer,
+            process.ended_on_error(child),
+        ):
+
+            def ask() -> Record:
+                assert child.stdin and child.stdout
+                began = time.perf_counter()
+                writer.submit(os.write, child.stdin.fileno(), text)
+                replies = [child.stdout.readline().decode() for _ in range(text.count(b"\n"))]
+                if not replies[-1]:
+                    raise process.Failure(f"`generate` stopped: {process.last_words(errors)}")
+                return {"speed": len(replies) / (time.perf_counter() - began), "replies": replies}
+
+            ask()
+            yield ask
 
     def decoder(self, corpus: Corpus) -> Path:
         """A briefly trained `small` run, made once."""
@@ -120,3 +172,9 @@ def steady_speed(progress: list[Record]) -> float:
     """Real target tokens a second after the first record, since the peers warm up untimed too."""
     first, *_, last = progress
     return float((last["tokens"] - first["tokens"]) / (last["seconds"] - first["seconds"]))
+
+
+def alike_percent(ours: list[str], theirs: list[str]) -> float:
+    """How many replies are the same. Spaces are the detokeniser's business, not the search's."""
+    pairs = zip(ours, theirs, strict=True)
+    return 100 * sum("".join(a.split()) == "".join(b.split()) for a, b in pairs) / len(ours)

@@ -6,14 +6,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import AnyStr, NamedTuple
+from typing import IO, AnyStr, NamedTuple
 
 Command = Sequence[str | Path]
 # Called now and then with the child's id. True stops the child, which is then no failure.
 Watch = Callable[[int], bool]
 WATCH_SECONDS = 0.2
+LAST_LINES = 8
 
 
 class Failure(Exception):
@@ -46,14 +48,29 @@ def run(
             stopped = watch(child.pid)
         if stopped:
             os.kill(child.pid, signal.SIGKILL)
-        peak_mib = wait(child)
+        with ended_on_error(child):
+            peak_mib = wait(child)
         seconds = time.perf_counter() - began
         if child.returncode and not stopped:
-            errors.seek(0)
-            said = errors.read().decode(errors="replace").strip()
-            raise Failure(f"`{' '.join(map(str, command))}` exited with {child.returncode}: {said}")
+            name = " ".join([Path(command[0]).name, *map(str, command[1:2])])
+            raise Failure(f"`{name}` exited with {child.returncode}: {last_words(errors)}")
         output.seek(0)
         return Finished(output.read().decode(), seconds, peak_mib)
+
+
+@contextmanager
+def ended_on_error(child: subprocess.Popen[AnyStr]) -> Iterator[None]:
+    """Kills the child if the wait for it is cut short, as by a time limit."""
+    try:
+        yield
+    except BaseException:
+        os.kill(child.pid, signal.SIGKILL)
+        raise
+
+
+def last_words(errors: IO[bytes]) -> str:
+    errors.seek(0)
+    return "\n".join(errors.read().decode(errors="replace").strip().splitlines()[-LAST_LINES:])
 
 
 def wait(child: subprocess.Popen[AnyStr]) -> float:

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -46,10 +47,12 @@ class Peer:
         self.peak_mib = 0.0
         environment = {**os.environ, **(TUNED if VARIANTS[variant].tuned else {})}
         environment |= {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
+        self.errors = tempfile.TemporaryFile()  # noqa: SIM115
         self.child = subprocess.Popen(
             [*COMMAND, device, task, variant, run, json.dumps(settings)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=self.errors,
             text=True,
             env=environment,
         )
@@ -61,9 +64,10 @@ class Peer:
 
     def answer(self) -> dict[str, Any]:
         assert self.child.stdout
-        line = self.child.stdout.readline()
+        with process.ended_on_error(self.child):
+            line = self.child.stdout.readline()
         if not line:
-            raise process.Failure(f"{self.name} stopped; its error is above")
+            raise process.Failure(f"{self.name} stopped: {process.last_words(self.errors)}")
         time.sleep(SPIN_SECONDS)
         return dict(json.loads(line))
 
@@ -73,4 +77,5 @@ class Peer:
     def __exit__(self, *_: object) -> None:
         assert self.child.stdin
         self.child.stdin.close()
+        self.errors.close()
         self.peak_mib = process.wait(self.child)

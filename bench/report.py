@@ -1,14 +1,13 @@
 """`table.md` and `results.json`, rewritten after each case."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from bench.case import Case, Result
 from bench.process import Failure
-from bench.rows import HEADINGS, Row
+from bench.rows import HEADINGS, Row, line, table
 
 LEGEND = "Medians, with the lowest and highest round. A ratio is ours ÷ the peer's."
 
@@ -41,10 +40,5 @@ class Report:
 
     def markdown(self) -> str:
         conditions = [f"- {key}: {value}" for key, value in self.conditions.items()]
-        head = [line(HEADINGS), line(["---"] * len(HEADINGS))]
         body = [text for name in self.cases for text in self.lines(name)]
-        return "\n".join([*conditions, "", LEGEND, "", *head, *body, ""])
-
-
-def line(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+        return "\n".join([*conditions, "", LEGEND, "", *table(HEADINGS, []), *body, ""])

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 from bench import machine, pytorch, trial
 from bench.corpora import Corpus, Role
 from bench.options import Options
-from bench.ours import Ours, speed_job
-from bench.peers.variants import INSTALLED
+from bench.ours import Ours
+from bench.peers.variants import VARIANTS
+from bench.process import Failure
 
 T = TypeVar("T")
 
@@ -29,15 +30,20 @@ class Rig:
             "CPU": self.cpu,
             **({"GPU": self.gpus()} if self.on_gpu else {}),
             "Ours": machine.build(),
-            "PyTorch": f"{self.torch['version']}, f32; the fastest of {', '.join(self.variants())}",
+            "PyTorch": f"{self.torch['version']}, the fastest of {', '.join(options.variants)}",
             "Rounds": f"{options.repeats}, alternating; timed runs of about {options.seconds:g} s",
         }
 
     def gpus(self) -> str:
         """Each side picks its own, so both are named."""
-        job = speed_job(self.options.corpora[0], "micro", steps=1)
-        ours = json.loads(self.ours.train(job).output)["device"]
-        return f"ours on {ours}; PyTorch on {self.torch['device']}"
+        adapter = json.loads(self.ours.run("devices", "--device", "gpu", "--json").output)[
+            "adapters"
+        ][0]
+        if adapter["kind"] == "software":
+            raise Failure(
+                f"{adapter['name']} is a software adapter, whose speed says nothing of a GPU"
+            )
+        return f"ours on {adapter['name']}; PyTorch on {self.torch['device']}"
 
     def corpora(self, *roles: Role) -> list[Corpus]:
         return [corpus for corpus in self.options.corpora if corpus.role in roles]
@@ -52,15 +58,13 @@ class Rig:
             names = [*names[1:], names[0]]
         return results
 
-    def variants(self) -> list[str]:
-        # On a GPU the peer is eager PyTorch, because the other variants tune for CPUs.
-        return [INSTALLED] if self.on_gpu else self.options.variants
-
     def peer(self, task: str, variant: str, run: Path, **settings: object) -> pytorch.Peer:
         return pytorch.Peer(self.options.device, self.threads, task, variant, run, settings)
 
-    def fastest_variant(self, case: str, speed: Callable[[str], float]) -> str:
-        return self.fastest(f"{case} with PyTorch {self.torch['version']}", self.variants(), speed)
+    def fastest_variant(self, case: str, speed: Callable[[str], float], trains: bool = True) -> str:
+        can_record = trains and self.torch["is_cuda"]
+        names = [it for it in self.options.variants if can_record or not VARIANTS[it].graphs]
+        return self.fastest(f"{case} with PyTorch {self.torch['version']}", names, speed)
 
     def fastest(self, case: str, candidates: list[str], speed: Callable[[str], float]) -> str:
         key = f"{case} on {self.cpu} for {self.options.seconds:g} s"

@@ -34,3 +34,12 @@ def spread(values: Sequence[float], unit: str) -> str:
 
 def number(value: float) -> str:
     return "∞" if math.isinf(value) else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """The lines of a Markdown table."""
+    return [line(headings), line(["---"] * len(headings)), *map(line, rows)]

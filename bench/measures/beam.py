@@ -1,13 +1,11 @@
 """Beam search over a test set, against PyTorch with the same weights."""
 
-import json
 from collections.abc import Iterator
 from functools import partial
-from statistics import mean
-from typing import Any
 
 from bench.case import Case, Result
 from bench.corpora import Corpus
+from bench.ours import alike_percent
 from bench.pytorch import Peer
 from bench.rig import Rig, column
 from bench.rows import Row
@@ -30,17 +28,13 @@ def race(rig: Rig, corpus: Corpus) -> Result:
         with start(variant) as peer:
             return float(peer.ask()["speed"])
 
-    def ours() -> dict[str, Any]:
-        flags = ("--beam", str(BEAM), "--device", rig.options.device, "--json")
-        said = json.loads(rig.ours.run("generate", run, *flags, stdin=contexts).output)
-        return {"speed": len(said["replies"]) / said["seconds"], "replies": said["replies"]}
-
-    with start(rig.fastest_variant("beam", speed)) as peer:
+    with (
+        start(rig.fastest_variant("beam", speed, trains=False)) as peer,
+        rig.ours.replying(run, contexts, BEAM) as ours,
+    ):
         rounds = rig.alternate(ours=ours, peer=peer.ask)
     speeds = [column(rounds[side], "speed") for side in ("ours", "peer")]
-    # Spaces are the detokeniser's business, not the search's.
-    replies = (["".join(text.split()) for text in side[0]["replies"]] for side in rounds.values())
-    alike = 100 * mean(a == b for a, b in zip(*replies, strict=True))
+    alike = alike_percent(*(side[0]["replies"] for side in rounds.values()))
     rows = [
         Row(f"Beam {BEAM}", "replies/s", speeds[0], speeds[1], peer.name),
         Row(f"Beam {BEAM}, replies identical to PyTorch's", "%", [alike]),

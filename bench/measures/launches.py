@@ -1,20 +1,18 @@
 """What a step asks of the GPU. These are counts, so a software adapter gives them too."""
 
-import json
 from collections.abc import Iterator
 from functools import partial
 
-from bench import process
 from bench.case import Case, Result
 from bench.corpora import Corpus
-from bench.places import RELEASE
+from bench.counts.steps import launches
 from bench.rig import Rig
 from bench.rows import Row
 
 COUNTS = {
-    "launches_per_step": "GPU launches a step, AdapBridge on",
-    "reads_per_step": "GPU read-backs a step",
-    "compilations_after_warm_up": "Shaders compiled after the first steps",
+    "dispatches": "GPU dispatches a step of AdapBridge",
+    "reads": "GPU reads a step",
+    "compilations": "Shaders compiled a step, after the first steps",
 }
 
 
@@ -24,8 +22,7 @@ def cases(rig: Rig) -> Iterator[Case]:
 
 
 def count(corpus: Corpus) -> Result:
-    command = [RELEASE / "examples" / "launches", *corpus.paths("train")]
-    counted = json.loads(process.run(command).output)
+    counted = launches("tiny", "adapbridge", corpus.paths("train"))
     rows = [
         Row(f"{title}, on {counted['adapter']}", "", [counted[key]])
         for key, title in COUNTS.items()

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from bench.case import Case, Result
 from bench.corpora import Corpus
-from bench.ours import speed_job, steady_speed
+from bench.ours import speed_job
 from bench.peers.variants import INSTALLED
 from bench.rig import Rig, column
 from bench.rows import Row
@@ -47,13 +46,6 @@ def race(rig: Rig, corpus: Corpus, preset: str, tokens: int) -> Result:
     job = speed_job(corpus, preset, batch_tokens=tokens)
     run, steps = rig.ours.probe(job, rig.options.seconds)
     tuned = fastest_trainer(rig, preset, tokens, run, steps)
-    warm_up = 10 if steps >= 20 else 1
-
-    def ours() -> dict[str, Any]:
-        peak_mib = rig.ours.train(job.but(steps=warm_up + steps, log_every=warm_up)).peak_mib
-        speed = steady_speed(rig.ours.records("progress"))
-        return {"speed": speed, "steps": steps, "peak_mib": peak_mib}
-
     with ExitStack() as stack:
         peers = {
             variant: stack.enter_context(
@@ -64,7 +56,7 @@ def race(rig: Rig, corpus: Corpus, preset: str, tokens: int) -> Result:
         asks = {
             name: partial(peer.ask, seconds=rig.options.seconds) for name, peer in peers.items()
         }
-        rounds = rig.alternate(ours=ours, **asks)
+        rounds = rig.alternate(ours=partial(rig.ours.timed, job, steps), **asks)
 
     speeds = {side: column(figures, "speed") for side, figures in rounds.items()}
     rows = [

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from bench.peers.run import PAD, START
+from bench.peers.tokenizer import PAD, START
 
 Ids: TypeAlias = "np.typing.NDArray[np.int64]"
 

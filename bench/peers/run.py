@@ -6,23 +6,20 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
 from bench.corpora import read_lines
-
-PAD, START, END, UNKNOWN = range(4)
+from bench.peers.tokenizer import END, SpacedWords, Tokenizer
 
 
 class Run:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_made_up: bool = False) -> None:
         self.folder = folder
         experiment = tomllib.loads((folder / "experiment.toml").read_text("utf-8"))
         self.data = experiment["data"]
         self.model = experiment["model"]
         self.training = experiment["training"]
         self.decoding = experiment["decoding"]
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.vocabulary: int = self.tokenizer.get_vocab_size()
+        self.tokenizer = (SpacedWords if is_made_up else Tokenizer)(folder / "tokenizer.json")
+        self.vocabulary = self.tokenizer.size
 
     def encode(self, texts: Iterable[str]) -> Iterator["array[int]"]:
         """Each text's ids and the end token."""
@@ -30,14 +27,7 @@ class Run:
         texts = iter(texts)
         # Small chunks and compact arrays keep the corpus out of the peer's peak memory.
         while chunk := list(islice(texts, 1000)):
-            for encoding in self.tokenizer.encode_batch_fast(chunk, add_special_tokens=False):
-                yield array("i", [*encoding.ids[:keep], END])
-
-    def decode(self, replies: list[list[int]]) -> list[str]:
-        """The unknown token is written as `adapbridge` writes it."""
-        unknown = self.tokenizer.id_to_token(UNKNOWN)
-        texts = self.tokenizer.decode_batch(replies, skip_special_tokens=False)
-        return [text.replace(unknown, "⁇") for text in texts]
+            yield from (array("i", [*ids[:keep], END]) for ids in self.tokenizer.encode(chunk))
 
     def pairs(self, split: str) -> list[tuple["array[int]", "array[int]"]]:
         """A split's sources and targets. Training drops what is too long."""

@@ -51,7 +51,7 @@ impl log::Log for Counter {
 
     fn log(&self, record: &log::Record) {
         let line = if self.enabled(record.metadata()) { record.args().to_string() } else { return };
-        let is_it = |call: &&str| line.split([' ', '(']).next() == Some(call);
+        let is_it = |call: &&str| line.starts_with(call) && !line.contains("returned");
         if let Some(call) = CALLS.iter().position(is_it) {
             COUNTS.lock().expect("counting does not panic")[call] += 1;
         }

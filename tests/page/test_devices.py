@@ -120,3 +120,53 @@ def test_auto_takes_the_faster_device_if_the_two_agree(visit, script, verdict):
     if times := re.search(r"(\d+) ms on the GPU and (\d+) ms", report.inner_text()):
         on_gpu, on_cpu = map(int, times.groups())
         assert on_gpu <= on_cpu if "WebGPU" in report.inner_text() else on_cpu <= on_gpu
+
+
+# Firefox completes a read from the GPU on a timer. By the worker's clock the GPU's work is free,
+# and each read takes 100 ms.
+AS_FAST_WITH_SLOW_READS = """
+const [now, map] = [performance.now.bind(performance), GPUBuffer.prototype.mapAsync];
+let [since, reads, waiting] = [Infinity, 0, 0];
+performance.now = () => Math.min(now(), since) + 100 * reads;
+GPUBuffer.prototype.mapAsync = function (...given) {
+  since = Math.min(since, now());
+  reads += waiting++ == 0;
+  return map.apply(this, given).finally(() => waiting--);
+};
+"""
+
+
+def test_auto_counts_a_slow_read_only_as_often_as_the_run_would_read(visit):
+    query = "data=grammar&samplers=teacher&steps=2&batch_tokens=20&log_every=20"
+    files = worker_with(AS_HARDWARE + AS_FAST_WITH_SLOW_READS)
+    report = visit(f"#/compare?{query}", webgpu=True, files=files).locator("#device-report")
+    expect(report).to_contain_text("a step took 5 ms on the GPU", timeout=120_000)
+
+
+WITHOUT_TIMESTAMPS = """
+const [has, request] = [GPUSupportedFeatures.prototype.has, GPUAdapter.prototype.requestDevice];
+GPUSupportedFeatures.prototype.has = function (name) {
+  return name != "timestamp-query" && has.call(this, name);
+};
+GPUAdapter.prototype.requestDevice = function (wanted) {
+  if (wanted.requiredFeatures.includes("timestamp-query")) throw new TypeError("no timestamps");
+  return request.call(this, wanted);
+};
+const destroy = GPUDevice.prototype.destroy;
+GPUDevice.prototype.destroy = function () {
+  new BroadcastChannel("gpu").postMessage("freed");
+  destroy.call(this);
+};
+"""
+LISTEN = "() => { window.freed = 0; new BroadcastChannel('gpu').onmessage = () => freed++; }"
+
+
+def test_a_gpu_without_timestamps_trains_and_is_freed_after_each_comparison(visit):
+    query = "data=grammar&samplers=teacher&steps=2&batch_tokens=20&validations=0&device=gpu"
+    page = visit(f"#/compare?{query}", webgpu=True, files=worker_with(WITHOUT_TIMESTAMPS))
+    page.evaluate(LISTEN)
+    for seed in (1, 2):
+        page.evaluate(f"location.hash = '#/compare?{query}&seed={seed}'")
+        train(page, seconds=300)
+        expect(page.locator("#device-report")).to_contain_text("Runs on WebGPU")
+        page.wait_for_function(f"freed >= {seed}")

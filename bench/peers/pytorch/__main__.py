@@ -24,8 +24,9 @@ def open_device(kind: str) -> torch.device:
 
 
 def describe(device: torch.device) -> dict[str, Any]:
-    name = torch.cuda.get_device_name() if device.type == "cuda" else device.type
-    return {"version": torch.__version__, "device": name, "threads": torch.get_num_threads()}
+    is_cuda, threads = device.type == "cuda", torch.get_num_threads()
+    name = torch.cuda.get_device_name() if is_cuda else device.type
+    return {"version": torch.__version__, "device": name, "is_cuda": is_cuda, "threads": threads}
 
 
 def serve(device: torch.device, task: str, variant_name: str, run: str, settings: str) -> None:
@@ -33,7 +34,10 @@ def serve(device: torch.device, task: str, variant_name: str, run: str, settings
     torch.set_float32_matmul_precision("highest")
     torch.set_flush_denormal(variant.tuned)
     torch.manual_seed(0)
-    ours = Run(Path(run))
+    if variant.graphs and device.type != "cuda":
+        sys.exit("CUDA graphs need an NVIDIA GPU")
+    options = json.loads(settings)
+    ours = Run(Path(run), options.pop("is_made_up", False))
     if variant.compiled:
         # Remembers which sizes vary, so that a later start does not compile its first batch's too.
         torch.compiler.config.job_id = (
@@ -41,7 +45,7 @@ def serve(device: torch.device, task: str, variant_name: str, run: str, settings
         )
         # Decoding meets each special case of a size of 1, and past the limit it would run eagerly.
         torch.compiler.config.recompile_limit = 64
-    timed = TASKS[task](ours, variant, device, **json.loads(settings))
+    timed = TASKS[task](ours, variant, device, **options)
     print("{}", flush=True)
     for line in sys.stdin:
         print(json.dumps(timed(**json.loads(line))), flush=True)

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from bench.peers.batches import pad
 from bench.peers.pytorch.model import Node, Transformer
-from bench.peers.run import END, PAD, START, Run
+from bench.peers.run import Run
+from bench.peers.tokenizer import END, PAD, START, UNKNOWN
 
 Pair = tuple[Tensor, ...]
 
@@ -23,12 +24,12 @@ class BeamSearch:
         sources = list(self.run.encode(contexts))
         order = sorted(range(len(sources)), key=lambda place: len(sources[place]))
         found: dict[int, list[int]] = {}
-        with torch.inference_mode():
+        with torch.inference_mode(), self.model.autocast():
             for first in range(0, len(order), batch_size):
                 places = order[first : first + batch_size]
                 source = torch.from_numpy(pad([sources[place] for place in places]))
                 found.update(zip(places, self.search(source.to(self.device)), strict=True))
-        return self.run.decode([found[place] for place in range(len(sources))])
+        return self.run.tokenizer.decode([found[place] for place in range(len(sources))])
 
     def advance_layer(
         self, w: Node, x: Tensor, past: Pair | None, parents: Tensor, cross: Pair, mask: Tensor
@@ -46,8 +47,9 @@ class BeamSearch:
 
     def candidates(self, x: Tensor, scores: Tensor, step: int) -> tuple[Tensor, Tensor, Tensor]:
         """Each sentence's best 2 × beam continuations: their scores, hypotheses and tokens."""
-        log_probabilities = self.layers.logits(self.model.weights, x).log_softmax(1)
+        log_probabilities = self.layers.logits(self.model.weights, x).log_softmax(1, torch.float32)
         log_probabilities[:, PAD : START + 1] = -math.inf
+        log_probabilities[:, UNKNOWN] = -math.inf
         if step == 0:
             log_probabilities[:, END] = -math.inf
         if step == self.run.data["max_length"]:
@@ -65,7 +67,7 @@ class BeamSearch:
         pasts: list[Pair | None] = [None] * len(crosses)
         live = parents = torch.arange(count, device=self.device)
         prefixes = source.new_full((count, 1), START)  # [live × hypotheses, step + 1]
-        scores = memory.new_zeros(count, 1)  # [live, hypotheses]
+        scores = memory.new_zeros(count, 1, dtype=torch.float32)  # [live, hypotheses]
         finished = torch.zeros_like(live)
         winners: list[tuple[float, list[int]]] = [(-math.inf, [])] * count
 

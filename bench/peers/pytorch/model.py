@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from bench.peers.pytorch.linear import default_linear, onednn_linear
 from bench.peers.pytorch.weights import Weights, nest
-from bench.peers.run import PAD, Run
+from bench.peers.run import Run
+from bench.peers.tokenizer import PAD
 from bench.peers.variants import Variant
 
 Node = dict[str, Any]
@@ -90,7 +91,7 @@ class Layers:
 
 class Transformer:
     def __init__(self, run: Run, variant: Variant, weights: Weights) -> None:
-        self.compiled = variant.compiled
+        self.variant = variant
         self.layers = Layers(run, variant)
         self.weights = nest(weights)
         self.encoders, self.decoders = (
@@ -106,9 +107,17 @@ class Transformer:
     def compile(self, function: Function) -> Function:
         """Compiles a layer at a time, with shapes left open where they turn out to vary."""
         # On a CPU, eager PyTorch draws dropout's masks faster than the compiler's own generator.
-        options = {"fallback_random": True}
-        compiled: Function = torch.compile(function, options=options) if self.compiled else function
-        return compiled
+        options = {"fallback_random": self.positions.device.type == "cpu"}
+        if self.variant.compiled:
+            function = torch.compile(function, options=options)
+        return function
+
+    def autocast(self) -> Any:
+        """Within this, matrix products are in the variant's precision."""
+        device, variant = self.positions.device.type, self.variant
+        return torch.autocast(
+            device, torch.bfloat16, variant.bf16, cache_enabled=not variant.graphs
+        )
 
     def embed(self, ids: Tensor, first: int = 0) -> Tensor:
         positions = self.positions[first : first + ids.shape[1]]

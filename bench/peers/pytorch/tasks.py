@@ -31,8 +31,13 @@ def train(run: Run, variant: Variant, device: torch.device, batches: int) -> Tim
     tokens = sum(len(batch.labels) for batch in sample)
     steps = itertools.count()
 
+    def step(batch: Any) -> torch.Tensor:
+        return trainer.step(batch, trainer.rate(next(steps), 1 << 30))
+
+    calls = [trainer.record(it) if variant.graphs else partial(step, it) for it in uploaded]
+
     def one_pass() -> float:
-        losses = [trainer.step(batch, trainer.rate(next(steps), 1 << 30)) for batch in uploaded]
+        losses = [call() for call in calls]
         return float(losses[-1].item())
 
     def timed(seconds: float) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Teacher-forced updates and validation."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor
@@ -21,8 +21,12 @@ class Trainer:
         self.model = Transformer(run, variant, weights)
         self.parameters = list(weights.values())
         betas = (self.settings["adam_beta1"], self.settings["adam_beta2"])
-        epsilon = self.settings["adam_epsilon"]
-        self.adam = torch.optim.Adam(self.parameters, betas=betas, eps=epsilon, fused=True)
+        options = {
+            "eps": self.settings["adam_epsilon"],
+            "fused": True,
+            "capturable": variant.graphs,
+        }
+        self.adam = torch.optim.Adam(self.parameters, betas=betas, **options)
 
     def upload(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         source, inputs, real, labels = (torch.from_numpy(ids).to(self.device) for ids in batch)
@@ -36,7 +40,8 @@ class Trainer:
 
     def step(self, batch: tuple[Tensor, Tensor, Tensor, Tensor], rate: float) -> Tensor:
         """One update. The loss stays on the device: reading it waits for the update."""
-        loss = self.model.loss(*batch, self.settings["label_smoothing"])
+        with self.model.autocast():
+            loss = self.model.loss(*batch, self.settings["label_smoothing"])
         loss.backward()
         if self.settings["clip"]:
             torch.nn.utils.clip_grad_norm_(self.parameters, self.settings["clip"], foreach=True)
@@ -44,6 +49,23 @@ class Trainer:
         self.adam.step()
         self.adam.zero_grad()
         return loss.detach()
+
+    def record(self, batch: tuple[Tensor, Tensor, Tensor, Tensor]) -> Callable[[], Tensor]:
+        """Records a step on `batch` as a CUDA graph, and returns what replays it."""
+        rate, stream = self.rate(0, 1 << 30), torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            for _ in range(3):
+                self.step(batch, rate)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, stream=stream):
+            loss = self.step(batch, rate)
+
+        def replay() -> Tensor:
+            graph.replay()
+            return loss
+
+        return replay
 
     def perplexity(self, batches: Iterable[Batch]) -> float:
         total, tokens = 0.0, 0

@@ -1,10 +1,10 @@
 """The weights under the names of `model.safetensors`, with matrices as PyTorch's [out, in]."""
 
+import json
 import math
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 
 from bench.peers.run import Run
@@ -13,14 +13,18 @@ Weights = dict[str, Tensor]
 
 
 def load(run: Run, device: torch.device) -> Weights:
-    stored = load_file(run.folder / "model.safetensors")
-    # Copies let go of the mapped file, which would count towards the peak memory.
-    return {
-        name: (tensor.t() if name.endswith(".weight") else tensor).to(
-            device, copy=True, memory_format=torch.contiguous_format
-        )
-        for name, tensor in stored.items()
-    }
+    """Reads the file itself, since `scripts/gpu-check` can count on no library but PyTorch."""
+    weights = {}
+    with (run.folder / "model.safetensors").open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        start = file.tell()
+        for name in sorted(header.keys() - {"__metadata__"}):
+            begin, end = header[name]["data_offsets"]
+            file.seek(start + begin)
+            tensor = torch.frombuffer(bytearray(file.read(end - begin)), dtype=torch.float32)
+            tensor = tensor.view(header[name]["shape"])
+            weights[name] = (tensor.t() if name.endswith(".weight") else tensor).contiguous()
+    return {name: tensor.to(device) for name, tensor in weights.items()}
 
 
 def initialise(run: Run, device: torch.device) -> Weights:

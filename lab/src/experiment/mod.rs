@@ -188,7 +188,7 @@ pub struct Training {
     pub precision: Precision,
 }
 
-/// What an update's matrix products are taken in. Validation and decoding are always f32.
+/// What the matrix products of training and decoding are taken in. Perplexities are always in f32.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Precision {

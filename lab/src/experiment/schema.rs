@@ -128,7 +128,7 @@ pub const SETTINGS: &[Setting] = &[
     setting("training.select", OneOf(&["last", "best", "average"]), Training, "Which weights become the run's model. `best` has the lowest validation perplexity."),
     setting("training.best_from", OneOf(&["sampler", "start"]), Training, "Validations count for `best` and `patience` once the sampler is on, or from the start."),
     setting("training.from", Text, Training, "A run folder whose weights and tokeniser this run starts from, as with `--from`."),
-    setting("training.precision", OneOf(&["f32", "mixed"]), Training, "`mixed` takes an update's matrix products in f16, on a GPU that has it."),
+    setting("training.precision", OneOf(&["f32", "mixed"]), Training, "`mixed` takes the matrix products of training and decoding in f16, on a GPU that has it."),
 
     setting("clock.span", Number(0.0, 1e6), Training, "The paper's epoch number n at the end of the run, which the samplers' schedules follow."),
     setting("clock.start", Number(0.0, 1.0), Training, "Every sampler is teacher forcing before this fraction of the run."),

@@ -58,7 +58,7 @@ impl Gpu {
         let window = record.is_timed.then(|| self.client.profile_start().ok()).flatten();
         dispatch();
         let duration = window.and_then(|window| self.client.profile_end(window).ok());
-        let ticks = duration.and_then(|it| futures::executor::block_on(it.resolve()));
+        let ticks = duration.and_then(|it| burn::cubecl::future::block_on(it.resolve()));
         record.dispatches.push(Dispatched {
             kernel: shader.label(),
             workgroups,

@@ -70,12 +70,15 @@ fn fetch(block: Block, first_term: u32) -> mat4x4<f32> {
     let start = corner(block, first_term);
     let rows = min(start.x + vec4(0u, 1u, 2u, 3u), vec4(block.operand.rows - 1u));
     let at = block.operand.offset + rows * block.operand.quads + min(start.y, block.operand.quads - 1u);
+    var values: mat4x4<f32>;
     if block.operand.form / 2u == WEIGHTS {
-        return mat4x4(weights[at.x], weights[at.y], weights[at.z], weights[at.w]);
+        values = mat4x4(weights[at.x], weights[at.y], weights[at.z], weights[at.w]);
     } else if block.operand.form / 2u == INCOMING {
-        return mat4x4(incoming[at.x], incoming[at.y], incoming[at.z], incoming[at.w]);
+        values = mat4x4(incoming[at.x], incoming[at.y], incoming[at.z], incoming[at.w]);
+    } else {
+        values = mat4x4(kept[at.x], kept[at.y], kept[at.z], kept[at.w]);
     }
-    return mat4x4(kept[at.x], kept[at.y], kept[at.z], kept[at.w]);
+    return values;
 }
 
 fn stage(place: Place, block: Block, first_term: u32, fetched: mat4x4<f32>) {
@@ -141,10 +144,6 @@ fn make_tile(group: Workgroup, thread: u32) {
     let stages = THREADS == 2u * BLOCKS || thread < 2u * BLOCKS;
     let begin = place.part * place.product.part;
     let end = min(place.product.inner, begin + place.product.part);
-    var fetched = mat4x4<f32>();
-    if stages {
-        fetched = fetch(block, begin);
-    }
     measure_rows(place, thread);
 
     // The bias's gradient is the sum down each column of the right operand.
@@ -154,17 +153,22 @@ fn make_tile(group: Workgroup, thread: u32) {
     let sums_a_column = has_bias && lane < TILE_QUADS;
     var column_sums = vec4(0.0);
 
-    for (var first_term = begin; first_term < end; first_term += DEPTH) {
-        if stages {
-            stage(place, block, first_term, fetched);
+    // Each round fetches a slab, multiplies the one before it meanwhile, and then stages it.
+    for (var first_term = begin; ; first_term += DEPTH) {
+        // A test here would make AMD's compiler wait for the loads at once.
+        let fetched = fetch(block, first_term);
+        if first_term > begin {
+            multiply_slabs(thread);
+            for (var term = slice; sums_a_column && term < DEPTH; term += SLICES) {
+                column_sums += vec4<f32>(staged(DEPTH + term, lane));
+            }
+        }
+        if first_term >= end {
+            break;
         }
         workgroupBarrier();
-        if stages && first_term + DEPTH < end {
-            fetched = fetch(block, first_term + DEPTH);
-        }
-        multiply_slabs(thread);
-        for (var term = slice; sums_a_column && term < DEPTH; term += SLICES) {
-            column_sums += vec4<f32>(staged(DEPTH + term, lane));
+        if stages {
+            stage(place, block, first_term, fetched);
         }
         workgroupBarrier();
     }

@@ -1,0 +1,1 @@
+"""What the kernels would ask of a large card. Run it with `scripts/gpu-counts`."""
