@@ -75,6 +75,8 @@ def samplers(report: Report, gpu: Ours, cpu: Ours, job: Job, modes: list[Mode]) 
         with report.part(f"{sampler} in {mode.name}", share=0.25):
             found, changed = train(mode.of(gpu), sampler, mode.precision)
             expected, on_the_cpu = train(cpu, sampler, "f32")
+            if len(found) < len(expected):
+                raise Failure("it skipped updates whose gradient was not finite")
             apart = max(abs(a / b - 1) for a, b in zip(found, expected, strict=True))
             add(
                 sampler,

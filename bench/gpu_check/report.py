@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench.process import Failure
 from bench.rows import line, table
 
 
@@ -55,7 +54,8 @@ class Report:
                 signal.setitimer(signal.ITIMER_REAL, 0)
         except OutOfTime:
             self.gaps.append(f"{name}: no time was left for it")
-        except Failure as failure:
+        # A faulty driver can make any result senseless, and no later part should be lost to that.
+        except Exception as failure:
             (self.faults if is_ours else self.gaps).append(f"{name}: {failure}")
         self.write()
 

@@ -83,14 +83,20 @@ def test_chromium_mixes_and_learns_as_the_binary_does(on_the_cpu, visit, device,
 AS_HARDWARE = """
 Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", {get: () => false});
 """
-# The worker's clock runs slowly from the moment that the GPU is first read.
+# By the worker's clock the GPU's work is free, from when it first embeds a token.
+# A read takes READ_MS.
 AS_FAST = """
 const [now, map] = [performance.now.bind(performance), GPUBuffer.prototype.mapAsync];
-let since = Infinity;
-performance.now = () => Math.min(now(), since + (now() - since) / 1e5 || Infinity);
+const compile = GPUDevice.prototype.createShaderModule;
+let [since, reads, waiting] = [Infinity, 0, 0];
+performance.now = () => Math.min(now(), since) + (self.READ_MS ?? 0) * reads;
+GPUDevice.prototype.createShaderModule = function (shader) {
+  if (shader.code.includes("sinusoids")) since = Math.min(since, now());
+  return compile.call(this, shader);
+};
 GPUBuffer.prototype.mapAsync = function (...given) {
-  since = Math.min(since, now());
-  return map.apply(this, given);
+  reads += waiting++ == 0 && since < Infinity;
+  return map.apply(this, given).finally(() => waiting--);
 };
 """
 AS_FAULTY = """
@@ -122,23 +128,10 @@ def test_auto_takes_the_faster_device_if_the_two_agree(visit, script, verdict):
         assert on_gpu <= on_cpu if "WebGPU" in report.inner_text() else on_cpu <= on_gpu
 
 
-# Firefox completes a read from the GPU on a timer. By the worker's clock the GPU's work is free,
-# and each read takes 100 ms.
-AS_FAST_WITH_SLOW_READS = """
-const [now, map] = [performance.now.bind(performance), GPUBuffer.prototype.mapAsync];
-let [since, reads, waiting] = [Infinity, 0, 0];
-performance.now = () => Math.min(now(), since) + 100 * reads;
-GPUBuffer.prototype.mapAsync = function (...given) {
-  since = Math.min(since, now());
-  reads += waiting++ == 0;
-  return map.apply(this, given).finally(() => waiting--);
-};
-"""
-
-
 def test_auto_counts_a_slow_read_only_as_often_as_the_run_would_read(visit):
+    """Firefox completes a read from the GPU on a timer of 100 ms."""
     query = "data=grammar&samplers=teacher&steps=2&batch_tokens=20&log_every=20"
-    files = worker_with(AS_HARDWARE + AS_FAST_WITH_SLOW_READS)
+    files = worker_with(AS_HARDWARE + AS_FAST + "self.READ_MS = 100;")
     report = visit(f"#/compare?{query}", webgpu=True, files=files).locator("#device-report")
     expect(report).to_contain_text("a step took 5 ms on the GPU", timeout=120_000)
 
@@ -162,7 +155,7 @@ LISTEN = "() => { window.freed = 0; new BroadcastChannel('gpu').onmessage = () =
 
 
 def test_a_gpu_without_timestamps_trains_and_is_freed_after_each_comparison(visit):
-    query = "data=grammar&samplers=teacher&steps=2&batch_tokens=20&validations=0&device=gpu"
+    query = "data=either-order&samplers=teacher&steps=2&max_length=4&validations=0&device=gpu"
     page = visit(f"#/compare?{query}", webgpu=True, files=worker_with(WITHOUT_TIMESTAMPS))
     page.evaluate(LISTEN)
     for seed in (1, 2):
