@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use adapbridge_engine::Weights;
-
+use adapbridge_engine::{Engine, OpenDevice, Weights, comparison::Comparison};
 use adapbridge_lab::experiment::{
-    DeviceChoice, Preset, Tokenize, Value, parse_assignment, shipped::Shipped,
+    DeviceChoice, Preset, Tokenize, Value, file::COMPARISON, parse_assignment, shipped::Shipped,
 };
 use adapbridge_model::sampler::Registry;
 use anyhow::{Result, ensure};
@@ -70,6 +69,19 @@ pub struct Testing {
     /// How text is split for scoring: 13a, or space if it is already segmented [default: 13a]
     #[arg(long, value_parser = named::<Tokenize>)]
     pub tokenize: Option<Tokenize>,
+    /// Measure G and R against this run's model, which must have the same tokeniser
+    #[arg(long, value_name = "RUN")]
+    pub truth: Option<PathBuf>,
+}
+
+impl Testing {
+    /// The engine that measures against `--truth`, if that is given.
+    pub fn engine(&self, engine: &Engine, device: &OpenDevice) -> Result<Engine> {
+        Ok(self
+            .truth
+            .as_ref()
+            .map_or(Ok(engine.clone()), |it| engine.against(it, &device.device))?)
+    }
 }
 
 /// Flags of every command that runs a model.
@@ -90,6 +102,18 @@ pub struct Common {
     /// Sample replies at this temperature, in place of a beam
     #[arg(long)]
     pub temperature: Option<f64>,
+    /// Sample from this many of the likeliest tokens
+    #[arg(long, value_name = "K")]
+    pub top_k: Option<u32>,
+    /// Sample from the fewest tokens that have this much probability, such as 0.9
+    #[arg(long, value_name = "P")]
+    pub top_p: Option<f64>,
+    /// Let no reply repeat a run of this many tokens
+    #[arg(long, value_name = "N")]
+    pub no_repeat: Option<u32>,
+    /// Sample this many replies, and take the one most like the others
+    #[arg(long, value_name = "N")]
+    pub mbr: Option<u32>,
     /// Change any setting of experiment.toml
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_assignment)]
     pub set: Vec<(String, Value)>,
@@ -101,11 +125,17 @@ pub struct Common {
 /// Which weights to decode with.
 #[derive(Args)]
 pub struct ModelChoice {
-    /// A run folder, finished or not
+    /// A run folder, finished or not. `evaluate` also takes a comparison's
     pub run: PathBuf,
     /// last, best, average or a kept step [default: the run's model, which `select` chose]
     #[arg(long, value_name = "WHICH")]
     pub checkpoint: Option<Weights>,
+}
+
+/// The comparison in `folder`, or `None` if it holds anything else.
+pub fn comparison_in(engine: &Engine, folder: &Path) -> Result<Option<Comparison>> {
+    let is_one = folder.join(COMPARISON).is_file();
+    Ok(if is_one { Comparison::find(&*engine.store, folder)? } else { None })
 }
 
 /// Reads one of the names that a setting has in `experiment.toml`.

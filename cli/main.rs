@@ -2,6 +2,7 @@
 
 mod args;
 mod bert;
+mod chat;
 mod compare;
 mod completions;
 mod devices;
@@ -61,7 +62,9 @@ enum Command {
     Compare(compare::Compare),
     /// Reply to each line of standard input
     Generate(generate::Generate),
-    /// Score a trained model on its test set, or on --test
+    /// Type a line, and see the reply of each run side by side
+    Chat(chat::Chat),
+    /// Score a run or a whole comparison again, under any decoding
     Evaluate(evaluate::Evaluate),
     /// Show one pair's two passes: what a run predicts, and what its sampler feeds it
     Inspect(inspect::Inspect),
@@ -113,11 +116,12 @@ async fn run(command: Command, team: Option<&Team>) -> Result<()> {
         return ranks::follow(team, engine).await;
     }
     match command {
-        // These two futures are too large for a thread's stack in a debug build.
+        // The boxed futures are too large for a thread's stack in a debug build.
         Command::Train(arguments) => Box::pin(train::run(arguments, engine, team)).await,
         Command::Compare(arguments) => Box::pin(compare::run(arguments, engine, team)).await,
         Command::Generate(arguments) => generate::run(arguments, engine).await,
-        Command::Evaluate(arguments) => evaluate::run(arguments, engine).await,
+        Command::Chat(arguments) => chat::run(arguments, engine).await,
+        Command::Evaluate(arguments) => Box::pin(evaluate::run(arguments, engine)).await,
         Command::Inspect(arguments) => inspect::run(arguments, engine).await,
         Command::Score(arguments) => score::run(arguments),
         Command::Prepare(arguments) => prepare::run(arguments),

@@ -15,13 +15,11 @@ use adapbridge_engine::OpenDevice;
 use adapbridge_lab::{
     experiment::{DeviceChoice, file::REPORT},
     metrics::outcome::Outcome,
-    table,
+    report, table,
 };
 use adapbridge_model::device;
 use anyhow::Result;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish};
-
-const REPLIES_SHOWN: usize = 6;
 
 /// Standard output was closed, as `head` does. That is no failure.
 #[derive(Debug)]
@@ -46,11 +44,15 @@ pub fn print_json(result: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string(result)?)
 }
 
-/// Some replies side by side, the tables of figures, and where `folder`'s report is.
+/// Some replies side by side, the tables of figures, any conclusion, and where `folder`'s report is.
 pub fn print_tables(outcomes: &[Outcome], folder: Option<&Path>) -> Result<()> {
-    print(format!("\n{}", table::replies(outcomes, REPLIES_SHOWN)))?;
+    print(format!("\n{}", table::replies(outcomes, table::REPLIES_SHOWN)))?;
     for (title, table) in table::all(outcomes) {
         print(format!("\n{title}\n\n{table}"))?;
+    }
+    let conclusion = report::conclusion(outcomes);
+    if !conclusion.is_empty() {
+        print(format!("\nConclusion\n\n{}", table::paragraph(&conclusion)))?;
     }
     folder.map_or(Ok(()), |folder| print(format!("\nReport: {}", folder.join(REPORT).display())))
 }
@@ -72,6 +74,13 @@ pub fn note(message: impl Display) {
 pub fn complain(message: impl Display) {
     // A closed standard error is no reason to stop a run.
     let _ = BARS.suspend(|| writeln!(io::stderr().lock(), "{message}"));
+}
+
+/// Asks a person at a terminal for a line.
+pub fn prompt(is_typed: bool) {
+    if is_typed {
+        let _ = write!(io::stderr(), "> ");
+    }
 }
 
 pub fn note_restored(files: Vec<String>) {

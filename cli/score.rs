@@ -5,7 +5,10 @@ use std::{collections::HashMap, mem::take};
 use adapbridge_lab::{
     corpus::{self, Source},
     experiment::Tokenize,
-    metrics::Scorer,
+    metrics::{
+        Scorer,
+        controls::{ConstantChooser, Controls, TestSet},
+    },
     table::{self, Scoring},
 };
 use anyhow::{Context, Result, ensure};
@@ -44,7 +47,7 @@ pub struct Score {
 
 pub fn run(arguments: Score) -> Result<()> {
     let Score { hyp: names, tokenize, lowercase, .. } = &arguments;
-    let (systems, references) = read(&arguments)?;
+    let (systems, references, contexts) = read(&arguments)?;
     let has_capitals = |texts: &[Vec<String>]| {
         texts.iter().flatten().any(|text| text.contains(char::is_uppercase))
     };
@@ -56,20 +59,27 @@ pub fn run(arguments: Score) -> Result<()> {
 
     let mut scorer = Scorer::new(&references, *tokenize);
     let mut scores: Vec<_> = systems.iter().map(|system| scorer.score(system)).collect();
-    if let Some(bert) = arguments.similarity.open()? {
-        for (scores, cosine) in scores.iter_mut().zip(bert.similarities(&systems, &references)?) {
-            scores.similarity = Some(cosine);
+    let test = TestSet { references: &references, last_turns: &contexts };
+    let constant =
+        ConstantChooser::on_test(&references).choose(systems.iter().flatten(), *tokenize);
+    let mut controls = Controls::new(&mut scorer, test, constant, *tokenize);
+    if let Some(mut bert) = arguments.similarity.open()? {
+        for (scores, replies) in scores.iter_mut().zip(&systems) {
+            bert.add_scores(scores, replies, &references)?;
         }
+        controls
+            .add_scores(test, |scores, replies, others| bert.add_scores(scores, replies, others))?;
     }
     let p_values: Vec<_> =
-        systems[1..].iter().map(|system| scorer.p_values(&[[&systems[0], system]])).collect();
+        systems[1..].iter().map(|system| scorer.p_values([&systems[0], system])).collect();
     let scoring = Scoring::new(&references, *tokenize, *lowercase);
     if !arguments.json {
-        let [paper, more] = table::systems(names, &scores, &p_values, &scoring);
+        let [paper, more] = table::systems(names, &scores, &p_values, &controls, &scoring);
         return output::print(format!("{paper}\n\n{more}"));
     }
     let mut result = json!(scores[0]);
     scoring.add_to(&mut result);
+    result["controls"] = json!(controls);
     if names.len() > 1 {
         let mut entries: Vec<Value> = scores.iter().map(|scores| json!(scores)).collect();
         for (entry, p_values) in entries[1..].iter_mut().zip(p_values) {
@@ -82,8 +92,8 @@ pub fn run(arguments: Score) -> Result<()> {
 
 type Texts = Vec<Vec<String>>;
 
-/// Each system's replies, and each context's references, normalised as a test set is.
-fn read(arguments: &Score) -> Result<(Texts, Texts)> {
+/// Each system's replies, each context's references, and the contexts if they are given. All are normalised as a test set is.
+fn read(arguments: &Score) -> Result<(Texts, Texts, Vec<String>)> {
     let Score { hyp, references: reference_names, contexts, encoding, lowercase, .. } = arguments;
     let read = |name: &String| -> Result<Vec<String>> {
         let text = corpus::decode(
@@ -107,7 +117,7 @@ fn read(arguments: &Score) -> Result<(Texts, Texts)> {
     let (replies, rest) = files.split_at_mut(hyp.len());
     let (reference_files, contexts) = rest.split_at_mut(reference_names.len());
     let (mut systems, mut references) = (vec![Vec::new(); hyp.len()], Texts::new());
-    let mut places = HashMap::new();
+    let (mut places, mut distinct_contexts) = (HashMap::new(), Vec::new());
     for line in 0..lines {
         let given = reference_files.iter_mut().map(|file| take(&mut file[line]));
         let given: Vec<String> = given.filter(|text| !text.is_empty()).collect();
@@ -122,11 +132,12 @@ fn read(arguments: &Score) -> Result<(Texts, Texts)> {
             earlier if earlier < next => references[earlier].extend(given),
             _ => {
                 references.push(given);
+                distinct_contexts.extend(contexts.first().map(|file| file[line].clone()));
                 for (system, file) in systems.iter_mut().zip(&mut *replies) {
                     system.push(take(&mut file[line]));
                 }
             }
         }
     }
-    Ok((systems, references))
+    Ok((systems, references, distinct_contexts))
 }

@@ -9,7 +9,10 @@ use adapbridge_lab::experiment::{
 };
 use anyhow::{Context, Result, ensure};
 
-use crate::args::{self, Common, Testing, Training};
+use crate::{
+    args::{self, Common, Testing, Training},
+    output::note,
+};
 
 pub type Assignments = Vec<(String, Value)>;
 
@@ -117,6 +120,10 @@ impl Common {
             ("decoding.beam", self.beam.map(Value::from)),
             ("decoding.length_penalty", self.length_penalty.map(Value::from)),
             ("decoding.temperature", self.temperature.map(Value::from)),
+            ("decoding.top_k", self.top_k.map(Value::from)),
+            ("decoding.top_p", self.top_p.map(Value::from)),
+            ("decoding.no_repeat", self.no_repeat.map(Value::from)),
+            ("decoding.mbr", self.mbr.map(Value::from)),
         ]);
         [flags, self.set.clone()].concat()
     }
@@ -124,7 +131,11 @@ impl Common {
 
 /// Changes how a trained model reads, decodes and scores.
 pub fn change_trained(experiment: &mut Experiment, changes: Assignments) -> Result<()> {
+    let names_a_beam = changes.iter().any(|(key, _)| key.ends_with("beam"));
     changes.into_iter().try_for_each(|(key, value)| experiment.set_after_training(&key, value))?;
+    if names_a_beam && experiment.decoding.sampling_temperature().is_some() {
+        note(format!("warning: the beam is not used under {}", experiment.decoding.describe()));
+    }
     Ok(experiment.validate()?)
 }
 

@@ -76,9 +76,10 @@ pub async fn run(arguments: Train, engine: &Engine, team: Option<&Team>) -> Resu
         "--profile times a GPU's kernels, and this run is on the CPU"
     );
     session.profile = arguments.profile.then(Profile::default);
+    let engine = &flags.testing.engine(engine, &session.device)?;
     let reading = output::busy("reading the data");
     let experiment = arguments.experiment(engine, saved.as_ref())?;
-    let lock = lock.map_or_else(|| Lock::unused(&experiment), Ok)?;
+    let lock = lock.map_or_else(|| Lock::for_data(&experiment), Ok)?;
     let (out, shown) = (&lock.folder, lock.folder.display());
 
     if let Some(saved) = &saved {

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::HashMap, rc::Rc, sync::Arc};
 
 use adapbridge_lab::{corpus::ContextSet, experiment::Experiment};
-use adapbridge_model::{Device, dataset::Dataset, sampler::Registry};
+use adapbridge_model::{Device, Truth, dataset::Dataset, sampler::Registry};
 
 use crate::store::Store;
 
@@ -26,11 +26,19 @@ pub struct Engine {
     pub(crate) datasets: Rc<RefCell<Vec<CachedDataset>>>,
     /// The contexts that each parent of a fork was trained on, by the hash of its weights.
     pub(crate) parents: Rc<RefCell<HashMap<String, Rc<ContextSet>>>>,
+    /// The model that every run is measured against, if one was [named](Self::against).
+    pub(crate) truth: Option<Rc<Truth>>,
 }
 
 impl Engine {
     pub fn new(store: Rc<dyn Store>, host: Host) -> Self {
-        Self { store, host: Rc::new(host), datasets: Rc::default(), parents: Rc::default() }
+        Self {
+            store,
+            host: Rc::new(host),
+            datasets: Rc::default(),
+            parents: Rc::default(),
+            truth: None,
+        }
     }
 
     /// The same engine on another store, which must hold the same corpora under the same names.

@@ -119,6 +119,9 @@ pub(crate) fn take_from(
         }
     }
     if Shipped::find(&data.train).is_some() {
+        if is_open("data.test_size") {
+            data.test_size = stored.data.test_size;
+        }
         return;
     }
     if is_open("data.max_length") {

@@ -81,6 +81,7 @@ impl Job {
         if let Some(header) = header {
             header.check_tokenizer(&dataset.vocabulary).map_err(cannot("use", &own_tokenizer))?;
         }
+        engine.truth_for(&dataset.vocabulary)?;
         let steps = Trainer::length(experiment, &dataset);
         let (name, experiment, folder) = (name.into(), experiment.clone(), folder.into());
         Ok(Self { name, experiment, folder, saved, dataset, steps, forked_from, ancestors })
@@ -93,6 +94,13 @@ impl Job {
     /// Updates that were saved when the job was prepared.
     pub fn saved_step(&self) -> u64 {
         self.saved.as_ref().map_or(0, SavedRun::step)
+    }
+
+    /// Whether its folder still holds what it did when the job was prepared.
+    pub fn is_current(&self, engine: &Engine) -> Result<bool> {
+        let progress = |saved: &SavedRun| Some((saved.header.as_ref()?.counters.step, saved.stage));
+        let now = SavedRun::find(&*engine.store, &self.folder)?;
+        Ok(now.as_ref().and_then(progress) == self.saved.as_ref().and_then(progress))
     }
 
     pub fn is_finished(&self) -> bool {

@@ -21,6 +21,7 @@ mod results;
 mod run;
 mod saved;
 mod store;
+mod truth;
 mod weights;
 
 pub use context::{Engine, Host, OpenDevice};

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use adapbridge_lab::experiment::{Experiment, Named, Preset, SamplerChoice, Value, Variant};
+use adapbridge_lab::experiment::{
+    Experiment, Named, Preset, SamplerChoice, Value, Variant, shipped::Shipped,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -38,6 +40,10 @@ impl Base {
         let mut base = Self::of(&run.trained_experiment());
         let own = &mut base.experiment.data;
         if !data.is_empty() {
+            // A shipped corpus's own size of test set need not suit any other.
+            if own.train != data && Shipped::find(&own.train).is_some() {
+                own.test_size = 0;
+            }
             (own.train, own.valid, own.test) = (data.to_vec(), Vec::new(), Vec::new());
             own.columns.clear();
         }

@@ -62,7 +62,7 @@ impl Results {
 /// `scores.json`. Only the program that wrote it reads it, which stands in for a format's version.
 #[derive(Serialize, Deserialize)]
 struct Scores<'a> {
-    /// The version and the build of that program, and a hash of the model's file.
+    /// The version and the build of that program, a hash of the model's file, and any truth's.
     identity: String,
     summary: Cow<'a, Summary>,
     samples: Cow<'a, [Sample]>,
@@ -70,7 +70,8 @@ struct Scores<'a> {
 
 fn identity(engine: &Engine, job: &Job) -> Result<String> {
     let model = engine.store.hash(&job.folder.join(MODEL))?;
-    Ok(format!("{} {} {model}", env!("CARGO_PKG_VERSION"), engine.host.build))
+    let truth = engine.truth.as_ref().map(|it| format!(" {}", it.name)).unwrap_or_default();
+    Ok(format!("{} {} {model}{truth}", env!("CARGO_PKG_VERSION"), engine.host.build))
 }
 
 pub(crate) fn write_scores(engine: &Engine, job: &Job, outcome: &Outcome) -> Result<()> {
@@ -96,7 +97,9 @@ impl Job {
             },
             _ => {
                 engine.note(format!("{}: scoring the test set", self.folder.display()));
-                self.trainer(engine, &device.device)?.outcome(records, &device.name).await?
+                self.trainer(engine, &device.device)?
+                    .outcome_against(engine.truth.as_deref(), records, &device.name)
+                    .await?
             }
         };
         // A fork of version 1 has no list of its ancestors' contexts, but they may still be there.

@@ -164,7 +164,9 @@ impl OpenRun {
                 .note(format!("warning: {skipped} updates were skipped for a NaN or an infinity"));
         }
         engine.note(format!("{}: scoring the test set", job.folder.display()));
-        let outcome = job.named(trainer.outcome(log.history.records(), device).await?);
+        let outcome = job.named(
+            trainer.outcome_against(engine.truth.as_deref(), log.history.records(), device).await?,
+        );
         let model = job.folder.join(MODEL);
         engine.store.write_with(&model, async |out| trainer.save(out, None).await).await?;
         results.write(engine, &job.folder, std::slice::from_ref(&outcome))?;

@@ -10,10 +10,10 @@ use std::{
 use adapbridge_lab::{
     corpus::{self, ContextSet, Pair, Part},
     experiment::{Experiment, Setting, file::*},
-    metrics::outcome::Outcome,
+    metrics::{controls::ConstantChooser, event::Record, outcome::Outcome},
 };
 use adapbridge_model::{
-    Device, Model, Trainer,
+    Device, Model, Test, Trainer,
     checkpoint::{Checkpoint, Header},
     dataset::{Dataset, HeldOut, read_limit},
     vocabulary::Vocabulary,
@@ -23,6 +23,7 @@ use crate::{
     context::Engine,
     data::check_readable,
     error::{EngineError, Result, cannot},
+    log::Log,
     saved::{SavedRun, Stage, checkpoint_steps, find_file, read_header},
 };
 
@@ -111,6 +112,11 @@ impl LoadedModel {
         Ok(Self { model: Model { experiment: run.trained_experiment(), ..model }, run, header })
     }
 
+    /// What its run logged, for the curves of a report.
+    pub fn records(&self, engine: &Engine) -> Result<Vec<Record>> {
+        Log::read(engine, &self.run.folder)
+    }
+
     /// Scores it on the test set that it was trained with, or with `own_test_set` false on the files
     /// that its experiment now names.
     pub async fn evaluate(
@@ -121,15 +127,16 @@ impl LoadedModel {
     ) -> Result<Outcome> {
         let Self { model, run, header } = self;
         let data = &model.experiment.data;
-        let (test, trained) = if own_test_set {
+        let truth = engine.truth_for(&model.vocabulary)?;
+        let (constant, test, trained) = if own_test_set {
             let ancestors = run.contexts(engine, ANCESTOR_CONTEXTS)?;
             let splits = engine.splits(data, ancestors.as_ref(), Some(header))?;
             let trained = ContextSet::of(&splits.train).union(&run.ancestor_contexts(engine)?);
-            (splits.test, trained)
+            (Some(ConstantChooser::on_validation(&splits)), splits.test, trained)
         } else {
             let open = |name: &str| engine.store.open_corpus(name);
             let test = corpus::load_part(data, Part::Test, open, |reading| engine.note(reading))?;
-            (test, run.trained_contexts(engine)?)
+            (None, test, run.trained_contexts(engine)?)
         };
         let test = HeldOut::new(test, &model.vocabulary, data)?;
         if !own_test_set {
@@ -139,7 +146,8 @@ impl LoadedModel {
             let (cut, limit) = (test.cut, read_limit(data));
             engine.note(format!("warning: {cut} sentences were cut to their first {limit} tokens"));
         }
-        Ok(header.score(model, &test, &trained, device).await?)
+        let test = Test { split: &test, constant: constant.as_ref(), truth };
+        Ok(header.score(model, test, &trained, device).await?)
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use adapbridge_lab::metrics::TextScores;
 use adapbridge_shaders::token;
 use burn::tensor::{
     DType, Device, Tensor, TensorData,
@@ -124,6 +125,8 @@ impl Weights<'_> {
 /// A pretrained BERT encoder on the CPU, for sentence similarity.
 pub struct Bert {
     config: Config,
+    /// The unit vector of each text that has been read.
+    vectors: FxHashMap<String, Vec<f32>>,
     tokenizer: Tokenizer,
     words: Tensor<2>,
     /// The position embeddings, with the first segment's embedding added.
@@ -160,34 +163,41 @@ impl Bert {
             layers: layers.collect::<Result<_, _>>()?,
             tokenizer,
             config,
+            vectors: FxHashMap::default(),
         })
     }
 
-    /// For each system, the mean over contexts of its reply's mean cosine with their references.
-    pub fn similarities(
-        &self,
-        systems: &[Vec<String>],
+    /// Gives `scores` the replies' mean cosine with their references, and that minus the same with
+    /// other contexts' references. A text is read once, however often it is scored.
+    pub fn add_scores(
+        &mut self,
+        scores: &mut TextScores,
+        replies: &[String],
         references: &[Vec<String>],
-    ) -> Result<Vec<f64>, BertError> {
-        let vectors = self.embed(systems.iter().chain(references).flatten())?;
-        let cosine = |a: &str, b: &str| -> f64 {
-            vectors[a].iter().zip(&vectors[b]).map(|(a, b)| f64::from(a * b)).sum()
-        };
-        let of_context = |(reply, references): (&String, &Vec<String>)| {
-            references.iter().map(|it| cosine(reply, it)).sum::<f64>() / references.len() as f64
-        };
-        let of_system = |replies: &Vec<String>| {
-            replies.iter().zip(references).map(of_context).sum::<f64>() / references.len() as f64
-        };
-        Ok(systems.iter().map(of_system).collect())
+    ) -> Result<(), BertError> {
+        let new = self.embed(replies.iter().chain(references.iter().flatten()))?;
+        self.vectors.extend(new);
+        let of = |text: &String| self.vectors[text].iter().copied().map(f64::from).collect();
+        let replies: Vec<Vec<f64>> = replies.iter().map(of).collect();
+        let references: Vec<_> =
+            references.iter().map(|texts| mean(&Vec::from_iter(texts.iter().map(of)))).collect();
+        // A mean of cosines is the dot product of the mean vectors.
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let count = replies.len() as f64;
+        let own = replies.iter().zip(&references).map(|(a, b)| dot(a, b)).sum::<f64>() / count;
+        let others = (count * dot(&mean(&replies), &mean(&references)) - own) / (count - 1.0);
+        (scores.similarity, scores.similarity_relevance) =
+            (Some(own), (count > 1.0).then_some(own - others));
+        Ok(())
     }
 
-    /// A unit vector for each different text. Only texts of one length go together, unpadded.
+    /// A unit vector for each text that has none yet. Only texts of one length go together, unpadded.
     fn embed<'a>(
         &self,
         texts: impl Iterator<Item = &'a String>,
-    ) -> Result<FxHashMap<&'a str, Vec<f32>>, BertError> {
-        let mut texts: Vec<&str> = texts.map(String::as_str).collect();
+    ) -> Result<Vec<(String, Vec<f32>)>, BertError> {
+        let mut texts: Vec<&str> =
+            texts.filter(|it| !self.vectors.contains_key(*it)).map(String::as_str).collect();
         texts.sort_unstable();
         texts.dedup();
         let mut by_length = BTreeMap::<usize, Vec<_>>::new();
@@ -205,7 +215,7 @@ impl Bert {
             let ids: Vec<u32> = batch.iter().flat_map(|(_, ids)| ids).copied().collect();
             let pooled: Vec<f32> = self.pool(&ids, batch.len()).into_data().iter().collect();
             let vectors = pooled.chunks(self.config.hidden_size).map(Vec::from);
-            batch.iter().map(|&(text, _)| text).zip(vectors).collect::<Vec<_>>()
+            batch.iter().map(|&(text, _)| text.to_owned()).zip(vectors).collect::<Vec<_>>()
         });
         Ok(vectors.collect())
     }
@@ -238,4 +248,9 @@ impl Bert {
         let mean = states.reshape([count, length, width]).mean_dim(1).reshape([count, width]);
         mean.clone() / (mean.clone() * mean).sum_dim(1).sqrt()
     }
+}
+
+fn mean(vectors: &[Vec<f64>]) -> Vec<f64> {
+    let feature = |at: usize| vectors.iter().map(|it| it[at]).sum::<f64>() / vectors.len() as f64;
+    (0..vectors[0].len()).map(feature).collect()
 }

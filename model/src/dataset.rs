@@ -5,7 +5,7 @@ use std::{fmt, iter, sync::Arc};
 use adapbridge_lab::{
     corpus::{ContextSet, Dialogue, Splits, turns},
     experiment::{Data, Experiment},
-    metrics::outcome::DataFacts,
+    metrics::{controls::ConstantChooser, outcome::DataFacts},
 };
 
 use crate::{
@@ -34,6 +34,8 @@ pub struct HeldOut {
     /// A context is the turns that the model reads, with spaces between them.
     pub text: Vec<Dialogue>,
     pub encoded: Vec<Encoded>,
+    /// The last turn of each context.
+    pub last_turns: Vec<String>,
     /// Sentences that were cut to [`read_limit`].
     pub cut: usize,
     /// Contexts that lost their oldest turns to `max_length`, as they would in training.
@@ -64,10 +66,12 @@ impl HeldOut {
             let context = &mut text[place].context;
             *context = turns::join(&turns::split(context).skip(turns).collect::<Vec<_>>());
         }
+        let last_turn = |it: &Dialogue| turns::split(&it.context).last().unwrap_or_default().into();
+        let last_turns = text.iter().map(last_turn).collect();
         for Dialogue { context, .. } in &mut text {
             *context = turns::flatten(context).into_owned();
         }
-        Ok(Self { text, encoded, cut, shortened: lost.len(), hash, context_hashes })
+        Ok(Self { text, encoded, last_turns, cut, shortened: lost.len(), hash, context_hashes })
     }
 
     /// The unknown tokens of its references, over which perplexity is taken.
@@ -84,6 +88,7 @@ pub struct Dataset {
     pub frequencies: Vec<f32>,
     pub valid: HeldOut,
     pub test: HeldOut,
+    pub constant: ConstantChooser,
     /// A hash of all three splits' text, so that a run is never resumed on other data.
     pub fingerprint: u64,
     /// The contexts of the training split. Whoever forks a run adds those of its ancestors.
@@ -114,6 +119,7 @@ impl Dataset {
         experiment: &Experiment,
     ) -> Result<Self, ModelError> {
         let (data, fingerprint) = (&experiment.data, splits.fingerprint());
+        let constant = ConstantChooser::on_validation(&splits);
         let mut trained_contexts = ContextSet::of(&splits.train);
         trained_contexts.complete = experiment.training.from.is_empty();
         let (mut train, shortened) = encode(splits.train, &vocabulary, data.max_length)?;
@@ -137,6 +143,7 @@ impl Dataset {
             frequencies,
             valid,
             test,
+            constant,
             fingerprint,
             trained_contexts,
             usual_length,

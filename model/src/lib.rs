@@ -26,6 +26,7 @@ pub use adapbridge_shaders::{Masked, Scope, token};
 pub use burn::{self, tensor::Device};
 pub use checkpoint::{Counters, LossScale};
 pub use error::ModelError;
-pub use evaluation::Evaluation;
+pub use evaluation::{Evaluation, Test};
+pub use exposure::Truth;
 pub use model::Model;
 pub use trainer::{Costs, Ranks, Trainer};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use adapbridge_lab::{
     corpus::Dialogue,
-    experiment::{self, Experiment},
+    experiment::{self, Decoding, Experiment},
     random::{Key, Purpose},
 };
 use adapbridge_shaders::Precision;
@@ -60,14 +60,25 @@ impl Model {
         Ok(replies.iter().map(|replies| replies.iter().map(text).collect()).collect())
     }
 
-    pub(crate) async fn generate_tokens(
+    /// Like [`Self::generate`], with each reply as its tokens.
+    pub async fn generate_tokens(
         &self,
         contexts: &[Vec<u32>],
         count: usize,
         first: usize,
     ) -> Result<Vec<Vec<Vec<u32>>>, ModelError> {
-        let Experiment { decoding, seed, .. } = self.experiment;
-        let decoder = decoder::from_settings(&decoding);
+        self.generate_by(&self.experiment.decoding, contexts, count, first).await
+    }
+
+    /// Like [`Self::generate_tokens`], with other `decoding` than the experiment's.
+    pub(crate) async fn generate_by(
+        &self,
+        decoding: &Decoding,
+        contexts: &[Vec<u32>],
+        count: usize,
+        first: usize,
+    ) -> Result<Vec<Vec<Vec<u32>>>, ModelError> {
+        let (decoder, seed) = (decoder::from_settings(decoding), self.experiment.seed);
         let longest = self.experiment.data.max_length;
         let asked: Vec<usize> =
             (0..contexts.len()).filter(|&index| !contexts[index].is_empty()).collect();

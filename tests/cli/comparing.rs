@@ -216,7 +216,7 @@ fn a_run_alone_and_a_comparison_leave_their_tables_replies_and_curves() {
     }
     let compared = &scratch.json("compare --out compare --device cpu")["samplers"]["adapbridge"];
     let alone = scratch.json("evaluate train --device cpu");
-    for key in ["regret", "error_on_gold", "accuracy_on_gold", "recovery", "by_position"] {
+    for key in ["regret", "error_on_gold", "wrong_word", "recovery", "by_position"] {
         assert!(!alone[key].is_null() && alone[key] == compared[key], "{key}");
     }
 }

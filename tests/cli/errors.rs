@@ -43,8 +43,8 @@ fn a_bad_setting_is_named() {
         scratch.refuses(&format!("train --data pairs.tsv {flags}"), &[word]);
     }
     scratch.refuses("compare --samplers teacher,teacher", &["twice"]);
-    scratch.write("later.toml", "format = 2");
-    scratch.refuses("train --config later.toml", &["format 2"]);
+    scratch.write("later.toml", "format = 3");
+    scratch.refuses("train --config later.toml", &["format 3"]);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use crate::rig::*;
 
 const KEYS: [&str; 7] = [
-    "accuracy_on_gold",
-    "accuracy_on_own",
+    "error_on_gold_greedy",
+    "regret_greedy",
     "error_on_gold",
     "regret",
     "recovery",
@@ -35,11 +35,27 @@ fn compare_evaluate_and_the_report_show_a_grammars_measures() {
 }
 
 #[test]
-fn other_data_has_accuracy_by_position_and_no_truth() {
-    let scores = Scratch::trained(30).json("evaluate run --device cpu");
-    let (any, grammars) = KEYS.split_at(2);
-    assert!(any.iter().all(|key| number(&scores[key]) > 0.0), "{scores}");
-    assert!(grammars.iter().all(|key| scores.get(key).is_none()), "{scores}");
-    // Five tokens and the end.
-    assert_eq!(scores["by_position"].as_array().unwrap().len(), 6);
+fn other_data_has_g_and_r_only_against_a_truth_with_its_tokeniser() {
+    let scratch = Scratch::trained(30);
+    let alone = scratch.json("evaluate run --device cpu");
+    assert!(KEYS.iter().all(|key| alone.get(key).is_none()), "{alone}");
+    assert!(
+        number(&alone["wrong_word"]["1"]) > 0.0 && alone["loops_in_references"] == 0.0,
+        "{alone}"
+    );
+    assert_eq!(scratch.json("evaluate run --truth run --device cpu")["regret"], 0.0);
+
+    let compared = scratch.json(&format!("compare {SMALL} --steps 5 --truth run --out weak"));
+    let evaluated = scratch.json("evaluate weak/teacher-seed1 --truth run --device cpu");
+    for key in &KEYS[..4] {
+        assert!(
+            number(&evaluated[key]) > 0.1 && evaluated[key] == compared["samplers"]["teacher"][key]
+        );
+    }
+    assert!(scratch.text("weak/plots/error_by_position_greedy.svg").contains("adapbridge: own"));
+    scratch.refuses(
+        &format!("train {SMALL} --set tokenizer=char --truth run"),
+        &["another tokeniser", "tokenizer=bpe"],
+    );
+    scratch.refuses("evaluate run --truth nowhere", &["truth", "nowhere"]);
 }

@@ -1,5 +1,6 @@
 //! The real binary, from the outside.
 
+mod arrays;
 mod checkpoints;
 mod comparing;
 mod decoding;
@@ -14,6 +15,7 @@ mod preparing;
 mod ranks;
 mod recordings;
 mod recovering;
+mod rescoring;
 mod rig;
 mod scoring;
 mod settings;

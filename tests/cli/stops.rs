@@ -197,13 +197,15 @@ fn closed_pipes_lose_nothing() {
 #[test]
 fn two_processes_cannot_write_one_folder() {
     let scratch = Scratch::new();
-    let compare = format!("compare {SMALL} --steps 100000 --set start=0 --out all");
+    let compare =
+        format!("compare {SMALL} --samplers teacher --steps 100000 --set start=0 --out all");
     let mut child = scratch.until_logged(scratch.command(&compare), "all/teacher-seed1", 1);
     signal(&child, &["STOP"]);
-    for other in [&compare, "compare --samplers noise --out all", "train --out all/teacher-seed1"] {
+    for other in ["train --out all/teacher-seed1", "compare --out all/teacher-seed1"] {
         let message = scratch.run(other).failure().get_output().stderr.clone();
         assert!(String::from_utf8_lossy(&message).contains("another process"), "{other}");
     }
+    assert_eq!(scratch.json(&compare), serde_json::json!({ "unfinished": ["teacher-seed1"] }));
     child.kill().unwrap();
     child.wait().unwrap();
 }

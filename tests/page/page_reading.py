@@ -47,12 +47,13 @@ def kept(page):
     return page.get_by_role("region", name="Kept runs").get_by_role("listitem")
 
 
-def results(page, name="Results"):
+def results(page, name="Results", controls=False):
     """A table, by its rows' names and then by column."""
     table = page.get_by_role("table", name=name, exact=True)
     header, *rows = table.evaluate(
         "table => [...table.rows].map(row => [...row.cells].map(cell => cell.textContent))"
     )
+    rows = [row for row in rows if controls or row[0] not in ("constant", "echo", "people")]
     return {row[0]: dict(zip(header, row, strict=True)) for row in rows}
 
 

@@ -11,7 +11,7 @@ STEPS = 3
 # At this β an untrained model's predictions pass for some words and not for others.
 SETTINGS = ["start=0", "alpha=1", "beta=0.3", "trace_every=1", "log_every=1", "validations=0"]
 # Scoring long sentences would take a software adapter most of a minute.
-SETTINGS += ["max_length=8", "cut=true"]
+SETTINGS += ["max_length=8", "cut=true", "test_size=100"]
 IS_SOFTWARE = "async () => (await navigator.gpu.requestAdapter()).info.isFallbackAdapter"
 
 

@@ -105,8 +105,6 @@ def test_the_error_by_position_is_the_recorded_one(visit):
         page.get_by_label("Trained with").select_option(racer)
         ratio = recorded_score(racer, "regret") / recorded_score(racer, "error_on_gold")
         expect(page.locator(".finding")).to_contain_text(f"{ratio:.1f} times as much")
-    page.get_by_role("combobox", name="Measure").select_option("accuracy")
-    expect(page.locator(".plot")).to_contain_text("Accuracy along the reply")
 
 
 def test_shared_words_are_marked_in_the_visitors_own_replies(visit):

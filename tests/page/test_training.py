@@ -59,7 +59,12 @@ def test_it_learns_a_small_task_and_replies(visit):
     assert len(ElementTree.parse(saved(page, chart)).findall(".//{*}polyline")) == 2
     table = page.get_by_role("group", name="Results").get_by_role("button", name="CSV")
     rows = csv.DictReader(saved(page, table).read_text(encoding="utf-8-sig").splitlines())
-    assert {row["sampler"]: row["PPL"] for row in rows} == {n: r["PPL"] for n, r in scores.items()}
+    shown = {name: row["relevance"] for name, row in results(page, controls=True).items()}
+    assert {row["sampler"]: row["relevance"] for row in rows} == shown
+    assert shown["constant"] == "0.00" and float(shown["teacher"]) > 20 < float(shown["people"])
+    expect(page.locator(".conclusion")).to_contain_text("On relevance")
+    curve = page.get_by_role("group", name="Relevance against variety")
+    assert len(ElementTree.parse(saved(page, button(curve, "SVG"))).findall(".//{*}circle")) == 8
 
 
 def test_it_shows_live_values_and_goes_on_behind_other_views(visit):

@@ -147,7 +147,7 @@ pub enum Response {
         parts: bool,
     },
     Answer(Answer),
-    Tables(Vec<ShownTable>),
+    Tables(ShownResults),
 }
 
 /// A comparison that was made of a visitor's files.
@@ -170,6 +170,14 @@ pub enum Failure {
     TooLarge(String),
     /// The request is of another release.
     NotUnderstood,
+}
+
+/// All that the Compare view shows of the final scores.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ShownResults {
+    pub conclusion: String,
+    pub tables: Vec<ShownTable>,
+    pub plots: Vec<adapbridge_lab::report::Plot>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

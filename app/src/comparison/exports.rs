@@ -1,6 +1,6 @@
 //! Files and tables of the comparison. The utility worker makes them, to keep the page's thread free.
 
-use adapbridge_app_shared::protocol::{EXPORT, Export, Request, Response, ShownTable};
+use adapbridge_app_shared::protocol::{EXPORT, Export, Request, Response, ShownResults};
 use adapbridge_files::Files;
 use adapbridge_lab::{
     experiment::file::{METRICS, REPORT},
@@ -17,7 +17,7 @@ use crate::{
 };
 
 impl Comparison {
-    pub async fn tables(self) -> Result<Vec<ShownTable>, PageError> {
+    pub async fn tables(self) -> Result<ShownResults, PageError> {
         let worker = worker::utility().await?;
         call!(worker, Request::Tables, &self.files(), Response::Tables(tables) => tables)
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use adapbridge_app_shared::{
     archive,
-    protocol::{CORPUS, EXPORT, Export, OUTCOME, SETUP, ShownTable},
+    protocol::{CORPUS, EXPORT, Export, OUTCOME, SETUP, ShownResults, ShownTable},
 };
 use adapbridge_engine::{Engine, comparison::Comparison};
 use adapbridge_files::{Files, blob};
@@ -38,16 +38,21 @@ fn outcomes(engine: &Engine) -> Result<Vec<Outcome>> {
     finished.map(|file| Ok(serde_json::from_slice(&engine.store.read(&file)?)?)).collect()
 }
 
-pub fn tables(engine: &Engine) -> Result<Vec<ShownTable>> {
+pub fn tables(engine: &Engine) -> Result<ShownResults> {
     let outcomes = outcomes(engine)?;
     let mut tables = table::all(&outcomes);
-    tables.push(("Replies to test contexts", table::replies(&outcomes, REPLIES)));
+    tables.push((table::REPLIES_TITLE, table::replies(&outcomes, REPLIES)));
     let show = |(title, table): (&str, Table)| ShownTable {
         title: title.into(),
         html: table.to_html(title),
         csv: table.to_csv(),
     };
-    Ok(tables.into_iter().map(show).collect())
+    let tables = tables.into_iter().map(show).collect();
+    Ok(ShownResults {
+        conclusion: report::conclusion(&outcomes),
+        tables,
+        plots: report::plots(&outcomes),
+    })
 }
 
 pub fn write(export: &Export, engine: &Engine, files: &Files, made: &mut Files) -> Result<()> {

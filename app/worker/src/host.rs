@@ -17,9 +17,6 @@ use crate::{
     trial,
 };
 
-/// The final scoring also measures exposure bias, which decodes the test set again.
-const SCORING_PASSES: f64 = 3.0;
-
 #[derive(Default)]
 pub struct Host {
     /// The open runs, each with the `job` of its comparison.
@@ -72,8 +69,7 @@ impl Host {
             Request::Time { which, gpu } => {
                 let engine = self.engine(which.job, files);
                 let job = runs::job(&engine, which.run)?;
-                let mut costs = job.rehearse(&engine, &open_device(gpu).await?.device).await?;
-                costs.scoring *= SCORING_PASSES;
+                let costs = job.rehearse(&engine, &open_device(gpu).await?.device).await?;
                 let seconds = |steps| costs.of(&job.experiment, job.steps, steps);
                 let shared = job.start_key().map_or(0, |_| job.shared_steps());
                 Response::Seconds { start: seconds(0..shared), rest: seconds(shared..job.steps) }

@@ -16,7 +16,8 @@ use crate::{
     store::Store,
 };
 
-const FORMAT: u64 = 1;
+/// Version 2 holds experiments of version 2.
+const FORMAT: u64 = 2;
 const DEFAULT_SAMPLERS: [&str; 2] = ["teacher", "adapbridge"];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -68,15 +69,18 @@ impl Comparison {
         let file = folder.join(COMPARISON);
         let parse = |bytes: Vec<u8>| -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
             let json: serde_json::Value = serde_json::from_slice(&bytes)?;
-            if json["format"] != FORMAT {
-                Err(format!("it has format {}, and this release reads {FORMAT}", json["format"]))?;
+            if !matches!(json["format"].as_u64(), Some(1..=FORMAT)) {
+                Err(format!(
+                    "it has format {}, and this release reads formats up to {FORMAT}",
+                    json["format"]
+                ))?;
             }
             let stored: Self = serde_json::from_value(json)?;
             if stored.seeds.is_empty() || stored.arms.is_empty() {
                 Err("it lists no runs")?;
             }
             stored.arms.iter().try_for_each(|arm| arm.experiment.validate())?;
-            Ok(stored)
+            Ok(Self { format: FORMAT, ..stored })
         };
         store.read_if_there(&file)?.map(parse).transpose().map_err(cannot("read", &file))
     }

@@ -44,7 +44,9 @@ impl Experiment {
             .parse()
             .map_err(|e| ExperimentError::Syntax(format!("{e}")))?;
         match table.get("format").and_then(Value::as_integer) {
-            Some(format) if format != i64::from(FORMAT) => Err(ExperimentError::Format(format)),
+            Some(format) if !(1..=FORMAT.into()).contains(&format) => {
+                Err(ExperimentError::Format(format))
+            }
             _ => Ok(flatten(table)),
         }
     }

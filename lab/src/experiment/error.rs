@@ -13,7 +13,7 @@ pub enum ExperimentError {
     UnknownName { kind: &'static str, name: String, known: String },
     #[error("bad variant `{variant}`: {reason}")]
     BadVariant { variant: String, reason: String },
-    #[error("format {0} is not one that this release reads (it reads format {FORMAT})")]
+    #[error("format {0} is not one that this release reads (it reads formats up to {FORMAT})")]
     Format(i64),
     #[error("{0}")]
     Syntax(String),

@@ -59,8 +59,7 @@ impl Experiment {
         (start.clock.span, start.training.trace_every) = (0.0, 0);
         start.data.take_files_from(&Self::new(&[], None).ok()?.data);
         start.training.from.clear();
-        start.decoding =
-            Decoding { beam: 1, length_penalty: 1.0, temperature: 0.0, ..self.decoding };
+        start.decoding = Decoding { tokenize: self.decoding.tokenize, ..Decoding::default() };
         (self.clock.start > 0.0 && self.training.patience == 0).then(|| start.to_toml())
     }
 }

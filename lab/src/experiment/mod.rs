@@ -3,6 +3,7 @@
 //! [`SETTINGS`] gives the meaning of each field. A field with `serde(default)` is missing from some
 //! stored runs, which were made under that default.
 
+mod decoding;
 mod device;
 mod edit;
 mod error;
@@ -14,28 +15,33 @@ mod reference;
 pub mod schedule;
 mod schema;
 pub mod shipped;
+mod sweep;
 mod validate;
 mod variant;
 
 use serde::{Deserialize, Serialize};
 
+pub use decoding::{Decoding, Tokenize};
 pub use device::{DeviceChoice, DeviceReport};
 pub use edit::{parse_assignment, parse_value};
 pub use error::ExperimentError;
 pub use identity::Difference;
 pub use preset::Preset;
 pub use schema::{Role, SETTINGS, Setting, Type, short_name};
+pub use sweep::Sweep;
 pub use toml::{Table, Value};
 pub use validate::require;
 pub use variant::{Named, Variant};
 
 /// The version of `experiment.toml`, and of the run folder that it describes.
-pub const FORMAT: u32 = 1;
+/// Version 2 added settings, whose defaults are what version 1 did.
+pub const FORMAT: u32 = 2;
 
 /// A run with every value resolved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Experiment {
+    #[serde(deserialize_with = "upgraded")]
     pub format: u32,
     pub seed: u32,
     pub data: Data,
@@ -44,6 +50,11 @@ pub struct Experiment {
     pub clock: Clock,
     pub sampler: SamplerChoice,
     pub decoding: Decoding,
+}
+
+/// Reads an earlier version's number as today's.
+fn upgraded<'de, D: serde::Deserializer<'de>>(format: D) -> Result<u32, D::Error> {
+    u32::deserialize(format).map(|it| if (1..FORMAT).contains(&it) { FORMAT } else { it })
 }
 
 /// Where the pairs come from and how they become tokens.
@@ -278,34 +289,5 @@ impl SamplerChoice {
             other => format!("{key}={other}"),
         };
         self.settings.iter().map(show).collect::<Vec<_>>().join(" ")
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Decoding {
-    pub beam: usize,
-    pub length_penalty: f64,
-    pub temperature: f64,
-    pub tokenize: Tokenize,
-}
-
-/// How text is split for scoring.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Tokenize {
-    /// mteval-v13a, with each CJK character a token.
-    #[serde(rename = "13a")]
-    Mteval13a,
-    /// Splits at white space alone, for text that is already segmented.
-    #[serde(rename = "space")]
-    Space,
-}
-
-impl Tokenize {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mteval13a => "13a",
-            Self::Space => "space",
-        }
     }
 }

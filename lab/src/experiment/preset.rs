@@ -141,7 +141,7 @@ impl Experiment {
                 cut: false,
                 rules: Rules::None,
                 valid_size: 0,
-                test_size: 0,
+                test_size: shipped.map_or(0, |s| s.test_size),
                 split_seed: 0,
             },
             model: Model {
@@ -180,12 +180,7 @@ impl Experiment {
             },
             clock: Clock { span: 64.0, start: 0.25, stop: 1.0 },
             sampler: SamplerChoice::teacher(),
-            decoding: Decoding {
-                beam: 1,
-                length_penalty: 1.0,
-                temperature: 0.0,
-                tokenize: Tokenize::Mteval13a,
-            },
+            decoding: Decoding::default(),
         };
         (preset.adjust)(&mut experiment);
         // Label smoothing would itself cause most of the error that such a task measures.

@@ -17,6 +17,7 @@ pub enum Purpose {
     Grammar = 9,
     Exposure = 10,
     Rating = 11,
+    Relevance = 12,
 }
 
 /// A point in the space of draws. Narrow it with [`Key::with`], then read it.

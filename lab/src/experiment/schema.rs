@@ -137,5 +137,9 @@ pub const SETTINGS: &[Setting] = &[
     setting("decoding.beam", Whole(1, 4096), Decoding, "The beam's width. 1 is greedy decoding."),
     setting("decoding.length_penalty", Number(-10.0, 10.0), Decoding, "A finished beam's log-probability is divided by its length to this power."),
     setting("decoding.temperature", Number(0.0, 100.0), Decoding, "Above 0, replies are sampled at this temperature and `beam` is not used."),
+    setting("decoding.top_k", Whole(0, 1_000_000), Decoding, "Above 0, replies are sampled from this many of the likeliest tokens."),
+    setting("decoding.top_p", Number(0.0, 1.0), Decoding, "Below 1, replies are sampled from the fewest tokens that have this much probability."),
+    setting("decoding.no_repeat", Whole(0, 1024), Decoding, "Above 0, no reply repeats a run of this many tokens."),
+    setting("decoding.mbr", Whole(0, 1024), Decoding, "Above 0, this many replies are sampled, and the one most like the others is taken."),
     setting("decoding.tokenize", OneOf(&["13a", "space"]), Decoding, "How text is split for scoring. `space` is for text that is already segmented."),
 ];

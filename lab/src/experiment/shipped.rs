@@ -11,6 +11,8 @@ pub struct Shipped {
     pub preset: &'static str,
     pub tokenizer: TokenizerKind,
     pub steps: u64,
+    /// The pairs that are held out for the test, where the usual share is too few to rank models.
+    pub test_size: usize,
     /// Whether every right reply, and its probability, is known.
     pub truth_is_known: bool,
 }
@@ -25,6 +27,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1000,
+            test_size: 2600,
             truth_is_known: false,
         },
         Self {
@@ -34,6 +37,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1500,
+            test_size: 0,
             truth_is_known: false,
         },
         Self {
@@ -43,6 +47,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 1000,
+            test_size: 0,
             truth_is_known: false,
         },
         Self {
@@ -52,6 +57,7 @@ impl Shipped {
             preset: "tiny",
             tokenizer: TokenizerKind::Bpe,
             steps: 2500,
+            test_size: 0,
             truth_is_known: false,
         },
         Self {
@@ -61,6 +67,7 @@ impl Shipped {
             preset: "micro",
             tokenizer: TokenizerKind::Word,
             steps: 2400,
+            test_size: 0,
             truth_is_known: true,
         },
         Self {
@@ -70,6 +77,7 @@ impl Shipped {
             preset: "micro",
             tokenizer: TokenizerKind::Word,
             steps: 2400,
+            test_size: 0,
             truth_is_known: true,
         },
         Self {
@@ -79,6 +87,7 @@ impl Shipped {
             preset: "micro",
             tokenizer: TokenizerKind::Word,
             steps: 600,
+            test_size: 0,
             truth_is_known: true,
         },
     ];

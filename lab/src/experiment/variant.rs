@@ -40,7 +40,7 @@ impl Variant {
 }
 
 /// Cuts at each separator that is outside brackets and quotes.
-fn pieces(text: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> {
+pub(super) fn pieces(text: &str, separates: fn(char) -> bool) -> impl Iterator<Item = &str> {
     let (mut depth, mut quote) = (0, None);
     let cut = move |character: char| {
         match (quote, character) {

@@ -78,7 +78,7 @@ impl Counts {
             return 0.0;
         }
         let brevity = (1.0 - self.reference_length as f64 / self.length() as f64).min(0.0);
-        (brevity + precisions.map(f64::ln).sum::<f64>() / order as f64).exp()
+        (brevity + precisions.product::<f64>().ln() / order as f64).exp()
     }
 
     #[inline]
@@ -110,6 +110,27 @@ impl SubAssign<&Self> for Counts {
 pub fn sentence_bleu<T: Copy + Eq + Hash>(hypothesis: &[T], reference: &[T], order: usize) -> f64 {
     let mut ngrams = Ngrams::default();
     ngrams.load(hypothesis);
-    Counts::new(hypothesis.len(), ngrams.match_reference(reference), [reference.len()])
-        .nltk_smoothed(order)
+    bleu_of_loaded(&mut ngrams, hypothesis.len(), reference, order)
+}
+
+/// [`sentence_bleu`] of the hypothesis of `length` tokens that `ngrams` holds.
+pub(super) fn bleu_of_loaded<T: Copy + Eq + Hash>(
+    ngrams: &mut Ngrams<T>,
+    length: usize,
+    reference: &[T],
+    order: usize,
+) -> f64 {
+    Counts::new(length, ngrams.match_reference(reference), [reference.len()]).nltk_smoothed(order)
+}
+
+/// Each text's mean [`sentence_bleu`] against all the others.
+pub fn mean_bleu_against_others<T: Copy + Eq + Hash>(texts: &[&[T]], order: usize) -> Vec<f64> {
+    let mut ngrams = Ngrams::default();
+    let of_text = |(place, text): (usize, &&[T])| {
+        ngrams.load(text);
+        let others = texts[..place].iter().chain(&texts[place + 1..]);
+        let sum: f64 = others.map(|it| bleu_of_loaded(&mut ngrams, text.len(), it, order)).sum();
+        sum / (texts.len() - 1).max(1) as f64
+    };
+    texts.iter().enumerate().map(of_text).collect()
 }

@@ -1,4 +1,4 @@
-//! Student's t intervals across seeds.
+//! Student's t intervals and tests.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -22,8 +22,21 @@ pub fn estimate(values: &[f64]) -> Estimate {
     Estimate { mean, margin }
 }
 
+/// The p-value of Student's t test that two or more paired `differences` have a mean of 0.
+pub fn p_value_over_seeds(differences: &[f64]) -> f64 {
+    let (Estimate { mean, margin }, freedom) = (estimate(differences), differences.len() - 1);
+    match margin.unwrap_or(0.0) / critical_t(freedom) {
+        _ if mean == 0.0 => 1.0,
+        // Equal differences tell nothing of their spread, so only their signs count.
+        error if error <= 1e-9 * mean.abs() => 0.5f64.powi(freedom as i32),
+        error => 1.0 - central_mass((mean.abs() / error / (freedom as f64).sqrt()).atan(), freedom),
+    }
+}
+
 /// The t for which P(|T| < t) = 0.95, by bisection on θ = atan(t / √freedom).
 fn critical_t(freedom: usize) -> f64 {
+    // Beyond this t changes by under a thousandth, and the series takes time in proportion.
+    let freedom = freedom.min(2000);
     let (mut low, mut high) = (0.0, FRAC_PI_2);
     for _ in 0..f64::MANTISSA_DIGITS {
         let middle = f64::midpoint(low, high);

@@ -6,7 +6,11 @@ use self::{
     Better::{Higher, Lower, Neither},
     Reader::{Summarised, Text},
 };
-use super::{outcome::Summary, scores::TextScores};
+use super::{
+    exposure::TextKind::{Greedy, Sampled},
+    outcome::Summary,
+    scores::TextScores,
+};
 
 /// A number that a finished run reports.
 #[derive(Debug)]
@@ -46,7 +50,10 @@ pub enum Section {
     Replies,
     /// Measures that differ from the usual ones only where a context has several references.
     PerPair,
+    /// The measures against a truth.
     Exposure,
+    /// The measures of exposure that need no truth.
+    WrongWords,
     /// Counts that say how far to trust the scores. They are columns in the spreadsheet, and
     /// warnings under the other tables.
     Caveats,
@@ -90,6 +97,8 @@ const TRAINING: Measure =
     Measure { section: Section::Results, better: Neither, places: 1, requires: &[], ..TEXT };
 const EXPOSURE: Measure =
     Measure { section: Section::Exposure, places: 1, requires: &[TestSet, ModelTokens], ..TEXT };
+const ERROR: Measure = Measure { better: Lower, places: 3, ..EXPOSURE };
+const WRONG_WORD: Measure = Measure { section: Section::WrongWords, better: Neither, ..ERROR };
 const CAVEAT: Measure =
     Measure { section: Section::Caveats, better: Lower, places: 0, requires: &[], ..TEXT };
 
@@ -115,6 +124,9 @@ impl Measure {
         Self { key: "ah_bleu2", name: "AH-BLEU-2",
             meaning: "a reply's BLEU-2 against its closest reference",
             read: Text(|text| Some(text.ah_bleu2)), ..PAPER },
+        Self { key: "relevance", name: "relevance",
+            meaning: "AH-BLEU-2 minus the same against other contexts' references",
+            read: Text(|text| text.relevance), ..PAPER },
 
         Self { key: "sacrebleu", name: "sacreBLEU", tested: true, requires: &[TestSet],
             meaning: "BLEU-4 as the tool of that name computes it",
@@ -131,6 +143,9 @@ impl Measure {
         Self { key: "similarity", name: "BERT cosine", places: 3, requires: &[TestSet],
             meaning: "a reply's similarity to its references under a pretrained BERT",
             read: Text(|text| text.similarity), ..TEXT },
+        Self { key: "similarity_relevance", name: "BERT relevance", places: 3, requires: &[TestSet],
+            meaning: "that cosine minus the same with other contexts' references",
+            read: Text(|text| text.similarity_relevance), ..TEXT },
 
         Self { key: "dist1_per_pair", name: "Distinct-1 per pair",
             meaning: "with a reply counted once for each of its references",
@@ -155,27 +170,55 @@ impl Measure {
             meaning: "training speed", requires: &[ModelTokens],
             read: Summarised(|run| Some(run.target_tokens_per_second)), ..TRAINING },
 
-        Self { key: "accuracy_on_gold", name: "accuracy on gold",
-            meaning: "% of a reference's words that the model predicts after the gold words",
-            read: Summarised(|run| Some(run.exposure.accuracy_on_gold)), ..EXPOSURE },
-        Self { key: "accuracy_on_own", name: "accuracy on own",
-            meaning: "the same after its own words, where another valid reply counts as wrong",
-            read: Summarised(|run| Some(run.exposure.accuracy_on_own)), ..EXPOSURE },
-        Self { key: "error_on_gold", name: "G", better: Lower, places: 3,
-            meaning: "the next word's KL divergence from the truth after gold prefixes, in nats",
-            read: Summarised(|run| Some(run.exposure.grammar?.error_on_gold)), ..EXPOSURE },
-        Self { key: "regret", name: "R", better: Lower, places: 3,
-            meaning: "the same after prefixes that the model sampled",
-            read: Summarised(|run| Some(run.exposure.grammar?.regret)), ..EXPOSURE },
+        Self { key: "error_on_gold", name: "G",
+            meaning: "the next word's KL divergence from the truth, in nats, on text that the truth sampled",
+            read: Summarised(|run| run.exposure.errors.error_on_gold), ..ERROR },
+        Self { key: "regret", name: "R",
+            meaning: "the same on text that the model sampled",
+            read: Summarised(|run| run.exposure.errors.regret), ..ERROR },
+        Self { key: "error_on_gold_greedy", name: "G greedy",
+            meaning: "the same on the truth's greedy text",
+            read: Summarised(|run| run.exposure.errors.error_on_gold_greedy), ..ERROR },
+        Self { key: "regret_greedy", name: "R greedy",
+            meaning: "the same on the model's",
+            read: Summarised(|run| run.exposure.errors.regret_greedy), ..ERROR },
+        Self { key: "exposure_bias", name: "R-G", better: Neither,
+            meaning: "the exposure bias under sampling, which is also small in a model that is bad everywhere",
+            read: Summarised(|run| run.exposure.errors.gap(Sampled)), ..ERROR },
+        Self { key: "exposure_bias_greedy", name: "R-G greedy", better: Neither,
+            meaning: "the same under greedy decoding",
+            read: Summarised(|run| run.exposure.errors.gap(Greedy)), ..ERROR },
         Self { key: "recovery", name: "recovery", requires: &[TestSet],
             meaning: "% of replies that end validly after one wrong word",
-            read: Summarised(|run| Some(run.exposure.grammar?.recovery)), ..EXPOSURE },
+            read: Summarised(|run| run.exposure.recovery), ..EXPOSURE },
         Self { key: "valid_greedy", name: "valid greedy", requires: &[TestSet],
             meaning: "% of greedy replies that the grammar allows",
-            read: Summarised(|run| Some(run.exposure.grammar?.valid_greedy)), ..EXPOSURE },
+            read: Summarised(|run| run.exposure.valid_greedy), ..EXPOSURE },
         Self { key: "valid_sampled", name: "valid sampled", requires: &[TestSet],
             meaning: "% of sampled replies that the grammar allows",
-            read: Summarised(|run| Some(run.exposure.grammar?.valid_sampled)), ..EXPOSURE },
+            read: Summarised(|run| run.exposure.valid_sampled), ..EXPOSURE },
+
+        Self { key: "wrong_word.1", name: "after 1",
+            meaning: "how far one random word in a reference moves the model's next prediction, as a KL divergence in nats",
+            read: Summarised(|run| run.exposure.after_a_wrong_word(1)), ..WRONG_WORD },
+        Self { key: "wrong_word.2", name: "after 2",
+            meaning: "the same 2 words on",
+            read: Summarised(|run| run.exposure.after_a_wrong_word(2)), ..WRONG_WORD },
+        Self { key: "wrong_word.4", name: "after 4",
+            meaning: "4 words on",
+            read: Summarised(|run| run.exposure.after_a_wrong_word(4)), ..WRONG_WORD },
+        Self { key: "wrong_word.8", name: "after 8",
+            meaning: "8 words on",
+            read: Summarised(|run| run.exposure.after_a_wrong_word(8)), ..WRONG_WORD },
+        Self { key: "wrong_word.16", name: "after 16",
+            meaning: "16 words on",
+            read: Summarised(|run| run.exposure.after_a_wrong_word(16)), ..WRONG_WORD },
+        Self { key: "loops", name: "loops", better: Lower, places: 1, section: Section::WrongWords,
+            meaning: "% of the replies' 4-grams that had already occurred in their reply",
+            read: Text(|text| text.loops), ..TEXT },
+        Self { key: "loops_in_references", name: "human loops", better: Neither, places: 1, section: Section::WrongWords,
+            meaning: "the same in the references",
+            read: Summarised(|run| run.exposure.loops_in_references), ..TEXT },
 
         Self { key: "data.test_contexts_in_training", name: "test contexts in training",
             meaning: "test contexts that were also trained on",

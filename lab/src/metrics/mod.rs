@@ -2,11 +2,13 @@
 
 mod bleu;
 pub mod collapse;
+pub mod controls;
 pub mod event;
 pub mod exposure;
 mod interval;
 pub mod measure;
 mod ngrams;
+mod others;
 pub mod outcome;
 pub mod question;
 mod scores;
@@ -15,10 +17,10 @@ pub mod systems;
 mod tally;
 mod tokens;
 
-pub use bleu::sentence_bleu;
-pub use interval::{Estimate, estimate};
+pub use bleu::{mean_bleu_against_others, sentence_bleu};
+pub use interval::{Estimate, estimate, p_value_over_seeds};
 pub use measure::Measure;
-pub use scores::TextScores;
+pub use scores::{AtTemperature, TextScores};
 pub use significance::{DRAWS, PValues, p_value_of_differences, p_values};
 pub use tally::Scorer;
 pub use tokens::{is_cjk, tokens};

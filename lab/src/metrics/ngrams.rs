@@ -77,6 +77,13 @@ impl<T: Copy + Eq + Hash> Ngrams<T> {
         matches
     }
 
+    /// The 4-grams that had already occurred in the hypothesis, and all of its 4-grams.
+    pub fn loops(&self) -> [usize; 2] {
+        let counts = || self.nodes.iter().filter(|node| node.depth == 3).map(|it| it.in_hypothesis);
+        let all = counts().sum::<usize>();
+        [all - counts().count(), all]
+    }
+
     pub fn repeats_a_bigram(&self) -> bool {
         self.nodes.iter().any(|node| node.depth == 1 && node.in_hypothesis > 1)
     }

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    controls::Controls,
     event::{Rates, Record},
     exposure::Exposure,
-    scores::TextScores,
+    scores::{AtTemperature, TextScores},
 };
 use crate::experiment::Experiment;
 
@@ -26,6 +27,11 @@ pub struct Summary {
     pub rates: Rates,
     #[serde(flatten)]
     pub exposure: Exposure,
+    #[serde(default)]
+    pub controls: Controls,
+    /// It is empty where there are too few test contexts for a curve.
+    #[serde(default)]
+    pub temperatures: Vec<AtTemperature>,
     #[serde(flatten)]
     pub provenance: Provenance,
     #[serde(default)]
@@ -74,11 +80,21 @@ pub struct Provenance {
 }
 
 /// A test context, its references and the model's reply. Under `lowercase` all are lower-cased.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     pub context: String,
+    /// The context's last turn, if it has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_turn: Option<String>,
     pub references: Vec<String>,
     pub reply: String,
+}
+
+impl Sample {
+    /// What the control `echo` replies.
+    pub fn echo(&self) -> String {
+        self.last_turn.as_ref().unwrap_or(&self.context).clone()
+    }
 }
 
 /// Everything that tables and reports show of one run.

@@ -163,6 +163,8 @@ pub struct NextToken {
     pub likeliest: Vec<(String, f32)>,
     /// The probability of the gold label.
     pub label: f32,
+    /// Its natural logarithm, which keeps its digits where the probability is tiny.
+    pub log_probability: f32,
 }
 
 impl Word {

@@ -28,11 +28,9 @@ const BITS: usize = u32::BITS as usize;
 /// A bit for each draw, and for [`OBSERVED`].
 type Draws = [u32; OBSERVED / BITS + 1];
 
-/// A p-value for each tested measure, under the measure's key. It is how often swapping two systems'
-/// replies at random, a context at a time, parts their scores at least as far as they really are:
-/// (hits + 1) / (draws + 1).
+/// A p-value for each tested measure, under the measure's key.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct PValues(BTreeMap<String, f64>);
+pub struct PValues(pub(super) BTreeMap<String, f64>);
 
 impl PValues {
     /// Returns `None` for a measure that is not tested.
@@ -48,7 +46,7 @@ pub fn p_values(
     references: &[Vec<String>],
     tokenize: Tokenize,
 ) -> PValues {
-    Scorer::new(references, tokenize).p_values(&[[a, b]])
+    Scorer::new(references, tokenize).p_values([a, b])
 }
 
 /// Tests a mean by paired randomisation, given the two systems' difference on each context.
@@ -61,31 +59,32 @@ pub fn p_value_of_differences(differences: &[f64]) -> f64 {
 }
 
 impl Scorer {
-    /// Tests the mean difference over seeds, each with both systems' replies. A context swaps in
-    /// every seed at once, since its replies are not independent of each other.
-    pub fn p_values<S: AsRef<str>>(&mut self, seeds: &[[&[S]; 2]]) -> PValues {
-        let mut gaps = vec![vec![0.0; OBSERVED + 1]; Measure::with_p_values().count()];
-        for systems in seeds {
-            let [a, b] = systems.map(|replies| self.tally(replies).tallies);
-            let swaps: Vec<Draws> = (0..a.len()).map(swaps).collect();
-            let (totals, moved) = ([&a, &b].map(|tallies| total(tallies)), moved(&a, &b, &swaps));
-            let [first, second] = [[&a, &b], [&b, &a]].map(|[kept, taken]| {
-                [0, 1].map(|order| distinct(kept, taken, &swaps, order, self.ids()[order]))
-            });
-            for (draw, moved) in moved.iter().enumerate() {
-                let [mut ours, mut theirs] = totals;
-                ours += moved;
-                theirs -= moved;
-                let ours = ours.scores(a.len(), [first[0][draw], first[1][draw]]);
-                let theirs = theirs.scores(a.len(), [second[0][draw], second[1][draw]]);
-                for (measure, gaps) in Measure::with_p_values().zip(&mut gaps) {
-                    let score = |scores: &TextScores| measure.of_text(scores).unwrap_or_default();
-                    gaps[draw] += score(&ours) - score(&theirs);
-                }
-            }
-        }
-        let tests = Measure::with_p_values().zip(gaps);
-        PValues(tests.map(|(it, gaps)| (it.key.into(), p_value(|draw| gaps[draw]))).collect())
+    /// A p-value is how often swapping two systems' replies at random, a context at a time, parts
+    /// their scores at least as far as they really are: (hits + 1) / (draws + 1).
+    pub fn p_values<S: AsRef<str>>(&mut self, systems: [&[S]; 2]) -> PValues {
+        let [a, b] = systems.map(|replies| self.tally(replies).tallies);
+        let swaps: Vec<Draws> = (0..a.len()).map(swaps).collect();
+        let totals = [&a, &b].map(|tallies| total(tallies));
+        let [first, second] = [[&a, &b], [&b, &a]].map(|[kept, taken]| {
+            [0, 1].map(|order| distinct(kept, taken, &swaps, order, self.ids()[order]))
+        });
+        let scores = |(draw, moved): (usize, &Sums)| {
+            let [mut ours, mut theirs] = totals;
+            ours += moved;
+            theirs -= moved;
+            let sides = [(ours, &first), (theirs, &second)];
+            sides.map(|(sums, distinct)| {
+                sums.scores(a.len(), [distinct[0][draw], distinct[1][draw]])
+            })
+        };
+        let scores: Vec<[TextScores; 2]> =
+            moved(&a, &b, &swaps).iter().enumerate().map(scores).collect();
+        let test = |measure: &Measure| {
+            let score =
+                |draw: usize, side: usize| measure.of_text(&scores[draw][side]).unwrap_or_default();
+            (measure.key.into(), p_value(|draw| score(draw, 0) - score(draw, 1)))
+        };
+        PValues(Measure::with_p_values().map(test).collect())
     }
 }
 

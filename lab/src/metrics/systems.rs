@@ -7,7 +7,8 @@ use std::cell::OnceCell;
 
 use super::{
     collapse::{Collapse, CollapseDetector},
-    interval::{Estimate, estimate},
+    controls::Controls,
+    interval::{Estimate, estimate, p_value_over_seeds},
     measure::{Basis, Measure},
     outcome::Outcome,
     significance::PValues,
@@ -51,27 +52,68 @@ impl<'a> Systems<'a> {
         Self { all, p_values: OnceCell::new() }
     }
 
-    /// Each system with its p-values against the baseline. There are none for the baseline itself,
-    /// for a system that shares no seed with it, or for one whose text scores do not compare.
+    /// Each system with its p-values against the baseline. They are over seeds if the two share
+    /// several, and otherwise over contexts. There are none for the baseline itself, for a system
+    /// that shares no seed with it, or for one whose text scores do not compare.
     pub fn with_p_values(&self) -> impl Iterator<Item = (&System<'a>, Option<&PValues>)> {
         let p_values = self.p_values.get_or_init(|| {
             let mut scorer = None;
             let test = |(place, system): (usize, &System<'a>)| {
-                let (baseline, seeds) =
-                    (self.all[0].first(), system.replies_paired_with(&self.all[0]));
-                let comparable = Measure::with_p_values().all(|it| system.mismatch(it).is_none());
-                if place == 0 || !comparable || seeds.is_empty() || baseline.samples.is_empty() {
+                let baseline = &self.all[0];
+                if place == 0 || Measure::with_p_values().any(|it| system.mismatch(it).is_some()) {
                     return None;
                 }
-                let scorer = scorer.get_or_insert_with(|| {
-                    Scorer::new(&baseline.references(), baseline.experiment.decoding.tokenize)
-                });
-                let seeds: Vec<_> = seeds.iter().map(|[a, b]| [&a[..], &b[..]]).collect();
-                Some(scorer.p_values(&seeds))
+                match system.paired_with(baseline)[..] {
+                    [] => None,
+                    [[first, _]] if first.samples.is_empty() => None,
+                    [[first, second]] => {
+                        let new =
+                            || Scorer::new(&first.references(), first.experiment.decoding.tokenize);
+                        Some(
+                            scorer
+                                .get_or_insert_with(new)
+                                .p_values([&first.replies(), &second.replies()]),
+                        )
+                    }
+                    _ => {
+                        let test = |measure: &Measure| {
+                            let differences = system.differences(baseline, measure)?;
+                            Some((measure.key.into(), p_value_over_seeds(&differences)))
+                        };
+                        Some(PValues(Measure::with_p_values().filter_map(test).collect()))
+                    }
+                }
             };
             self.all.iter().enumerate().map(test).collect()
         });
         self.all.iter().zip(p_values.iter().map(Option::as_ref))
+    }
+
+    /// The controls of the baseline's test set, with the best of all the runs' constant replies.
+    pub fn controls(&self) -> Controls {
+        let scored_alike =
+            |it: &&System| it.shares(Basis::TestSet) && it.shares(Basis::ScoringTokens);
+        let runs = self.all.iter().filter(scored_alike).flat_map(|system| &system.runs);
+        Controls::best(runs.map(|run| &run.summary.controls))
+    }
+
+    /// The two measures that a comparison is judged by.
+    pub fn main_measures(&self) -> [&'static Measure; 2] {
+        let Outcome { summary, samples, .. } = self.all[0].first();
+        // In translation nearly all of a reply's overlap is with its own reference.
+        let has_one_answer = 2 * samples.iter().filter(|it| it.references.len() == 1).count()
+            > samples.len()
+            && summary
+                .text
+                .relevance
+                .is_some_and(|it| it > (0.7 * summary.text.ah_bleu2).max(10.0));
+        let keys = match summary.text.relevance {
+            _ if summary.exposure.recovery.is_some() => ["regret", "recovery"],
+            _ if has_one_answer => ["bleu4", "ppl"],
+            Some(_) => ["relevance", "dist2"],
+            None => ["ah_bleu2", "dist2"],
+        };
+        keys.map(|key| Measure::find(key).expect("these are keys of measures"))
     }
 }
 
@@ -117,14 +159,24 @@ impl<'a> System<'a> {
             && Experiment { seed, ..first.experiment.clone() }.difference(&run.experiment).is_none()
     }
 
-    /// The baseline's replies and this system's, for each seed that both ran.
-    fn replies_paired_with(&self, baseline: &Self) -> Vec<[Vec<&'a str>; 2]> {
+    /// The baseline's run and this system's, for each seed that both ran.
+    pub fn paired_with<'s>(&'s self, baseline: &'s System) -> Vec<[&'s Outcome; 2]> {
         let pair = |&run: &&'a Outcome| {
             let seed = run.experiment.seed;
-            let other = *baseline.runs.iter().find(|other| other.experiment.seed == seed)?;
-            Some([other.replies(), run.replies()])
+            Some([*baseline.runs.iter().find(|other| other.experiment.seed == seed)?, run])
         };
         self.runs.iter().filter_map(pair).collect()
+    }
+
+    /// This system's value minus the baseline's, for each seed that both ran. It is `None` if there
+    /// is no such seed, or if the values are lacking or do not compare.
+    pub fn differences(&self, baseline: &System, measure: &Measure) -> Option<Vec<f64>> {
+        let difference = |[theirs, ours]: [&Outcome; 2]| {
+            Some(measure.of(&ours.summary)? - measure.of(&theirs.summary)?)
+        };
+        let differences: Option<Vec<_>> =
+            self.paired_with(baseline).into_iter().map(difference).collect();
+        differences.filter(|it| !it.is_empty() && self.mismatch(measure).is_none())
     }
 }
 

@@ -5,8 +5,10 @@ use std::ops::{AddAssign, SubAssign};
 use rustc_hash::FxHashMap;
 
 use super::{
-    bleu::Counts,
+    bleu::{Counts, bleu_of_loaded},
+    interval::estimate,
     ngrams::Ngrams,
+    others::Others,
     scores::TextScores,
     tokens::{Splitter, words},
 };
@@ -21,6 +23,7 @@ pub(super) struct Sums {
     nltk: Counts,
     sacrebleu: Counts,
     best_bleu2: f64,
+    relevance: f64,
 }
 
 impl Sums {
@@ -34,6 +37,7 @@ impl Sums {
             dist1: 100.0 * dist1,
             dist2: 100.0 * dist2,
             ah_bleu2: 100.0 * (self.best_bleu2 / replies.max(1) as f64),
+            relevance: (replies > 1).then(|| 100.0 * (self.relevance / replies as f64)),
             sacrebleu: 100.0 * self.sacrebleu.sacrebleu(),
             ..TextScores::default()
         }
@@ -46,6 +50,7 @@ impl AddAssign<&Self> for Sums {
         self.nltk += &other.nltk;
         self.sacrebleu += &other.sacrebleu;
         self.best_bleu2 += other.best_bleu2;
+        self.relevance += other.relevance;
     }
 }
 
@@ -54,6 +59,7 @@ impl SubAssign<&Self> for Sums {
         self.nltk -= &other.nltk;
         self.sacrebleu -= &other.sacrebleu;
         self.best_bleu2 -= other.best_bleu2;
+        self.relevance -= other.relevance;
     }
 }
 
@@ -105,6 +111,7 @@ struct Matches {
 /// Scores any number of systems against references that it splits once.
 pub struct Scorer {
     references: Vec<References>,
+    others: Others,
     splitters: [Splitter; 2],
     words: WordIds,
     bigrams: FxHashMap<[u32; 2], u32>,
@@ -124,11 +131,36 @@ impl Scorer {
         };
         Self {
             references: references.iter().map(encode).collect(),
+            others: Others::new(references.len(), references.iter().map(Vec::len).sum()),
             splitters: [ours, theirs],
             words: ids,
             bigrams: FxHashMap::default(),
             ngrams: Ngrams::default(),
         }
+    }
+
+    /// Takes a sixth of the time over relevance, which is then steady to about 0.2.
+    pub fn rough(mut self) -> Self {
+        self.others.count = self.others.count.div_ceil(6);
+        self
+    }
+
+    /// The AH-BLEU-2 of giving `reply` to every context.
+    pub fn constant(&mut self, reply: &str) -> f64 {
+        let words = self.words.encode(reply, self.splitters[0]);
+        self.ngrams.load(&words);
+        let each = self.references.iter().map(|it| best_bleu2(&mut self.ngrams, &words, &it.ours));
+        100.0 * each.sum::<f64>() / self.references.len().max(1) as f64
+    }
+
+    /// [`TextScores::loops`] of the references themselves.
+    pub fn loops_in_references(&mut self) -> f64 {
+        let mut loops = [0; 2];
+        for reference in self.references.iter().flat_map(|it| &it.ours) {
+            self.ngrams.load(reference);
+            add(&mut loops, self.ngrams.loops());
+        }
+        percent(loops[0], loops[1])
     }
 
     /// Scores one reply for each context.
@@ -145,10 +177,14 @@ impl Scorer {
         let [ours, theirs] = self.splitters;
         let (mut total, mut pair_by_pair) = (Sums::default(), Counts::default());
         let (mut tallies, mut length_by_pair, mut repeats) = (Vec::new(), 0, 0);
+        let mut loops = [0; 2];
         for (reply, references) in replies.iter().map(AsRef::as_ref).zip(&self.references) {
             let words = self.words.encode(reply, ours);
             let nltk = match_references(&mut self.ngrams, &words, &references.ours);
             repeats += usize::from(self.ngrams.repeats_a_bigram());
+            add(&mut loops, self.ngrams.loops());
+            let others = self.others.of(tallies.len()).map(|other| &self.references[other].ours);
+            let elsewhere: f64 = others.map(|it| best_bleu2(&mut self.ngrams, &words, it)).sum();
             let sacrebleu = match &references.theirs {
                 None if ours.agrees(theirs, reply) => nltk,
                 split => match_references(
@@ -161,6 +197,7 @@ impl Scorer {
                 nltk: nltk.together,
                 sacrebleu: sacrebleu.together,
                 best_bleu2: nltk.best_bleu2,
+                relevance: nltk.best_bleu2 - elsewhere / self.others.count.max(1) as f64,
             };
             total += &sums;
             pair_by_pair += &sacrebleu.pair_by_pair;
@@ -178,18 +215,33 @@ impl Scorer {
             let ids = tallies.iter().flat_map(|tally| &tally.ngrams[order]);
             ids.filter(|&&id| !std::mem::replace(&mut seen[id as usize], true)).count()
         });
-        let percent = |part: usize, whole: usize| 100.0 * (part as f64 / whole.max(1) as f64);
+        let relevances: Vec<f64> = tallies.iter().map(|it| 100.0 * it.sums.relevance).collect();
         let scores = TextScores {
             dist1_per_pair: percent(distinct[0], length_by_pair),
             dist2_per_pair: percent(distinct[1], length_by_pair),
             sacrebleu_per_pair: 100.0 * pair_by_pair.sacrebleu(),
             top10: percent(commonest(&tallies), tallies.len()),
+            relevance_margin: estimate(&relevances).margin,
+            loops: Some(percent(loops[0], loops[1])),
             repeats: percent(repeats, tallies.len()),
             reply_length: total.nltk.length() as f64 / tallies.len().max(1) as f64,
             ..total.scores(tallies.len(), distinct)
         };
         Tallied { tallies, scores }
     }
+}
+
+fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * (part as f64 / whole.max(1) as f64)
+}
+
+fn add(totals: &mut [usize; 2], counts: [usize; 2]) {
+    *totals = [totals[0] + counts[0], totals[1] + counts[1]];
+}
+
+/// The BLEU-2 of `reply`, whose n-grams are loaded, against the closest of `references`.
+fn best_bleu2(ngrams: &mut Ngrams<u32>, reply: &[u32], references: &[Vec<u32>]) -> f64 {
+    references.iter().map(|it| bleu_of_loaded(ngrams, reply.len(), it, 2)).fold(0.0, f64::max)
 }
 
 fn match_references(ngrams: &mut Ngrams<u32>, reply: &[u32], references: &[Vec<u32>]) -> Matches {

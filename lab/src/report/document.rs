@@ -4,14 +4,17 @@ use html_escape::{encode_double_quoted_attribute, encode_text};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    facts, figures,
-    table::{self, Cell},
+    conclusion, facts, figures, plots,
+    table::{
+        self, Cell,
+        results::{DIFFERENCES, EXPOSURE, REPLIES, RESULTS, TEMPERATURES, WRONG_WORDS},
+    },
 };
-use crate::metrics::{measure::Section, outcome::Outcome, systems::Systems};
+use crate::metrics::{outcome::Outcome, systems::Systems};
 
 const STYLE: &str = include_str!("style.css");
 /// The number of test contexts whose replies are shown.
-const REPLIES: usize = 20;
+const SHOWN_REPLIES: usize = 20;
 /// A longer context or reply is cut, so that none can swell the report.
 const LONGEST_TEXT: usize = 1000;
 
@@ -52,27 +55,36 @@ pub(super) fn document(systems: &Systems, exercise: &Exercise) -> String {
 
 /// The sections that show the runs.
 fn sections(systems: &Systems) -> String {
-    let shown = |section: Section| {
-        let table = table::of_section(systems, section);
-        table.map(|(title, table)| table.to_html(title)).unwrap_or_default()
+    let tables = table::of_systems(systems);
+    let shown = |titles: &[&str]| -> String {
+        let tables = tables.iter().filter(|(title, _)| titles.contains(title));
+        let heading = |title: &str| {
+            if title == titles[0] { String::new() } else { format!("<h3>{title}</h3>\n") }
+        };
+        tables.map(|(title, table)| heading(title) + &table.to_html(title)).collect()
     };
-    let mut replies = table::side_by_side(systems, REPLIES);
+    let conclusion = match conclusion::of(systems) {
+        text if text.is_empty() => text,
+        text => format!("<p class=\"conclusion\">{}</p>\n", encode_text(&text)),
+    };
+    let mut replies = table::side_by_side(systems, SHOWN_REPLIES);
     for cell in replies.rows.iter_mut().flatten() {
         if let Cell::Text(text) = cell {
             *text = table::shortened(text, LONGEST_TEXT);
         }
     }
-    let replies = shown(Section::Replies) + &replies.to_html("Replies");
+    let replies = shown(&[REPLIES, TEMPERATURES]) + &replies.to_html("Replies");
     let made = format!(
         "{}<details>\n<summary>Settings</summary>\n{}</details>\n",
         facts::provenance(systems).to_html("Provenance"),
         facts::settings(systems).to_html("Settings")
     );
     [
-        section("Results", &shown(Section::Results)),
+        section("Results", &(conclusion + &shown(&[RESULTS, DIFFERENCES]))),
+        section("Plots of the scores", &figures::captioned(&plots::of(systems))),
         section("Curves", &figures::curves(systems)),
         section("What the samplers did", &figures::samplers(systems)),
-        section("Exposure bias", &(shown(Section::Exposure) + &figures::exposure(systems))),
+        section("Exposure bias", &(shown(&[EXPOSURE, WRONG_WORDS]) + &figures::grammar(systems))),
         section("Replies to test contexts", &replies),
         section("How it was made", &made),
     ]

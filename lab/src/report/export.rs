@@ -1,7 +1,9 @@
 //! The files that a comparison leaves for a paper.
 
 use super::{
+    conclusion,
     document::{Exercise, document},
+    plots,
     rating::{self, Sheet},
     table::{self, Table},
 };
@@ -20,20 +22,32 @@ const REFERENCE_FILES: usize = 100;
 pub fn files(outcomes: &[Outcome], rating_contexts: usize) -> Vec<(String, String)> {
     let Some(first) = outcomes.first() else { return Vec::new() };
     let systems = Systems::new(outcomes);
-    let tables = table::of_systems(&systems);
-    let each = |show: fn(&str, &Table) -> String| {
+    let (mut tables, conclusion) = (table::of_systems(&systems), conclusion::of(&systems));
+    let each = |tables: &[(&str, Table)], show: fn(&str, &Table) -> String| {
         tables.iter().map(|(title, table)| show(title, table)).collect::<Vec<_>>().join("\n")
     };
+    let ending = |heading: &str, text: String| {
+        if text.is_empty() { text } else { format!("\n{heading}\n\n{text}\n") }
+    };
+    // LaTeX may lack the script of the replies, so they are left out of its file.
+    let latex = each(&tables, |title, table| table.to_latex(title))
+        + &ending("% Conclusion", table::latex(&conclusion));
+    tables.insert(0, (table::REPLIES_TITLE, table::side_by_side(&systems, table::REPLIES_SHOWN)));
+    let text = each(&tables, |title, table| format!("{title}\n\n{table}\n"));
+    let markdown = each(&tables, |title, table| format!("## {title}\n\n{}", table.to_markdown()));
     let packages = "% Needs \\usepackage{booktabs,graphicx}.\n";
     let mut files = Vec::from(
         [
-            ("results.txt", each(|title, table| format!("{title}\n\n{table}\n"))),
-            ("results.md", each(|title, table| format!("## {title}\n\n{}", table.to_markdown()))),
-            ("results.tex", packages.to_owned() + &each(|title, table| table.to_latex(title))),
+            ("results.txt", text + &ending("Conclusion", table::paragraph(&conclusion))),
+            ("results.md", markdown + &ending("## Conclusion", table::markdown(&conclusion))),
+            ("results.tex", packages.to_owned() + &latex),
             ("results.csv", table::spreadsheet(&systems).to_csv()),
             ("report.html", document(&systems, &Exercise::default())),
         ]
         .map(|(path, text)| (path.to_owned(), text)),
+    );
+    files.extend(
+        plots::of(&systems).into_iter().map(|it| (format!("plots/{}.svg", it.file), it.svg)),
     );
     // Without a test context there is nothing to rate, and no file.
     let sheet = Sheet::new(outcomes, rating_contexts, first.experiment.seed);

@@ -2,7 +2,10 @@
 
 use html_escape::encode_text;
 
-use super::chart::{self, Curve, LineChart, PositionMeasure, Positions, TrainingLog};
+use super::{
+    chart::{self, Curve, LineChart, TrainingLog},
+    plots::Plot,
+};
 use crate::metrics::{measure::Basis, outcome::Outcome, systems::Systems};
 
 /// The training loss and the validation perplexity.
@@ -23,23 +26,26 @@ pub(super) fn samplers(systems: &Systems) -> String {
     figure(charts, caption)
 }
 
-/// The exposure measures along a reply, and on a grammar also during training.
-pub(super) fn exposure(systems: &Systems) -> String {
-    let runs: Vec<Positions> = named_runs(systems)
-        .into_iter()
-        .map(|(name, run)| Positions { name, positions: &run.summary.exposure.by_position })
-        .collect();
-    let along = [PositionMeasure::Accuracy, PositionMeasure::Error]
-        .map(|measure| chart::by_position(measure, &runs));
-    let caption = "The gap between a dashed curve, on gold prefixes, and the solid one of its \
-        colour, on the model's own, is the cost of reading its own words.";
-    let caption = caption.to_owned() + &mismatches(systems);
-    figure(along.into(), &caption) + &figure(by_step(systems, &Curve::GRAMMAR), "")
+/// A grammar's measures during training.
+pub(super) fn grammar(systems: &Systems) -> String {
+    figure(by_step(systems, &Curve::GRAMMAR), "")
+}
+
+/// The charts of final scores, each over its caption.
+pub(super) fn captioned(plots: &[Plot]) -> String {
+    let each = plots.iter().map(|it| {
+        format!("<div>{}<p class=\"notes\">{}</p></div>\n", it.svg, encode_text(&it.caption))
+    });
+    if plots.is_empty() {
+        String::new()
+    } else {
+        format!("<div class=\"charts\">\n{}</div>\n", each.collect::<String>())
+    }
 }
 
 /// A sentence for each system whose curves of per-token measures cannot be read against the
 /// baseline's.
-fn mismatches(systems: &Systems) -> String {
+pub(super) fn mismatches(systems: &Systems) -> String {
     let mut sentences = String::new();
     for system in &systems.all {
         if !system.shares(Basis::TestSet) || !system.shares(Basis::ModelTokens) {
@@ -54,7 +60,7 @@ fn mismatches(systems: &Systems) -> String {
 }
 
 /// Every run, with the name of its row in the tables.
-fn named_runs<'a>(systems: &'a Systems) -> Vec<(&'a str, &'a Outcome)> {
+pub(super) fn named_runs<'a>(systems: &'a Systems) -> Vec<(&'a str, &'a Outcome)> {
     let mut runs = Vec::new();
     for system in &systems.all {
         runs.extend(system.runs.iter().map(|&run| (system.name.as_str(), run)));

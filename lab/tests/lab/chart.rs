@@ -1,9 +1,8 @@
 use adapbridge_lab::{
     event::{Event, Levels, Progress, Record},
-    metrics::exposure::{AtPosition, GrammarScores},
+    metrics::exposure::{AtPosition, Errors, GrammarScores, TextKind},
     report::chart::{
-        self, Axis, Band, Curve, LineChart, Marker, PositionMeasure, Positions, Scale, Series,
-        TrainingLog,
+        self, Axis, Band, Curve, LineChart, Marker, Positions, Scale, Series, TrainingLog,
     },
 };
 use proptest::prelude::*;
@@ -76,20 +75,17 @@ fn each_measure_reads_its_own_field() {
 }
 
 #[test]
-fn gold_and_own_share_a_colour_and_rare_positions_are_left_out() {
-    let at = |replies| AtPosition {
-        replies,
-        accuracy_on_gold: 80.0,
-        accuracy_on_own: 30.0,
-        ..Default::default()
-    };
-    let positions = [at(100), at(50), at(2)];
+fn gold_and_own_share_a_colour_and_each_has_its_interval() {
+    let errors =
+        |gold, own| Errors { error_on_gold: Some(gold), regret: Some(own), ..Default::default() };
+    let positions =
+        [AtPosition { replies: 9, errors: errors(80.0, 30.0), margins: errors(1.0, 2.0) }; 2];
     let runs = ["a", "b"].map(|name| Positions { name, positions: &positions });
-    let chart = chart::by_position(PositionMeasure::Accuracy, &runs);
+    let chart = chart::by_position(TextKind::Sampled, &runs);
     let [.., own, gold] = &chart.series[..] else { panic!() };
     assert_eq!([(own.color, own.dashes), (gold.color, gold.dashes)], [(1, 0), (1, 1)]);
     assert_eq!((&*gold.name, &gold.points[..]), ("b: gold", &[(1.0, 80.0), (2.0, 80.0)][..]));
-    assert_eq!(own.points[0], (1.0, 30.0));
+    assert_eq!((own.points[0], chart.bands[0].points[0]), ((1.0, 30.0), (1.0, 28.0, 32.0)));
 }
 
 #[test]

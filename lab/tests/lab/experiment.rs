@@ -75,8 +75,8 @@ fn a_file_with_an_unknown_key_or_a_later_format_is_refused() {
     let toml = experiment().to_toml();
     let unknown = Experiment::from_toml(&toml.replace("[model]", "[model]\ndepth = 3"));
     assert!(unknown.unwrap_err().to_string().contains("depth"));
-    let later = Experiment::from_toml(&toml.replace("format = 1", "format = 2\nnovelty = 1"));
-    assert_eq!(later, Err(ExperimentError::Format(2)));
+    let later = Experiment::from_toml(&toml.replace("format = 2", "format = 3\nnovelty = 1"));
+    assert_eq!(later, Err(ExperimentError::Format(3)));
 }
 
 #[test]

@@ -51,6 +51,7 @@ pub fn outcome(sampler: &str, seed: u32, ppl: f64, reply: &str) -> Outcome {
         context: format!("context {index}"),
         references: strings(&["see you at noon"]),
         reply: reply.into(),
+        last_turn: None,
     };
     Outcome {
         name: sampler.into(),

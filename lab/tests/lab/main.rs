@@ -2,6 +2,7 @@
 
 mod chart;
 mod collapse;
+mod conclusion;
 mod corpus;
 mod experiment;
 mod export;
@@ -10,6 +11,7 @@ mod grammar;
 mod metrics;
 mod random;
 mod rating;
+mod relevance;
 mod report;
 mod schedule;
 mod table;

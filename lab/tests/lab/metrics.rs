@@ -1,7 +1,7 @@
 use adapbridge_lab::{
     experiment::Tokenize::{Mteval13a, Space},
     metrics::{
-        Measure, Scorer, TextScores, estimate, p_value_of_differences, p_values, score,
+        Measure, TextScores, estimate, p_value_of_differences, p_value_over_seeds, p_values, score,
         sentence_bleu, signature, tokens,
     },
 };
@@ -15,9 +15,12 @@ fn scores(hypotheses: &[&str], references: &[&[&str]]) -> TextScores {
     score(&strings(hypotheses), &references, Mteval13a)
 }
 
-/// The scores that have p-values.
+/// The scores that NLTK and sacreBLEU have too.
 fn tested(scores: TextScores) -> Vec<f64> {
-    Measure::with_p_values().map(|measure| measure.of_text(&scores).unwrap()).collect()
+    Measure::with_p_values()
+        .filter(|it| it.key != "relevance")
+        .map(|measure| measure.of_text(&scores).unwrap())
+        .collect()
 }
 
 #[track_caller]
@@ -58,7 +61,9 @@ fn every_score_is_what_nltk_and_sacrebleu_give() {
         let references: Vec<Vec<String>> = from_value(case["references"].clone()).unwrap();
         for tokenize in [Mteval13a, Space] {
             let actual = json!(score(&replies, &references, tokenize));
-            for (key, actual) in actual.as_object().unwrap() {
+            // Those tools have no relevance and no loops, which `relevance.rs` tests.
+            let is_theirs = |key: &str| !key.starts_with("relevance") && key != "loops";
+            for (key, actual) in actual.as_object().unwrap().iter().filter(|it| is_theirs(it.0)) {
                 let expected = case[tokenize.name()][key].as_f64().unwrap();
                 let gap = (actual.as_f64().unwrap() - expected).abs();
                 assert!(
@@ -85,9 +90,10 @@ fn p_values_are_near_the_share_of_all_swaps_scored_afresh() {
     let gaps = |swaps: usize| {
         let [first, second] = [0, 1].map(|side| {
             let pick = |i: usize| [&a, &b][(swaps >> i & 1) ^ side][i].clone();
-            tested(score(&(0..8).map(pick).collect::<Vec<_>>(), &references, Space))
+            let scores = score(&(0..8).map(pick).collect::<Vec<_>>(), &references, Space);
+            Vec::from_iter(Measure::with_p_values().map(|it| it.of_text(&scores).unwrap()))
         });
-        std::array::from_fn::<_, 6, _>(|score| (first[score] - second[score]).abs())
+        std::array::from_fn::<_, 7, _>(|score| (first[score] - second[score]).abs())
     };
     let all: Vec<_> = (0..256).map(gaps).collect();
     let found = p_values(&a, &b, &references, Space);
@@ -104,7 +110,7 @@ fn p_values_are_near_the_share_of_all_swaps_scored_afresh() {
 
 #[test]
 fn nothing_to_match_scores_zero() {
-    assert_eq!(scores(&[], &[]), TextScores::default());
+    assert_eq!(scores(&[], &[]), TextScores { loops: Some(0.0), ..TextScores::default() });
     assert_scores(scores(&[""], &[&["a"]]), [0.0; 6]);
     assert_scores(scores(&["x", "x"], &[&["a b"], &[]]), [0.0, 0.0, 50.0, 0.0, 0.0, 0.0]);
 }
@@ -129,11 +135,11 @@ fn p_values_match_the_count_of_all_swaps() {
 }
 
 #[test]
-fn repeating_a_seed_adds_no_evidence() {
-    let (a, b) = (strings(&["a b", "c d", "e f"]), strings(&["a x", "y y", "e f"]));
-    let references: Vec<_> = a.iter().map(|text| vec![text.clone()]).collect();
-    let thrice = Scorer::new(&references, Space).p_values(&[[&a[..], &b[..]]; 3]);
-    assert_eq!(thrice, p_values(&a, &b, &references, Space));
+fn p_values_over_seeds_are_those_of_a_paired_t_test() {
+    // SciPy's ttest_1samp([1, 2, 3, 6], 0), and the t at which p is 0.05 for two seeds.
+    assert!((p_value_over_seeds(&[1.0, 2.0, 3.0, 6.0]) - 0.069_136_9).abs() < 1e-5);
+    assert_close(p_value_over_seeds(&[11.706205, 13.706205]), 0.05);
+    assert_eq!([[0.0; 3], [2.0; 3]].map(|it| p_value_over_seeds(&it)), [1.0, 0.25]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use adapbridge_lab::{
     event::{Event, Levels, Progress, Record},
-    metrics::exposure::AtPosition,
+    metrics::exposure::{AtPosition, Errors},
     report::{self, Exercise},
 };
 
@@ -36,10 +36,16 @@ fn a_report_of_millions_of_records_is_whole_and_small() {
     };
     let mut run = outcome("adapbridge", 1, 20.0, &"again ".repeat(100_000));
     run.records = (1..=steps).map(record).collect();
-    run.summary.exposure.by_position = vec![AtPosition::default(); 250];
+    run.summary.exposure.by_position = vec![
+        AtPosition {
+            errors: Errors { regret: Some(1.0), ..Default::default() },
+            ..Default::default()
+        };
+        250
+    ];
     run.summary.provenance.data_hash = "c0ffee".into();
     let html = report::html(&[run]);
-    for part in [">2M<", "α, the chance", "β, the", "Changed:", "Accuracy along", ">c0ffee<"] {
+    for part in [">2M<", "α, the chance", "β, the", "Changed:", "Error along", ">c0ffee<"] {
         assert!(html.contains(part), "{part}");
     }
     assert!(html.len() < 100_000, "{}", html.len());

@@ -1,6 +1,10 @@
 use adapbridge_lab::{
     experiment::Tokenize,
-    metrics::{Estimate, Measure, exposure::GrammarScores, outcome::Outcome},
+    metrics::{
+        Estimate, Measure,
+        exposure::{AtPosition, Errors},
+        outcome::Outcome,
+    },
     table::{self, Cell, Scoring, Table},
 };
 use proptest::prelude::*;
@@ -42,7 +46,7 @@ fn seeds_become_a_mean_and_an_interval_and_notes_give_the_rest() {
     assert_eq!(table.text_rows()[0][..2], ["teacher", "21.00 ± 12.71"]);
     assert_eq!(table.text_rows()[1][..2], ["adapbridge", "30.00 ± 0.00"]);
     let notes = table.all_notes().join("\n");
-    for part in ["cpu", "13a", "adapbridge: k=5", "adapbridge against teacher: BLEU-2 0.001"] {
+    for part in ["cpu", "13a", "adapbridge: k=5"] {
         assert!(notes.contains(part), "{notes}");
     }
 }
@@ -55,7 +59,14 @@ fn json_has_means_seeds_intervals_and_p_values() {
     assert_eq!([&teacher["device"], &teacher["seeds"]], [&json!("cpu"), &json!([1, 2])]);
     assert_close(teacher["intervals"]["ppl"].as_f64().unwrap(), 12.706205);
     assert_eq!(teacher["p_values"], json!({}));
-    assert_close(samplers["adapbridge"]["p_values"]["bleu4"].as_f64().unwrap(), 1.0 / 1001.0);
+    assert_eq!(samplers["adapbridge"]["p_values_over"], "seeds");
+    assert_eq!(samplers["adapbridge"]["differences"]["ppl"]["mean"], 9.0);
+    let one_seed = &table::comparison_json(&two_seeds()[..2])["samplers"]["adapbridge"];
+    assert_eq!(
+        [&one_seed["p_values_over"], &one_seed["differences"]],
+        [&json!("contexts"), &json!({})]
+    );
+    assert_close(one_seed["p_values"]["bleu4"].as_f64().unwrap(), 1.0 / 1001.0);
 }
 
 #[test]
@@ -69,9 +80,10 @@ fn every_measure_is_read_from_its_own_json_key_and_is_in_the_manual() {
         }
     }
     let mut run = outcome("teacher", 1, 20.0, "no");
-    (run.summary.text.similarity, run.summary.exposure.grammar) =
-        (Some(0.5), Some(GrammarScores::default()));
     let mut summary = json!(run.summary);
+    for measure in Measure::ALL.iter().filter(|measure| measure.of(&run.summary).is_none()) {
+        *measure.key.split('.').fold(&mut summary, |value, key| &mut value[key]) = json!(0);
+    }
     renumber(&mut summary, &mut 1);
     run.summary = serde_json::from_value(summary).unwrap();
 
@@ -100,7 +112,8 @@ fn systems_are_tested_against_the_first() {
     let (scores, p) = (two_seeds()[0].summary.text, json!({ "bleu2": 0.25 }));
     let p = serde_json::from_value(p).unwrap();
     let scoring = Scoring::new(&[strings(&["x", "y"])], Tokenize::Space, true);
-    let [paper, more] = table::systems(&strings(&["a", "b"]), &[scores; 2], &[p], &scoring);
+    let [paper, more] =
+        table::systems(&strings(&["a", "b"]), &[scores; 2], &[p], &Default::default(), &scoring);
     assert_eq!(paper.text_rows()[1].join(" "), "b 1.00 2.00 3.00 4.00 5.00");
     assert!(
         paper.notes[0].contains("space") && paper.notes[1].contains("b against a: BLEU-2 0.250")
@@ -124,26 +137,21 @@ fn a_variant_is_tested_on_the_seeds_that_both_ran_and_states_how_it_differs() {
 }
 
 #[test]
-fn a_grammar_adds_its_measures_to_the_exposure_table_and_the_json() {
+fn a_truth_adds_a_table_and_keys_in_the_json() {
     let mut outcomes = two_seeds();
-    assert_eq!(table::all(&outcomes).len(), 2);
+    assert_eq!(table::all(&outcomes).len(), 3);
     for run in &mut outcomes {
-        let (exposure, seed) = (&mut run.summary.exposure, f64::from(run.experiment.seed));
-        exposure.by_position = vec![Default::default()];
-        (exposure.accuracy_on_gold, exposure.by_position[0].accuracy_on_own) = (50.0, seed);
+        let regret = Some(f64::from(run.experiment.seed));
+        let errors = Errors { regret, error_on_gold: Some(0.5), ..Default::default() };
+        run.summary.exposure.by_position = vec![AtPosition { errors, ..Default::default() }];
+        run.summary.exposure.errors = errors;
     }
-    assert_eq!(table::all(&outcomes)[2].1.header.len(), 3);
-    for run in &mut outcomes {
-        let regret = f64::from(run.experiment.seed);
-        run.summary.exposure.grammar = Some(GrammarScores { regret, ..Default::default() });
-    }
-    let table = table::all(&outcomes).remove(2).1;
-    assert_eq!([&table.header[4], &table.text_rows()[0][4]], ["R", "1.500 ± 6.353"]);
+    let (title, table) = table::all(&outcomes).remove(3);
+    assert_eq!((title, table.header.join(" ")), ("Exposure bias", "sampler G R R-G".into()));
+    assert_eq!(table.text_rows()[0][2..], ["1.500 ± 6.353", "1.000 ± 6.353"]);
+    assert!(table.all_notes().concat().contains("sampled text shows no clear exposure bias"));
     let teacher = &table::comparison_json(&outcomes)["samplers"]["teacher"];
-    assert_eq!(
-        [&teacher["regret"], &teacher["by_position"][0]["accuracy_on_own"]],
-        [&json!(1.5); 2]
-    );
+    assert_eq!([&teacher["regret"], &teacher["by_position"][0]["regret"]], [&json!(1.5); 2]);
 }
 
 #[test]
@@ -152,7 +160,10 @@ fn a_spreadsheet_gets_numbers_with_their_margins_apart() {
     let lines: Vec<&str> = csv.lines().collect();
     assert!(lines[0].starts_with("sampler,PPL,PPL margin,BLEU-2,"), "{csv}");
     assert!(lines[1].starts_with("teacher,21.000000,12.706205,1.000000,"), "{csv}");
-    assert!(lines[1].contains(",,,,,,,2,100,") && lines[2].contains(",0.000999,"), "{csv}");
+    assert!(
+        lines[1].contains(",,,,,,,2,100,") && lines[2].contains(",9.000000,12.706205,"),
+        "{csv}"
+    );
 }
 
 #[test]
@@ -194,10 +205,10 @@ fn a_terminal_aligns_wide_characters_and_numbers() {
 #[test]
 fn margins_that_do_not_all_fit_beside_their_means_all_stand_under_them() {
     let cell = |mean: f64| Cell::estimate(Some(Estimate { mean, margin: Some(2.0 * mean) }), 2);
-    let row = [vec![cell(1.0); 2], vec![cell(1000.0); 7]].concat();
-    let text = Table::new(["x"; 9], [row]).to_string();
+    let row = [vec![cell(1.0); 2], vec![cell(1000.0); 8]].concat();
+    let text = Table::new(["x"; 10], [row]).to_string();
     let margins: Vec<usize> = text.lines().map(|line| line.matches('±').count()).collect();
-    assert_eq!(margins, [0, 0, 0, 9], "{text}");
+    assert_eq!(margins, [0, 0, 0, 10], "{text}");
 }
 
 proptest! {
@@ -210,7 +221,7 @@ proptest! {
         let text = Table::new(vec!["x"; row.len()], [row]).to_string();
         prop_assert_eq!(letters(&text), expected);
         for line in text.split('\n') {
-            prop_assert!(line.width() <= 110 && !line.contains(char::is_control), "{line:?}");
+            prop_assert!(line.width() <= 120 && !line.contains(char::is_control), "{line:?}");
         }
     }
 }

@@ -12,11 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Counters, ValidationHistory, broken, hash_tensors};
-use crate::{
-    Model, ModelError,
-    dataset::{Dataset, HeldOut},
-    vocabulary::Vocabulary,
-};
+use crate::{Model, ModelError, Test, dataset::Dataset, vocabulary::Vocabulary};
 
 /// The version that checkpoints are written in. Version 1 lacks the hashes and the pair counts, and
 /// has other names for two fields.
@@ -159,13 +155,14 @@ impl Header {
     pub async fn score(
         &self,
         model: &Model,
-        test: &HeldOut,
+        test: Test<'_>,
         trained: &ContextSet,
         device: &str,
     ) -> Result<Outcome, ModelError> {
         let Self { counters, lineage, .. } = self;
         let weights = hash_tensors(&model.transformer, &[Quantity::Value], counters.step).await?;
         let evaluation = Box::pin(model.evaluate(test)).await?;
+        let test = test.split;
         if !evaluation.ppl.is_finite() {
             return Err(ModelError::Diverged { step: counters.step });
         }
@@ -180,6 +177,8 @@ impl Header {
             text: evaluation.text,
             rates: counters.rates(),
             exposure: evaluation.exposure,
+            controls: evaluation.controls,
+            temperatures: evaluation.temperatures,
             replies_at_limit: evaluation.replies_at_limit,
             data: DataFacts {
                 training_pairs: self.training_pairs,

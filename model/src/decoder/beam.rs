@@ -3,7 +3,7 @@ use futures::future::LocalBoxFuture;
 use super::Decoder;
 use crate::{
     ModelError,
-    search::{Hypothesis, Query, Search},
+    search::{Hypothesis, Limits, Query, Search},
     transformer::{Memory, Transformer},
 };
 
@@ -13,6 +13,7 @@ pub struct Beam {
     pub width: usize,
     /// A reply's score is its log-probability over its length to this power.
     pub length_penalty: f64,
+    pub limits: Limits,
 }
 
 impl Decoder for Beam {
@@ -26,7 +27,7 @@ impl Decoder for Beam {
         let search =
             Search { beam: self.width.max(count), length_penalty: self.length_penalty, noise: 0.0 };
         Box::pin(async move {
-            let mut found = search.generate(model, memory, queries, None).await?;
+            let mut found = search.generate(model, memory, queries, None, self.limits).await?;
             found.iter_mut().for_each(|replies| replies.truncate(count));
             Ok(found)
         })

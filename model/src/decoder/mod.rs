@@ -3,17 +3,19 @@
 //! A new one is a file here that implements [`Decoder`], and a case in [`from_settings`].
 
 mod beam;
+mod mbr;
 mod sampling;
 
 use adapbridge_lab::experiment::Decoding;
 use futures::future::LocalBoxFuture;
 
 pub use beam::Beam;
+pub use mbr::Mbr;
 pub use sampling::Sampling;
 
 use crate::{
     ModelError,
-    search::{Hypothesis, Query},
+    search::{Hypothesis, Limits, Query, Truncation},
     transformer::{Memory, Transformer},
 };
 
@@ -32,8 +34,12 @@ pub trait Decoder {
 
 /// The decoder that an experiment's settings ask for.
 pub fn from_settings(settings: &Decoding) -> Box<dyn Decoder> {
-    match settings.temperature > 0.0 {
-        true => Box::new(Sampling { temperature: settings.temperature as f32 }),
-        false => Box::new(Beam { width: settings.beam, length_penalty: settings.length_penalty }),
+    let Decoding { beam, length_penalty, top_k, top_p, no_repeat, mbr, .. } = *settings;
+    let limits =
+        Limits { truncation: Truncation { top_k, top_p: top_p as f32, least: 0.0 }, no_repeat };
+    match settings.sampling_temperature().map(|it| Sampling { temperature: it as f32, limits }) {
+        Some(sampling) if mbr > 0 => Box::new(Mbr::new(sampling, mbr)),
+        Some(sampling) => Box::new(sampling),
+        None => Box::new(Beam { width: beam, length_penalty, limits }),
     }
 }

@@ -3,7 +3,7 @@ use futures::future::LocalBoxFuture;
 use super::Decoder;
 use crate::{
     ModelError,
-    search::{Hypothesis, Query, Search},
+    search::{Hypothesis, Limits, Query, Search},
     transformer::{Memory, Transformer},
 };
 
@@ -11,6 +11,7 @@ use crate::{
 pub struct Sampling {
     /// What the logits are divided by.
     pub temperature: f32,
+    pub limits: Limits,
 }
 
 impl Decoder for Sampling {
@@ -28,7 +29,8 @@ impl Decoder for Sampling {
         };
         let draws: Vec<Query> = queries.iter().flat_map(draws).collect();
         Box::pin(async move {
-            let mut found = search.generate(model, memory, &draws, None).await?.into_iter();
+            let mut found =
+                search.generate(model, memory, &draws, None, self.limits).await?.into_iter();
             Ok(queries.iter().map(|_| found.by_ref().take(count).flatten().collect()).collect())
         })
     }

@@ -7,7 +7,10 @@ use adapbridge_lab::{
 };
 use adapbridge_shaders::token::{END, UNKNOWN};
 
-use super::{means::PositionMeans, prefixes::Prefix};
+use super::{
+    means::{ErrorsOnTexts, PositionMeans},
+    prefixes::Prefix,
+};
 use crate::{Model, ModelError};
 
 /// The most replies whose distributions are on the host at once.
@@ -29,9 +32,7 @@ impl Draws {
 
 pub struct Measures {
     pub scores: GrammarScores,
-    /// The error on gold prefixes (G) and on the model's own (R), by position.
-    pub on_gold: PositionMeans,
-    pub on_own: PositionMeans,
+    pub errors: ErrorsOnTexts,
 }
 
 /// A context's index, and the tokens of a reply or of its start.
@@ -79,13 +80,27 @@ impl<'a> GrammarScorer<'a> {
 
         let (on_gold, on_own) = (self.errors(&gold).await?, self.errors(&sampled).await?);
         let scores = GrammarScores {
-            regret: on_own.overall(),
-            error_on_gold: on_gold.overall(),
+            regret: on_own.overall().mean,
+            error_on_gold: on_gold.overall().mean,
             recovery: self.share(&swapped, |context, words| context.recovers(words, SWAPPED)),
             valid_greedy: self.share(&greedy, |context, words| context.allows(words)),
             valid_sampled: self.share(&sampled, |context, words| context.allows(words)),
         };
-        Ok(Measures { scores, on_gold, on_own })
+        let likeliest: Vec<_> =
+            (0..self.contexts.len()).map(|index| (index, self.likeliest(index))).collect();
+        let greedy = [self.errors(&likeliest).await?, self.errors(&greedy).await?];
+        Ok(Measures { scores, errors: ErrorsOnTexts { sampled: [on_gold, on_own], greedy } })
+    }
+
+    /// The truth's greedy reply to a context.
+    fn likeliest(&self, context: usize) -> Vec<u32> {
+        let mut truth = self.contexts[context].0.truth(&[""; 0]);
+        let next = |_| {
+            let (word, _) = truth.next().into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+            truth.read(word);
+            (word != grammar::END).then_some(word)
+        };
+        self.ids(&(0..LONGEST_SAMPLE).map_while(next).collect::<Vec<_>>())
     }
 
     /// Lets the model finish each start, greedily or with `key` by sampling.
@@ -110,11 +125,17 @@ impl<'a> GrammarScorer<'a> {
             for ((index, ids), logs) in replies.iter().zip(logs) {
                 let (mut truth, mut words) =
                     (self.contexts[*index].0.truth(&[""; 0]), self.words(ids).into_iter());
-                means.add(logs.iter().take(LONGEST_SAMPLE).map(|logs| {
-                    let error = truth.divergence(self.tokens.iter().map(|it| logs[it.1 as usize]));
-                    words.next().inspect(|word| truth.read(word));
-                    error
-                }));
+                means.0.push(
+                    logs.iter()
+                        .take(LONGEST_SAMPLE)
+                        .map(|logs| {
+                            let error =
+                                truth.divergence(self.tokens.iter().map(|it| logs[it.1 as usize]));
+                            words.next().inspect(|word| truth.read(word));
+                            error
+                        })
+                        .collect(),
+                );
             }
         }
         Ok(means)

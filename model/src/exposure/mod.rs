@@ -3,44 +3,38 @@
 mod grammar;
 mod means;
 mod prefixes;
+mod truth;
+mod wrong_word;
 
-use adapbridge_lab::metrics::exposure::{AtPosition, Exposure, GrammarScores};
-use adapbridge_shaders::token::END;
+use adapbridge_lab::metrics::exposure::{Exposure, GrammarScores};
 
-use crate::{
-    Model, ModelError,
-    dataset::{Encoded, HeldOut},
-};
+use crate::{Model, ModelError, dataset::HeldOut};
 use grammar::{Draws, GrammarScorer};
-use means::PositionMeans;
-use prefixes::Prefix;
-
-/// Accuracy is measured on this many evenly spaced contexts, pairs and positions, at most.
-const MOST_CONTEXTS: usize = 256;
-const MOST_PAIRS: usize = 1024;
-const MOST_POSITIONS: usize = 64;
+pub use truth::Truth;
 
 impl Model {
-    /// Accuracy by position on `split`, and for a model of a grammar all that its truth measures.
-    pub async fn exposure(&self, split: &HeldOut) -> Result<Exposure, ModelError> {
-        let [on_gold, on_own] = self.accuracies(&split.encoded).await?;
-        let measures = match GrammarScorer::of(self)? {
-            Some(scorer) => Some(scorer.measure(Draws::TEST).await?),
-            None => None,
-        };
-        let at = |(position, replies)| AtPosition {
-            replies,
-            accuracy_on_gold: on_gold.at(position).unwrap_or_default(),
-            accuracy_on_own: on_own.at(position).unwrap_or_default(),
-            error_on_gold: measures.as_ref().and_then(|measures| measures.on_gold.at(position)),
-            regret: measures.as_ref().and_then(|measures| measures.on_own.at(position)),
-        };
-        Ok(Exposure {
-            accuracy_on_gold: on_gold.overall(),
-            accuracy_on_own: on_own.overall(),
-            by_position: on_gold.counts().enumerate().map(at).collect(),
-            grammar: measures.map(|measures| measures.scores),
-        })
+    /// How long a wrong word matters on `split`, and G and R if there is a truth. A grammar brings
+    /// its own, for which a given `truth` stands in.
+    pub async fn exposure(
+        &self,
+        split: &HeldOut,
+        truth: Option<&Truth>,
+    ) -> Result<Exposure, ModelError> {
+        let wrong_word = self.after_a_wrong_word(&split.encoded).await?;
+        let mut exposure = Exposure { wrong_word, ..Exposure::default() };
+        if let Some(scorer) = GrammarScorer::of(self)? {
+            let measures = scorer.measure(Draws::TEST).await?;
+            measures.errors.add_to(&mut exposure);
+            exposure.truth = Some("grammar".into());
+            exposure.recovery = Some(measures.scores.recovery);
+            exposure.valid_greedy = Some(measures.scores.valid_greedy);
+            exposure.valid_sampled = Some(measures.scores.valid_sampled);
+        }
+        if let Some(Truth { model, name }) = truth {
+            self.errors_against(model, &split.encoded).await?.add_to(&mut exposure);
+            exposure.truth = Some(name.clone());
+        }
+        Ok(exposure)
     }
 
     /// The scores of [`Self::exposure`] from fewer replies, to follow a run by. `None` unless the
@@ -48,38 +42,5 @@ impl Model {
     pub async fn grammar_scores(&self) -> Result<Option<GrammarScores>, ModelError> {
         let Some(scorer) = GrammarScorer::of(self)? else { return Ok(None) };
         Ok(Some(scorer.measure(Draws::VALIDATION).await?.scores))
-    }
-
-    /// How often the likeliest token is the reference's, as a percentage: after the reference's
-    /// own words, and after as many of the model's. A greedy reply that has ended is wrong.
-    async fn accuracies(&self, dialogues: &[Encoded]) -> Result<[PositionMeans; 2], ModelError> {
-        let count = dialogues.len().min(MOST_CONTEXTS);
-        let dialogues: Vec<_> =
-            (0..count).map(|index| &dialogues[index * dialogues.len() / count]).collect();
-        let starts: Vec<Prefix> = dialogues.iter().map(|it| (&it.context[..], &[][..])).collect();
-        let (mut references, mut asked) = (Vec::new(), Vec::new());
-        for (index, dialogue) in dialogues.iter().enumerate() {
-            for reply in dialogue.replies.iter().take(MOST_PAIRS / count) {
-                references.push((index, reply));
-                asked.push((&dialogue.context[..], &reply[..reply.len().min(MOST_POSITIONS - 1)]));
-            }
-        }
-        // One word more than any reference, so that no measured end token is a forced one.
-        let longest = asked.iter().map(|(_, words)| words.len() + 1).max().unwrap_or(1);
-        let mut own = self.continue_prefixes(&starts, None, longest).await?;
-        own.iter_mut().for_each(|reply| reply.push(END));
-
-        let mut means = [PositionMeans::default(), PositionMeans::default()];
-        for ((index, reference), on_gold) in
-            references.into_iter().zip(self.likeliest(&asked).await?)
-        {
-            for (means, tokens) in means.iter_mut().zip([&on_gold, &own[index]]) {
-                let labels = reference.iter().chain(&[END]).take(MOST_POSITIONS).enumerate();
-                means.add(
-                    labels.map(|(at, label)| 100.0 * f64::from(tokens.get(at) == Some(label))),
-                );
-            }
-        }
-        Ok(means)
     }
 }

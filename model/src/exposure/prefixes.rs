@@ -2,8 +2,8 @@
 
 use adapbridge_lab::random::Key;
 use adapbridge_shaders::{
-    Allowed, Choice, Pick, Quantity, choose,
-    token::{self, START, UNKNOWN},
+    Targets, cross_entropy, log_probabilities,
+    token::{self, END, START},
 };
 use burn::tensor::Tensor;
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::{
     Model, ModelError,
     batch::{Packed, chunks_by_size},
-    search::{Query, Search},
+    search::{Limits, Query, Search},
     transformer::{Memory, Pass},
 };
 
@@ -19,6 +19,8 @@ use crate::{
 const PASS_ROWS: usize = 1536;
 /// The most rows of prefixes that are continued together. Each step takes only one row of each.
 const CONTINUED_ROWS: usize = 8192;
+/// The most log-probabilities of one model that are on the host at once.
+const HELD_FLOATS: usize = 1 << 22;
 
 /// A context, and the first words of a reply to it, with no start or end token. Adjacent prefixes
 /// with one context share its encoding.
@@ -35,38 +37,64 @@ impl Model {
         &self,
         prefixes: &[Prefix<'_>],
     ) -> Result<Vec<Vec<Vec<f32>>>, ModelError> {
-        // The host projects, since every logit has to reach it anyway, and Burn's own product
-        // would have a GPU compile more shaders than all of training does.
-        let width = self.transformer.shape.width;
-        let table =
-            token::read_floats(self.transformer.embedding.tensor::<2>(Quantity::Value)).await?;
-        let feature = |index| table.iter().skip(index).step_by(width).copied().collect();
-        let features: Vec<Vec<f32>> = (0..width).map(feature).collect();
-
         let mut logs = Vec::new();
         for prefixes in chunks_by_size(prefixes, PASS_ROWS, rows) {
-            let hidden = token::read_floats(self.hidden_states(prefixes)).await?;
-            let rows = hidden.par_chunks(width).map(|state| log_softmax(state, &features));
-            logs.extend(by_prefix(rows.collect(), prefixes));
+            let rows =
+                log_probabilities(&self.hidden_states(prefixes), &self.transformer.embedding)
+                    .await?;
+            logs.extend(by_prefix(rows, prefixes));
         }
         Ok(logs)
     }
 
-    /// `[prefix][position]`: the token that greedy decoding would choose in each place.
-    pub(super) async fn likeliest(
+    /// `[prefix][position]`: KL(self ‖ `other`) of the next token, where this model reads `ours` and
+    /// `other` reads `theirs`, which are as long. A position that is not `wanted` gets 0.
+    pub(super) async fn divergences(
         &self,
-        prefixes: &[Prefix<'_>],
-    ) -> Result<Vec<Vec<u32>>, ModelError> {
-        let mut likeliest = Vec::new();
-        for prefixes in chunks_by_size(prefixes, PASS_ROWS, rows) {
-            let hidden = self.hidden_states(prefixes);
-            let pick = |row| Pick { row, slot: row, key: 0, allowed: Allowed::WordsAndEnd };
-            let picks: Vec<Pick> = (0..hidden.dims()[0]).map(pick).collect();
-            let choice = Choice { banned: UNKNOWN, ..Choice::greedy(&picks) };
-            let tokens = choose(&hidden, &self.transformer.embedding, &choice);
-            likeliest.extend(by_prefix(token::read_ids(tokens).await?, prefixes));
+        ours: &[Prefix<'_>],
+        (other, theirs): (&Self, &[Prefix<'_>]),
+        wanted: impl Fn(usize, usize) -> bool + Sync,
+    ) -> Result<Vec<Vec<f64>>, ModelError> {
+        let mut all: Vec<Vec<f64>> = Vec::new();
+        for ours in chunks_by_size(ours, HELD_FLOATS / self.vocabulary.size(), |it| it.1.len() + 1)
+        {
+            let theirs = other.log_probabilities(&theirs[all.len()..][..ours.len()]).await?;
+            let (ours, first) = (self.log_probabilities(ours).await?, all.len());
+            all.par_extend(ours.par_iter().zip(&theirs).enumerate().map(
+                |(prefix, (ours, theirs))| {
+                    let at = |at: usize| {
+                        if wanted(first + prefix, at) {
+                            divergence(&ours[at], &theirs[at])
+                        } else {
+                            0.0
+                        }
+                    };
+                    (0..ours.len()).map(at).collect()
+                },
+            ));
         }
-        Ok(likeliest)
+        Ok(all)
+    }
+
+    /// The log-probability of each reply's words and its end token, after its context.
+    pub async fn log_probabilities_of(
+        &self,
+        replies: &[Prefix<'_>],
+    ) -> Result<Vec<f64>, ModelError> {
+        let (device, mut totals) = (self.transformer.device(), Vec::new());
+        for replies in chunks_by_size(replies, PASS_ROWS, rows) {
+            let labels: Vec<u32> =
+                replies.iter().flat_map(|it| it.1.iter().chain(&[END])).copied().collect();
+            let weights = token::floats(vec![1.0; labels.len()], [labels.len()], device);
+            let targets = Targets { labels: token::ids(&labels, device), weights, smoothing: 0.0 };
+            let losses =
+                cross_entropy(&self.hidden_states(replies), &self.transformer.embedding, &targets);
+            let losses = by_prefix(token::read_floats(losses).await?, replies);
+            totals.extend(
+                losses.iter().map(|it| it.iter().map(|&loss| -f64::from(loss)).sum::<f64>()),
+            );
+        }
+        Ok(totals)
     }
 
     /// The whole reply that the model makes of each prefix, the prefix included, up to `longest`
@@ -90,7 +118,9 @@ impl Model {
             };
             let queries: Vec<Query> = context_of.into_iter().zip(prefixes).map(query).collect();
             let words: Vec<&[u32]> = prefixes.iter().map(|(_, words)| *words).collect();
-            let found = search.generate(&self.transformer, &memory, &queries, Some(&words)).await?;
+            let found = search
+                .generate(&self.transformer, &memory, &queries, Some(&words), Limits::default())
+                .await?;
             // Weights that are not finite leave no token to choose, and so no hypothesis.
             replies.extend(found.into_iter().map(|mut it| it.pop().map_or(vec![], |it| it.words)));
         }
@@ -121,14 +151,7 @@ fn by_prefix<T>(rows: Vec<T>, prefixes: &[Prefix]) -> Vec<Vec<T>> {
     prefixes.iter().map(|(_, words)| rows.by_ref().take(words.len() + 1).collect()).collect()
 }
 
-/// The log-probabilities after one hidden state. `features` is the embedding, transposed.
-fn log_softmax(state: &[f32], features: &[Vec<f32>]) -> Vec<f32> {
-    let mut logits = vec![0.0; features[0].len()];
-    for (value, feature) in state.iter().zip(features) {
-        logits.iter_mut().zip(feature).for_each(|(logit, weight)| *logit += value * weight);
-    }
-    let largest = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    let total = largest + logits.iter().map(|logit| (logit - largest).exp()).sum::<f32>().ln();
-    logits.iter_mut().for_each(|logit| *logit -= total);
-    logits
+/// KL(p ‖ q) in nats, from their log-probabilities.
+fn divergence(p: &[f32], q: &[f32]) -> f64 {
+    p.iter().zip(q).map(|(p, q)| f64::from(p.exp() * (p - q))).sum::<f64>().max(0.0)
 }

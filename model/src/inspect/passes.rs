@@ -112,14 +112,14 @@ impl Model {
         // The candidate for a row's input is predicted at the row before it.
         let shifted = [&decisions.predicted[1..], &[NONE]].concat();
         let shifted = token::ids(&shifted, self.transformer.device());
-        let probabilities = self.probabilities_of(shifted, &on_gold).await?;
+        let logs = self.logs_of(shifted, &on_gold).await?;
 
         let (example, rows) = (&batch.examples[reply], batch.replies.sentences[reply].clone());
         let words = (rows.start + 1..rows.end).zip(similarities).map(|(row, similarity)| Word {
             gold: self.token_text(batch.replies.tokens[row]),
             predicted: self.token_text(decisions.predicted[row]),
             origin: decisions.origins[row],
-            probability: probabilities[row - 1],
+            probability: logs[row - 1].exp(),
             accepted: decisions.accepted[row],
             compared: decisions.masked[row].then_some(similarity.in_scope),
             cosines: similarity.cosines,
@@ -144,17 +144,13 @@ impl Model {
         })
     }
 
-    /// The probability of one token for each row of the decoder's output `hidden`.
-    async fn probabilities_of(
-        &self,
-        tokens: Ids,
-        hidden: &Tensor<2>,
-    ) -> Result<Vec<f32>, ModelError> {
+    /// The log-probability of one token for each row of the decoder's output `hidden`.
+    async fn logs_of(&self, tokens: Ids, hidden: &Tensor<2>) -> Result<Vec<f32>, ModelError> {
         let [rows] = tokens.dims();
         let weights = token::floats(vec![1.0; rows], [rows], self.transformer.device());
         let targets = Targets { labels: tokens, weights, smoothing: 0.0 };
         let losses = cross_entropy(hidden, &self.transformer.embedding, &targets);
-        Ok(token::read_floats(losses).await?.into_iter().map(|loss| (-loss).exp()).collect())
+        Ok(token::read_floats(losses).await?.into_iter().map(|loss| -loss).collect())
     }
 
     /// The distribution over the next token at each of `rows` of the decoder's output `hidden`.
@@ -164,15 +160,15 @@ impl Model {
         hidden: &Tensor<2>,
         rows: Range<usize>,
     ) -> Result<Vec<NextToken>, ModelError> {
-        let labels = self.probabilities_of(batch.labels.clone(), hidden).await?;
+        let labels = self.logs_of(batch.labels.clone(), hidden).await?;
         let pick = |(slot, row)| Pick { row, slot, key: 0, allowed: Allowed::WordsAndEnd };
         let picks: Vec<Pick> = rows.clone().enumerate().map(pick).collect();
         let chosen =
             rank(hidden, &self.transformer.embedding, &Choice::greedy(&picks), LIKELIEST).await?;
-        let next_token = |(chosen, &label): (&[(u32, f32)], &f32)| {
+        let next_token = |(chosen, &log_probability): (&[(u32, f32)], &f32)| {
             let found = chosen.iter().filter(|&&(id, _)| id != NONE);
             let likeliest = found.map(|&(id, score)| (self.token_text(id), score.exp())).collect();
-            NextToken { likeliest, label }
+            NextToken { likeliest, label: log_probability.exp(), log_probability }
         };
         Ok(chosen.chunks(LIKELIEST).zip(&labels[rows]).map(next_token).collect())
     }

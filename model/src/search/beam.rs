@@ -47,8 +47,9 @@ impl Search {
                 inputs.pick(place, it.row.query, length, it.rank)
             };
             let picks: Vec<Pick> = unfinished.iter().enumerate().map(pick).collect();
+            let bans: Vec<_> = unfinished.iter().map(|it| inputs.limits.bans(&it.words)).collect();
             let mut ranked =
-                rank(&hidden, &model.embedding, &self.choice(&inputs, &picks), best).await?;
+                rank(&hidden, &model.embedding, &self.choice(&inputs, &picks, &bans), best).await?;
 
             let (mut next, mut ranked) = (Vec::new(), ranked.chunks_mut(best));
             for beam in unfinished.chunk_by(|a, b| a.row.query == b.row.query) {

@@ -6,6 +6,7 @@ mod single;
 mod steps;
 
 use adapbridge_lab::random::Key;
+pub use adapbridge_shaders::Truncation;
 use adapbridge_shaders::{
     Allowed, Cache, Choice, Pick,
     device::is_gpu,
@@ -34,6 +35,24 @@ pub struct Search {
     pub length_penalty: f64,
     /// The scale of the Gumbel noise on every step's logits.
     pub noise: f32,
+}
+
+/// What narrows the choice of each token.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Limits {
+    /// It applies only to sampling.
+    pub truncation: Truncation,
+    /// Above 0, no reply holds a run of this many tokens twice.
+    pub no_repeat: usize,
+}
+
+impl Limits {
+    /// The tokens that may not follow `words`.
+    fn bans(&self, words: &[u32]) -> Vec<u32> {
+        let Some(kept) = self.no_repeat.checked_sub(1) else { return Vec::new() };
+        let repeats = words.windows(self.no_repeat).filter(|run| words.ends_with(&run[..kept]));
+        repeats.map(|run| run[kept]).collect()
+    }
 }
 
 /// One reply to search for.
@@ -68,6 +87,7 @@ struct Inputs<'a> {
     prefixes: &'a [&'a [u32]],
     /// A token that is never chosen, besides padding and the start token.
     banned: u32,
+    limits: Limits,
 }
 
 impl Inputs<'_> {
@@ -94,7 +114,15 @@ impl Search {
         queries: &[Query],
     ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
         let prefixes = vec![&[][..]; queries.len()];
-        self.in_batches(Inputs { model, memory, queries, prefixes: &prefixes, banned: NONE }).await
+        self.in_batches(Inputs {
+            model,
+            memory,
+            queries,
+            prefixes: &prefixes,
+            banned: NONE,
+            limits: Limits::default(),
+        })
+        .await
     }
 
     /// Like [`Self::run`] for replies that will be read or scored, so it never chooses the unknown
@@ -106,10 +134,11 @@ impl Search {
         memory: &Memory,
         queries: &[Query],
         prefixes: Option<&[&[u32]]>,
+        limits: Limits,
     ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
         let empty = vec![&[][..]; queries.len()];
         let prefixes = prefixes.unwrap_or(&empty);
-        self.in_batches(Inputs { model, memory, queries, prefixes, banned: UNKNOWN }).await
+        self.in_batches(Inputs { model, memory, queries, prefixes, banned: UNKNOWN, limits }).await
     }
 
     /// Takes as many queries at a time as the cache has room for.
@@ -143,8 +172,15 @@ impl Search {
         if self.beam == 1 { self.single(inputs).await } else { self.beams(inputs).await }
     }
 
-    fn choice<'a>(&self, inputs: &Inputs, picks: &'a [Pick]) -> Choice<'a> {
+    fn choice<'a>(&self, inputs: &Inputs, picks: &'a [Pick], bans: &'a [Vec<u32>]) -> Choice<'a> {
         let (banned, precision) = (inputs.banned, inputs.memory.precision);
-        Choice { noise: self.noise, banned, precision, ..Choice::greedy(picks) }
+        Choice {
+            noise: self.noise,
+            banned,
+            bans,
+            truncation: inputs.limits.truncation,
+            precision,
+            ..Choice::greedy(picks)
+        }
     }
 }

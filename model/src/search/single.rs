@@ -22,7 +22,12 @@ impl Search {
         inputs: Inputs<'_>,
     ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
         let Inputs { model, queries, .. } = inputs;
-        let at_once = if is_gpu(model.device()) { TOKENS_IN_A_READ } else { 1 };
+        // The host finds the repeats, so it must see every token.
+        let at_once = if is_gpu(model.device()) && inputs.limits.no_repeat == 0 {
+            TOKENS_IN_A_READ
+        } else {
+            1
+        };
         let (mut steps, mut length) = (Steps::new(inputs, 1), 0);
         let mut replies = vec![vec![Hypothesis { words: Vec::new(), score: 0.0 }]; queries.len()];
         let mut rows: Vec<_> =
@@ -31,12 +36,14 @@ impl Search {
         while let Some(longest) = rows.iter().map(|row| queries[row.query].longest).max() {
             let last = |row: &Row| replies[row.query][0].words.last().copied().unwrap_or(START);
             let mut tokens = token::ids(&rows.iter().map(last).collect::<Vec<_>>(), model.device());
+            let bans: Vec<_> =
+                rows.iter().map(|row| inputs.limits.bans(&replies[row.query][0].words)).collect();
             let mut chosen = Vec::new();
             while chosen.len() < at_once && length < longest {
                 let hidden = steps.read(tokens, rows.iter_mut());
                 let pick = |(place, row): (usize, &Row)| inputs.pick(place, row.query, length, 0);
                 let picks: Vec<Pick> = rows.iter().enumerate().map(pick).collect();
-                tokens = choose(&hidden, &model.embedding, &self.choice(&inputs, &picks));
+                tokens = choose(&hidden, &model.embedding, &self.choice(&inputs, &picks, &bans));
                 chosen.push(tokens.clone());
                 length += 1;
             }

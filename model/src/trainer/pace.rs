@@ -9,6 +9,7 @@ use super::Trainer;
 use crate::{
     ModelError,
     dataset::{Dataset, Encoded},
+    evaluation::further_contexts,
     plan::Plan,
     sampler::Registry,
 };
@@ -106,6 +107,8 @@ impl Trainer {
         let started = now();
         model.perplexity(&test).await?;
         model.generate(&contexts, 1, 0).await?;
-        Ok(Costs { plain, mixing, validation, scoring: weight * (now() - started) })
+        let scoring = (now() - started)
+            * (weight + further_contexts(dataset.test.encoded.len()) as f64 / test.len() as f64);
+        Ok(Costs { plain, mixing, validation, scoring })
     }
 }

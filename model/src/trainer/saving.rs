@@ -9,7 +9,7 @@ use adapbridge_lab::{
 
 use super::Trainer;
 use crate::{
-    ModelError,
+    ModelError, Test, Truth,
     checkpoint::{self, Checkpoint, Header, KeptCheckpoints, ValidationHistory},
 };
 
@@ -88,13 +88,20 @@ impl Trainer {
     }
 
     /// Scores the model on the test split. `records` are all that the run returned.
-    pub async fn outcome(
+    pub async fn outcome(&self, records: Vec<Record>, device: &str) -> Result<Outcome, ModelError> {
+        self.outcome_against(None, records, device).await
+    }
+
+    /// Like [`Self::outcome`], with G and R against a `truth` that has the same tokeniser.
+    pub async fn outcome_against(
         &self,
+        truth: Option<&Truth>,
         mut records: Vec<Record>,
         device: &str,
     ) -> Result<Outcome, ModelError> {
         let (header, dataset) = (self.header(self.weights_of.clone(), None), &self.dataset);
-        let outcome = header.score(self.model(), &dataset.test, &dataset.trained_contexts, device);
+        let test = Test { split: &dataset.test, constant: Some(&dataset.constant), truth };
+        let outcome = header.score(self.model(), test, &dataset.trained_contexts, device);
         records.retain(|record| !matches!(record.event, Event::Trace { .. }));
         Ok(Outcome { records, ..outcome.await? })
     }

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use adapbridge_lab::{
     corpus::grammar::{self, Context, Grammar},
     experiment::{Experiment, parse_assignment},
-    metrics::exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED},
+    metrics::exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED, TextKind},
     random::{Key, Purpose},
 };
 use adapbridge_model::{
-    Device, Model, Trainer,
-    dataset::Dataset,
+    Device, Model, Trainer, Truth,
+    checkpoint::Checkpoint,
+    dataset::{Dataset, Encoded},
     sampler::Registry,
-    token::{END, UNKNOWN},
+    token::{END, FIRST_WORD, UNKNOWN},
 };
 
 use crate::rig::*;
@@ -65,31 +66,65 @@ fn to_array(scores: GrammarScores) -> [f64; 5] {
     [error_on_gold, regret, recovery, valid_greedy, valid_sampled]
 }
 
+fn divergence(p: &[f32], q: &[f32]) -> f64 {
+    p.iter().zip(q).map(|(p, q)| f64::from(p.exp() * (p - q))).sum()
+}
+
+fn as_truth(run: &TestRun) -> Truth {
+    let (own, mut bytes) = (run.trainer.model(), Vec::new());
+    block_on(run.trainer.save_validated(&mut bytes)).unwrap();
+    let model = Checkpoint::parse(&bytes).unwrap().model(own.vocabulary.clone(), &Device::flex());
+    Truth { model: model.unwrap(), name: "other".into() }
+}
+
 #[test]
-fn accuracy_by_position_is_that_of_slow_decoding() {
+fn g_and_r_against_another_model_are_those_of_slow_decoding_and_0_against_itself() {
+    let [weak, strong] =
+        ["steps=12 max_length=8", "steps=80 max_length=8"].map(|it| TestRun::of("teacher", it));
+    let (model, test, truth) =
+        (weak.trainer.model(), &weak.trainer.dataset().test, as_truth(&strong));
+    let on_greedy_text_by = |writer: &Model| {
+        let errors = |it: &Encoded| {
+            let words = greedy(writer, &it.context, &[], 8);
+            let [p, q] = [&truth.model, model].map(|reader| logs(reader, &it.context, &words));
+            p.iter().zip(&q).map(|(p, q)| divergence(p, q)).collect::<Vec<_>>()
+        };
+        mean(&test.encoded.iter().flat_map(errors).collect::<Vec<_>>())
+    };
+    let found = block_on(model.exposure(test, Some(&truth))).unwrap();
+    let slow = [&truth.model, model].map(on_greedy_text_by);
+    for (found, slow) in found.errors.on(TextKind::Greedy).into_iter().zip(slow) {
+        assert!(slow > 0.1 && (found.unwrap() - slow).abs() < 1e-4, "{found:?} is not {slow}");
+    }
+    // Before the first word there is no prefix to differ in.
+    let first = found.by_position[0].errors;
+    assert!(first.regret > Some(0.01) && first.regret == first.error_on_gold, "{first:?}");
+
+    let own = block_on(model.exposure(test, Some(&as_truth(&weak)))).unwrap().errors;
+    assert_eq!([own.on(TextKind::Sampled), own.on(TextKind::Greedy)], [[Some(0.0); 2]; 2]);
+}
+
+#[test]
+fn the_effect_of_a_wrong_word_is_that_of_two_plain_passes() {
     let run = TestRun::of("teacher", "steps=40");
     let (model, test) = (run.trainer.model(), &run.trainer.dataset().test);
-    let mut hits = vec![[vec![], vec![]]; 6];
-    for dialogue in &test.encoded {
-        let own = [greedy(model, &dialogue.context, &[], 7), vec![END]].concat();
-        for reply in &dialogue.replies {
-            let logs = logs(model, &dialogue.context, reply);
-            for (at, &label) in reply.iter().chain(&[END]).enumerate() {
-                hits[at][0].push(percent(likeliest(&logs[at], true) == label));
-                hits[at][1].push(percent(own.get(at) == Some(&label)));
-            }
+    let pairs =
+        test.encoded.iter().flat_map(|it| it.replies.iter().map(|reply| (&it.context, reply)));
+    let (words, mut slow) = (model.vocabulary.size() as u32 - FIRST_WORD, [vec![], vec![]]);
+    for ((context, reply), draw) in pairs.zip(0..) {
+        let key = Key::new(0, Purpose::Exposure).with(4).with(draw);
+        let (place, mut wrong) = (key.with(0).0 as usize % reply.len().div_ceil(2), reply.clone());
+        wrong[place] = FIRST_WORD + key.with(1).0 % words;
+        let [p, q] = [reply, &wrong].map(|it| logs(model, context, it));
+        for (values, distance) in slow.iter_mut().zip([1, 2]) {
+            values.push(divergence(&p[place + distance], &q[place + distance]));
         }
     }
-    let exposure = block_on(model.exposure(test)).unwrap();
-    let found = exposure.by_position.iter();
-    let found: Vec<_> =
-        found.map(|at| (at.replies, at.accuracy_on_gold, at.accuracy_on_own)).collect();
-    let slow: Vec<_> = hits.iter().map(|[gold, own]| (gold.len(), mean(gold), mean(own))).collect();
-    assert_eq!(found, slow);
-    let overall =
-        |side: usize| mean(&hits.iter().flat_map(|at| at[side].clone()).collect::<Vec<_>>());
-    assert_eq!([exposure.accuracy_on_gold, exposure.accuracy_on_own], [overall(0), overall(1)]);
-    assert!(exposure.accuracy_on_own < exposure.accuracy_on_gold && exposure.grammar.is_none());
+    let found = block_on(model.exposure(test, None)).unwrap();
+    for (slow, distance) in slow.iter().zip([1, 2]) {
+        assert!((found.after_a_wrong_word(distance).unwrap() - mean(slow)).abs() < 1e-4);
+    }
+    assert!(mean(&slow[0]) > 0.1 && found.after_a_wrong_word(8).is_none() && found.truth.is_none());
 }
 
 /// KL(truth ‖ model) of the next token, after each prefix of `words`.
@@ -173,17 +208,15 @@ fn sampled_continuations_follow_the_models_distribution() {
 #[test]
 fn a_teacher_forced_model_errs_several_times_as_much_on_its_own_prefixes() {
     let trainer = on_grammar("steps=1200", &Device::flex());
-    let exposure = block_on(trainer.model().exposure(&trainer.dataset().test)).unwrap();
-    let scores = exposure.grammar.unwrap();
+    let exposure = block_on(trainer.model().exposure(&trainer.dataset().test, None)).unwrap();
+    let scores = exposure.grammar().unwrap();
     assert!(
         scores.error_on_gold < 0.05 && scores.regret > 5.0 * scores.error_on_gold,
         "{scores:?}"
     );
     assert!(scores.valid_greedy > 80.0 && scores.recovery < 15.0, "{scores:?}");
     // Before the first word there is no prefix to differ in, and from there errors pile up.
-    let gap = |at: usize| {
-        exposure.by_position[at].regret.unwrap() - exposure.by_position[at].error_on_gold.unwrap()
-    };
+    let gap = |at: usize| exposure.by_position[at].errors.gap(TextKind::Sampled).unwrap();
     assert!(gap(0).abs() < 1e-6 && gap(14) > 2.0 * gap(4), "{:?}", exposure.by_position);
 }
 

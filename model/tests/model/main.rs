@@ -5,6 +5,7 @@ mod decoding;
 mod exposure;
 mod faults;
 mod inspect;
+mod limits;
 mod precision;
 mod ranks;
 mod rig;

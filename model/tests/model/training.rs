@@ -94,10 +94,6 @@ fn a_truncated_foreign_or_later_checkpoint_is_an_error() {
         assert!(error(&state[..length]).contains("not a whole AdapBridge checkpoint"));
     }
     assert!(error(&[&2u64.to_le_bytes()[..], b"{}"].concat()).contains("no header"));
-    let format = br#"{\"format\":1"#;
-    let mut later = state.clone();
-    later[state.windows(format.len()).position(|window| window == format).unwrap()
-        + format.len()
-        - 1] = b'2';
-    assert!(error(&later).contains("format 2"));
+    let later = with_header(&state, |header| header.replacen("\"format\":2", "\"format\":3", 1));
+    assert!(error(&later).contains("format 3"));
 }

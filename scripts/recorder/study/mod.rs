@@ -1,10 +1,15 @@
 //! `scripts/reproduce`: runs what `results/plan.toml` lists and `results/` lacks.
 
 mod plan;
+mod plots;
+mod ranks;
 mod scores;
 mod tables;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
 
 use adapbridge_lab::experiment::file::run_name;
 use anyhow::{Context, Result, ensure};
@@ -17,6 +22,7 @@ use plan::{Plan, Study};
 use scores::Scores;
 
 const RESULTS: &str = "results";
+const TRUTH_SEED: u32 = 100;
 const KEPT: &str = "runs/reproduce";
 /// Stands for `--data` in the plan and in the scores.
 const DATA: &str = "DATA/";
@@ -101,14 +107,32 @@ impl Reproduce {
         };
         // The folder's name hashes the flags only as far as the first variant, so that more
         // variants can be added to the same folder later.
-        let baseline = flags.iter().position(|it| it == "--variant").context("no variants")? + 1;
-        let hash = xxh3_64(flags[..=baseline].concat().as_bytes());
+        let variants = flags.iter().position(|it| it == "--variant").context("no variants")?;
+        let hash = xxh3_64(flags[..variants + 2].concat().as_bytes());
         let folder = format!("{KEPT}/{name}-{hash:016x}");
         eprintln!("{name}: training in {folder}");
-        let seed_flag = seed.to_string();
-        let mut arguments = vec!["compare", "--retrain", "--out", &folder, "--seed", &seed_flag];
-        arguments.extend(located.iter().map(String::as_str));
-        let mut scores = Scores::new(flags, &binary.json(&arguments)?)?;
+        let compare = |folder: &str, seed: u32, flags: &[String]| {
+            let seed = seed.to_string();
+            let mut arguments = vec!["compare", "--retrain", "--out", folder, "--seed", &seed];
+            arguments.extend(flags.iter().map(String::as_str));
+            binary.json(&arguments)
+        };
+        let mut scores = Scores::new(flags, &compare(&folder, seed, &located)?)?;
+
+        if let Some(again) = &study.again {
+            let mut arguments = format!("evaluate {folder} {again}");
+            if let Some(truth) = &study.truth {
+                // The first seed to get here trains it, and the others wait.
+                static TURN: Mutex<()> = Mutex::new(());
+                let _turn = TURN.lock();
+                let flags = [&located[..=variants], &[truth.to_string()]].concat();
+                let folder =
+                    format!("{KEPT}/truth/{task}-{:016x}", xxh3_64(flags.concat().as_bytes()));
+                compare(&folder, TRUTH_SEED, &flags)?;
+                arguments += &format!(" --truth {folder}/{}", run_name(&truth.name, TRUTH_SEED));
+            }
+            scores.add_again(&binary.json(&arguments.split_whitespace().collect::<Vec<_>>())?)?;
+        }
 
         // BERT is slow, so it reads one system's replies, and not the grammar's.
         if let Some(bert) =

@@ -39,6 +39,10 @@ pub struct Study {
     #[serde(default)]
     on_validation: bool,
     pub bert: Option<String>,
+    #[serde(default)]
+    settings: String,
+    pub again: Option<String>,
+    pub truth: Option<Variant>,
     #[serde(flatten)]
     variants: VariantChoice,
 }
@@ -88,13 +92,14 @@ impl Plan {
                 }
             }
         };
+        let with_settings = |it: &Variant| format!("{it} {}", study.settings).trim_end().to_owned();
         let test = if study.on_validation { &task.valid } else { &task.test };
         let mut flags: Vec<String> = task.flags.split_whitespace().map(String::from).collect();
         for (flag, files) in [("--valid", &task.valid), ("--test", test)] {
             flags.extend((!files.is_empty()).then(|| flag.into()));
             flags.extend(files.split_whitespace().map(String::from));
         }
-        flags.extend(variants.iter().flat_map(|it| ["--variant".into(), it.to_string()]));
+        flags.extend(variants.iter().flat_map(|it| ["--variant".into(), with_settings(it)]));
         Ok(Some(flags))
     }
 }

@@ -28,12 +28,24 @@ pub struct Scores {
 pub struct VariantScores {
     pub variant: Variant,
     pub summary: Summary,
-    /// The tests against the first variant, which itself has none.
+    /// The scores under the study's `again` and `truth`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub again: Option<Summary>,
+    /// The tests over contexts against the first variant, which itself has none.
     pub p_values: Option<PValues>,
 }
 
 fn path(study: &str, task: &str, seed: u32) -> PathBuf {
     Path::new(RESULTS).join(study).join(run_name(task, seed) + ".json")
+}
+
+/// The constant reply may be a line of the corpus, which is not ours to pass on.
+fn without_text(printed: &serde_json::Value) -> Result<Summary> {
+    let mut summary = Summary::deserialize(printed)?;
+    if let Some(choice) = summary.controls.constant.as_mut().and_then(|it| it.choice.as_mut()) {
+        choice.reply.clear();
+    }
+    Ok(summary)
 }
 
 impl Scores {
@@ -43,13 +55,24 @@ impl Scores {
         let run = |pair: &[String]| -> Result<VariantScores> {
             let variant: Variant = pair[1].parse()?;
             let printed = &printed["samplers"][&variant.name];
-            let mut summary = Summary::deserialize(printed)?;
+            let mut summary = without_text(printed)?;
             summary.exposure.by_position.clear();
             let p_values = Option::deserialize(&printed["p_values"])?;
-            Ok(VariantScores { variant, summary, p_values })
+            Ok(VariantScores { variant, summary, again: None, p_values })
         };
         let runs = variants.map(run).collect::<Result<_>>()?;
         Ok(Self { format: FORMAT, flags: flags.into(), runs })
+    }
+
+    /// Adds the scores that `evaluate --json` printed for the whole comparison.
+    pub fn add_again(&mut self, printed: &serde_json::Value) -> Result<()> {
+        for run in &mut self.runs {
+            let mut summary = without_text(&printed["samplers"][&run.variant.name])?;
+            summary.temperatures.clear();
+            summary.exposure.by_position.iter_mut().for_each(|it| it.margins = Default::default());
+            run.again = Some(summary);
+        }
+        Ok(())
     }
 
     /// Returns `None` unless this seed has been run with exactly these `flags`.

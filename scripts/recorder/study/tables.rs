@@ -1,17 +1,20 @@
 //! The docs' tables of the studies' scores.
 
 use adapbridge_lab::{
-    metrics::{Measure, estimate},
+    metrics::{Measure, controls::Controls, estimate, p_value_over_seeds},
     table::{Cell, Table},
 };
 use anyhow::{Context, Result};
 
-use super::{plan::Plan, scores::Scores};
+use super::{plan::Plan, plots::plot, ranks::spearman, scores::Scores};
 use crate::docs;
 
 const DOCS: [&str; 2] = ["docs/results.md", "docs/slips.md"];
-/// Begins a comment such as `paper multi30k: PPL, Δ BLEU-4, × BLEU-4, p BLEU-4, settings`. Δ, × and
-/// p are a seed's difference, ratio and p-value against its first variant.
+/// Begins a comment such as `paper multi30k: PPL, Δ BLEU-4, × BLEU-4, p BLEU-4, settings`. Δ and ×
+/// are a seed's difference from and ratio to its first variant. p is over seeds, or with one seed
+/// over contexts. A measure that starts with `again ` is of the study's second scores, and
+/// `controls` adds their rows. In place of columns there may be `plot FILE`, or pairs of measures
+/// such as `R ~ again R`, which get their rank correlation over the variants.
 const MARK: &str = "<!-- scripts/reproduce:";
 
 pub fn fill_docs(plan: &Plan) -> Result<()> {
@@ -25,7 +28,14 @@ fn table(plan: &Plan, asked: &str) -> Result<String> {
     let seeds = plan.scores(study, task)?;
     let Some(first) = seeds.first() else { return Ok("Not run yet.".into()) };
 
-    let columns: Vec<&str> = columns.split(", ").collect();
+    if let Some(file) = columns.strip_prefix("plot ") {
+        return plot(&seeds, &format!("{study}-{task}"), file);
+    }
+    let mut columns: Vec<&str> = columns.split(", ").collect();
+    if columns[0].contains(" ~ ") {
+        return correlations(&seeds, &columns);
+    }
+    let has_controls = columns.pop_if(|last| *last == "controls").is_some();
     let row = |place: usize| {
         let cells = columns.iter().map(|column| cell(&seeds, place, column));
         let name = first.runs[place].variant.name.as_str().into();
@@ -37,8 +47,48 @@ fn table(plan: &Plan, asked: &str) -> Result<String> {
         1 => "1 seed".into(),
         done => format!("{done} seeds"),
     };
-    let rows = (0..first.runs.len()).map(row).collect::<Result<Vec<_>>>()?;
-    Ok(Table::new([corner.as_str()].into_iter().chain(columns), rows).to_markdown())
+    let mut rows = (0..first.runs.len()).map(row).collect::<Result<Vec<_>>>()?;
+    let controls =
+        Controls::best(seeds.iter().flat_map(|it| &it.runs).map(|run| &run.summary.controls));
+    for (name, control) in controls.named().filter(|_| has_controls) {
+        let cell = |column: &&str| {
+            Measure::find(column)
+                .map_or(Cell::Missing, |it| Cell::number(it.of_text(&control.text), it.places))
+        };
+        rows.push([name.into()].into_iter().chain(columns.iter().map(cell)).collect());
+    }
+    let headings = columns.iter().map(|column| column.replace("again ", ""));
+    Ok(Table::new([corner].into_iter().chain(headings), rows).to_markdown())
+}
+
+/// The measure that `name` names, and its value for the variant at `place` in each seed that has it.
+fn values(seeds: &[Scores], place: usize, name: &str) -> Result<(&'static Measure, Vec<f64>)> {
+    let (is_again, name) = name.strip_prefix("again ").map_or((false, name), |name| (true, name));
+    let measure = Measure::find(name).with_context(|| format!("no table has {name}"))?;
+    let runs = seeds.iter().map(|seed| &seed.runs[place]);
+    let summaries =
+        runs.filter_map(|run| if is_again { run.again.as_ref() } else { Some(&run.summary) });
+    Ok((measure, summaries.filter_map(|summary| measure.of(summary)).collect()))
+}
+
+/// For each pair of measures, Spearman's correlation between the variants' means over seeds.
+fn correlations(seeds: &[Scores], pairs: &[&str]) -> Result<String> {
+    let means = |name: &str| -> Result<Vec<f64>> {
+        (0..seeds[0].runs.len())
+            .map(|place| Ok(estimate(&values(seeds, place, name)?.1).mean))
+            .collect()
+    };
+    let row = |pair: &&str| -> Result<[Cell; 3]> {
+        let (a, b) = pair.split_once(" ~ ").with_context(|| format!("`{pair}` is no pair"))?;
+        let shown = |name: &str| {
+            name.strip_prefix("again ")
+                .map_or(name.into(), |it| format!("{it}, against the stand-in"))
+                .into()
+        };
+        Ok([shown(a), shown(b), Cell::number(spearman(&means(a)?, &means(b)?), 2)])
+    };
+    let rows = pairs.iter().map(row).collect::<Result<Vec<_>>>()?;
+    Ok(Table::new(["Measure", "Known answer", "Spearman"], rows).to_markdown())
 }
 
 /// One column's cell for the variant at `place`.
@@ -51,23 +101,16 @@ fn cell(seeds: &[Scores], place: usize, column: &str) -> Result<Cell> {
         Some((sign @ ("Δ" | "×" | "p"), name)) => (sign, name),
         _ => ("", column),
     };
-    let measure = Measure::find(name).with_context(|| format!("no table has {column}"))?;
-    let value = |seed: &Scores| {
-        let of = |place: usize| measure.of(&seed.runs[place].summary);
-        match sign {
-            "" => of(place),
-            _ if place == 0 => None,
-            "p" => seed.runs[place].p_values.as_ref()?.of(measure),
-            "Δ" => Some(of(place)? - of(0)?),
-            _ => Some(of(place)? / of(0)?),
-        }
+    let ((measure, own), (_, first)) = (values(seeds, place, name)?, values(seeds, 0, name)?);
+    let paired = |combine: fn(f64, f64) -> f64| {
+        Vec::from_iter(own.iter().zip(&first).map(|(a, b)| combine(*a, *b)))
     };
-    let values: Vec<f64> = seeds.iter().filter_map(value).collect();
-    Ok(match (sign, &values[..]) {
-        (_, []) => Cell::Missing,
-        ("p", &[p]) => Cell::number(p, 3),
-        ("p", each) => each.iter().map(|p| format!("{p:.3}")).collect::<Vec<_>>().join(", ").into(),
-        ("×", ratios) => Cell::estimate(Some(estimate(ratios)), 2),
-        (_, values) => Cell::estimate(Some(estimate(values)), measure.places),
+    Ok(match sign {
+        _ if own.is_empty() || place == 0 && !sign.is_empty() => Cell::Missing,
+        "" => Cell::estimate(Some(estimate(&own)), measure.places),
+        "Δ" => Cell::estimate(Some(estimate(&paired(|a, b| a - b))), measure.places),
+        "×" => Cell::estimate(Some(estimate(&paired(|a, b| a / b))), 2),
+        _ if own.len() > 1 => Cell::number(p_value_over_seeds(&paired(|a, b| a - b)), 3),
+        _ => Cell::number(seeds[0].runs[place].p_values.as_ref().and_then(|it| it.of(measure)), 3),
     })
 }

@@ -1,4 +1,4 @@
-// Each workgroup takes one pick. It adds the noise, and then takes the best remaining token in each of
+// Each workgroup takes one pick. It truncates, adds the noise, and then takes the best remaining token in each of
 // `best` rounds. A thread only ever touches its own vectors of the row.
 
 struct Candidate { logit: f32, token: u32 }
@@ -7,7 +7,8 @@ struct Candidate { logit: f32, token: u32 }
 @group(0) @binding(1) var<storage, read_write> picks: array<PickParams>;
 // With `scored`, each token is followed by the bits of its score.
 @group(0) @binding(2) var<storage, read_write> chosen: array<u32>;
-@group(0) @binding(3) var<uniform> params: Params;
+@group(0) @binding(3) var<storage, read_write> bans: array<u32>;
+@group(0) @binding(4) var<uniform> params: Params;
 
 var<workgroup> candidates: array<Candidate, THREADS>;
 
@@ -21,6 +22,17 @@ fn beats(a: Candidate, b: Candidate) -> bool {
     return a.logit > b.logit || (a.logit == b.logit && a.token < b.token);
 }
 
+fn is_allowed(pick: PickParams, token: u32) -> bool {
+    if pick.lowest == pick.highest {
+        return token == pick.lowest;
+    }
+    var allowed = token >= pick.lowest && token < params.vocabulary && token != params.banned;
+    for (var ban = pick.first_ban; ban < pick.end_ban; ban++) {
+        allowed = allowed && token != bans[ban];
+    }
+    return allowed;
+}
+
 @compute @workgroup_size(THREADS)
 fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let index = params.first_pick + group_index(group);
@@ -28,6 +40,9 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let quads = (params.vocabulary + 3u) / 4u;
     let first = (pick.row - params.first_row) * quads;
 
+    if params.truncates == 1u {
+        truncate(pick, first, quads, thread);
+    }
     var largest = LOWEST;
     for (var quad = thread; quad < quads; quad += THREADS) {
         var values = logits[first + quad];
@@ -48,8 +63,6 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         log_sum = largest + log(sum4(sum_lanes(thread, THREADS, sum)));
     }
 
-    let highest = min(pick.highest, params.vocabulary - 1u);
-    let banned = select(params.banned, NONE, pick.lowest == pick.highest);
     var taken = Candidate(-LOWEST, NONE);
     for (var round = 0u; round < params.best; round++) {
         var best = Candidate(LOWEST, NONE);
@@ -57,8 +70,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
             let values = logits[first + quad];
             for (var n = 0u; n < 4u; n++) {
                 let next = Candidate(values[n], 4u * quad + n);
-                let allowed = next.token >= pick.lowest && next.token <= highest && next.token != banned;
-                if allowed && beats(taken, next) && beats(next, best) {
+                if beats(taken, next) && beats(next, best) && is_allowed(pick, next.token) {
                     best = next;
                 }
             }

@@ -28,7 +28,7 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice, ranked: Optio
     let mut found = vec![(f32::NEG_INFINITY, NONE); choice.picks.len() * best];
     let block = cpu::product_rows(choice.picks.len(), rayon::current_num_threads(), TASK_ROWS);
     let tasks = choice.picks.par_chunks(block).zip(found.par_chunks_mut(block * best));
-    tasks.for_each(|(picks, found)| {
+    tasks.enumerate().for_each(|(task, (picks, found))| {
         let rows = picks.iter().map(|pick| hidden.row(pick.row)).collect::<Vec<_>>().concat();
         let mut logits = cpu::build_product(
             Matrix::new(&rows, width),
@@ -39,9 +39,9 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice, ranked: Optio
         );
         let mut draws = vec![0.0; stride];
         let rows = logits.chunks_exact_mut(stride).zip(found.chunks_exact_mut(best));
-        with_simd!(simd => for (pick, (logits, found)) in picks.iter().zip(rows) {
+        with_simd!(simd => for ((index, pick), (logits, found)) in (task * block..).zip(picks).zip(rows) {
             logits[vocabulary..].fill(f32::NEG_INFINITY);
-            choose_row(simd, logits, &mut draws, pick, choice, found);
+            choose_row(simd, logits, &mut draws, (pick, choice.bans_of(index)), choice, found);
             if ranked.is_some() {
                 let (largest, total) = exponentiate(simd, logits);
                 found.iter_mut().for_each(|(score, _)| *score -= largest + total.ln());
@@ -64,11 +64,18 @@ fn choose_row<S: Simd>(
     simd: S,
     logits: &mut [f32],
     draws: &mut [f32],
-    pick: &Pick,
+    (pick, bans): (&Pick, &[u32]),
     choice: &Choice,
     found: &mut [(f32, u32)],
 ) {
     let (key, noise) = (pick.key, choice.noise);
+    let is_banned = |token| token == choice.banned || bans.contains(&token);
+    if choice.truncates() && !matches!(pick.allowed, Allowed::Only(_)) {
+        let barred =
+            (0..pick.allowed.range()[0]).chain([choice.banned]).chain(bans.iter().copied());
+        barred.for_each(|token| logits[token as usize] = f32::NEG_INFINITY);
+        choice.truncation.apply(simd, logits, draws, noise);
+    }
     if noise > 0.0 {
         // Three short loops, because one long chain of dependent steps leaves the processor idle.
         for (token, draw) in draws.iter_mut().enumerate() {
@@ -85,19 +92,25 @@ fn choose_row<S: Simd>(
     }
     match pick.allowed {
         Allowed::Only(token) => found[0] = (logits[token as usize], token),
-        allowed => keep_best(simd, logits, allowed.range()[0], choice.banned, found),
+        allowed => keep_best(simd, logits, allowed.range()[0], is_banned, found),
     }
 }
 
-/// Fills `found` with the largest logits from token `lowest` on, in order, except for `banned`.
+/// Fills `found` with the largest logits from token `lowest` on, in order, except for the banned ones.
 #[inline(always)]
-fn keep_best<S: Simd>(simd: S, logits: &[f32], lowest: u32, banned: u32, found: &mut [(f32, u32)]) {
+fn keep_best<S: Simd>(
+    simd: S,
+    logits: &[f32],
+    lowest: u32,
+    is_banned: impl Fn(u32) -> bool,
+    found: &mut [(f32, u32)],
+) {
     let last = found.len() - 1;
     let mut to_beat = S::f32s::splat(simd, found[last].0);
     for (index, values) in logits.chunks_exact(S::f32s::LEN).enumerate() {
         if S::f32s::from_slice(simd, values).simd_gt(to_beat).any_true() {
             for (token, &logit) in ((index * S::f32s::LEN) as u32..).zip(values) {
-                if token >= lowest && token != banned && logit > found[last].0 {
+                if token >= lowest && logit > found[last].0 && !is_banned(token) {
                     let mut place = last;
                     while place > 0 && logit > found[place - 1].0 {
                         found[place] = found[place - 1];

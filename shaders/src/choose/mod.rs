@@ -2,6 +2,7 @@
 
 mod cpu;
 mod gpu;
+mod truncate;
 
 use burn::tensor::Tensor;
 
@@ -42,6 +43,25 @@ pub struct Pick {
     pub allowed: Allowed,
 }
 
+/// Which of the allowed tokens a sample is drawn from, by their probabilities at its temperature.
+/// A token must pass all three tests, and the likeliest always does. Tokens that tie pass together.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Truncation {
+    /// It must be one of this many likeliest, unless this is 0.
+    pub top_k: usize,
+    /// It must be one of the fewest that have this share of those tokens' probability.
+    pub top_p: f32,
+    /// It must have at least this probability.
+    pub least: f32,
+}
+
+impl Default for Truncation {
+    /// Every token passes.
+    fn default() -> Self {
+        Self { top_k: 0, top_p: 1.0, least: 0.0 }
+    }
+}
+
 /// Which rows to choose tokens for, and how.
 pub struct Choice<'a> {
     /// There must be at least one, and they must be in the order of their rows.
@@ -53,6 +73,10 @@ pub struct Choice<'a> {
     pub noise: f32,
     /// One more token that is never chosen, or `NONE`. It still counts in the softmax.
     pub banned: u32,
+    /// For each pick, further tokens like `banned`. It may be empty.
+    pub bans: &'a [Vec<u32>],
+    /// It applies only where there is noise.
+    pub truncation: Truncation,
     pub precision: Precision,
 }
 
@@ -60,7 +84,23 @@ impl<'a> Choice<'a> {
     /// Asks for the likeliest token of each pick, with a row in the result for each.
     pub fn greedy(picks: &'a [Pick]) -> Self {
         let (slots, precision) = (picks.len(), Precision::F32);
-        Self { picks, slots, noise: 0.0, banned: NONE, precision }
+        Self {
+            picks,
+            slots,
+            noise: 0.0,
+            banned: NONE,
+            bans: &[],
+            truncation: Truncation::default(),
+            precision,
+        }
+    }
+
+    fn truncates(&self) -> bool {
+        self.noise > 0.0 && self.truncation != Truncation::default()
+    }
+
+    fn bans_of(&self, pick: usize) -> &[u32] {
+        self.bans.get(pick).map_or(&[], Vec::as_slice)
     }
 }
 

@@ -220,9 +220,17 @@ impl Fixture {
                 let picks: Vec<_> = draws("picks", ROWS).enumerate().map(pick).collect();
                 let noise = f32::from(kernel == "sample");
                 let choice = Choice { noise, ..Choice::greedy(&picks) };
-                let ranked = rank(&x.without_autodiff(), &self.table, &choice, 2).await?;
+                let x = x.without_autodiff();
+                let ranked = rank(&x, &self.table, &choice, 2).await?;
                 let mut results = vec![ranked.iter().map(|&(_, score)| score).collect()];
                 if kernel == "choose" {
+                    // Only the likeliest token that is not banned passes, whatever the noise is.
+                    let bans: Vec<_> = ranked.chunks(2).map(|best| vec![best[0].0]).collect();
+                    for (top_k, top_p) in [(1, 1.0), (0, 1e-3)] {
+                        let truncation = Truncation { top_k, top_p, least: 0.0 };
+                        let choice = Choice { noise: 1.0, bans: &bans, truncation, ..choice };
+                        results.push(read_ids(choose(&x, &self.table, &choice)).await?);
+                    }
                     results.push(ranked.iter().map(|&(token, _)| token as f32).collect());
                 }
                 Ok(results)

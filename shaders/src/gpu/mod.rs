@@ -8,7 +8,10 @@ mod context;
 mod failure;
 #[cfg(not(target_family = "wasm"))]
 mod profile;
+// Only `profile` reads a shader's label and a launch's arithmetic.
+#[cfg_attr(target_family = "wasm", expect(dead_code))]
 mod source;
+#[cfg_attr(target_family = "wasm", expect(dead_code))]
 mod work;
 
 use std::sync::Arc;

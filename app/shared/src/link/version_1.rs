@@ -20,6 +20,10 @@ impl Link {
             let in_epochs = pairs.iter().any(|(key, _)| key.ends_with("epochs"));
             defaults.extend(in_epochs.then(|| ("batch_tokens", preset.batch_tokens.to_string())));
         }
+        // `booking` had the usual share of test contexts. A link that names no setting means the default.
+        if setup.data == "booking" && !pairs.is_empty() {
+            defaults.push(("test_size", "0".into()));
+        }
         // Each row counted its validations from when its own sampler was on.
         let text = |(key, value): &(String, String)| format!("{key}={value}");
         if pairs.iter().map(text).any(|it| it.contains("select=best") || it.contains("patience=")) {

@@ -54,7 +54,8 @@ fn a_link_has_version_2_only_where_version_1_meant_something_else() {
     }
     let old =
         Link::parse("#/compare?samplers=teacher,slips&temperature=2&select=best&v=1").unwrap();
-    let settings = "best_from=sampler\nteacher.temperature=2\nslips.temperature=2\nselect=best\n";
+    let settings =
+        "test_size=0\nbest_from=sampler\nteacher.temperature=2\nslips.temperature=2\nselect=best\n";
     assert_eq!(old.setup().0.more, settings);
 }
 

@@ -1,6 +1,6 @@
 //! Every run's curves, overlaid. Seeds show as their mean, over a band from the least to the most.
 
-use adapbridge_lab::report::chart::{self, Curve, LineChart, PositionMeasure, Positions};
+use adapbridge_lab::report::chart::{self, Curve, LineChart};
 use leptos::prelude::*;
 
 use crate::{browser, comparison::Comparison, run::RunState, view::controls::Action};
@@ -8,8 +8,6 @@ use crate::{browser, comparison::Comparison, run::RunState, view::controls::Acti
 const SCHEDULE: &str =
     "α is the chance that the sampler mixes, and β the cosine that a prediction must exceed.";
 const SEEDS: &str = "A line is the mean of the seeds, and its band their range.";
-const POSITIONS: &str = "The gap between a dashed line (on gold prefixes) and its solid one (on the \
-    model's own) is the exposure bias.";
 const GRAMMAR: &str = "The grammar's truth is known, so G and R give the model's distance from it. \
     Recovery is the share of replies that end validly after one wrong word.";
 
@@ -17,7 +15,6 @@ const GRAMMAR: &str = "The grammar's truth is known, so G and R give the model's
 enum Figure {
     ByStep(Curve),
     Schedule,
-    ByPosition(PositionMeasure),
 }
 
 impl Figure {
@@ -34,18 +31,6 @@ impl Figure {
                 chart.y.label = "probability; cosine".into();
                 chart
             }
-            Self::ByPosition(measure) => {
-                // A run without scores still holds its place among the colours.
-                let positions = runs.iter().map(|run| Positions {
-                    name: &run.name,
-                    positions: run
-                        .outcome()
-                        .map_or(&[], |outcome| &outcome.summary.exposure.by_position),
-                });
-                let mut chart = chart::by_position(measure, &positions.collect::<Vec<_>>());
-                chart.series.retain(|series| !series.points.is_empty());
-                chart
-            }
         };
         chart.merge_seeds()
     }
@@ -54,8 +39,6 @@ impl Figure {
         match self {
             Self::ByStep(measure) => measure.key(),
             Self::Schedule => "schedule",
-            Self::ByPosition(PositionMeasure::Accuracy) => "accuracy_by_position",
-            Self::ByPosition(PositionMeasure::Error) => "error_by_position",
         }
     }
 }
@@ -66,18 +49,11 @@ pub fn Curves() -> impl IntoView {
     let any = |test: fn(&RunState) -> bool| Memo::new(move |_| runs.read().iter().any(test));
     let grammar =
         any(|run| run.records.iter().any(|record| Curve::Regret.of(&record.event).is_some()));
-    let scored = any(|run| run.outcome().is_some());
     let seeds = Memo::new(move |_| crate::run::names(&runs.read()).len() < runs.read().len());
     let incomparable = Memo::new(move |_| crate::run::incomparable(&runs.read()));
-    let exposure = move || {
-        let (grammar, scored) = (grammar.get(), scored.get());
-        let by_step =
-            Curve::GRAMMAR.into_iter().filter(|&measure| grammar && measure != Curve::ValidGreedy);
-        let mut figures: Vec<_> = by_step.map(Figure::ByStep).collect();
-        figures.extend((scored && grammar).then_some(Figure::ByPosition(PositionMeasure::Error)));
-        figures.extend(scored.then_some(Figure::ByPosition(PositionMeasure::Accuracy)));
-        let notes = [grammar.then_some(GRAMMAR), scored.then_some(POSITIONS)];
-        (figures, notes.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    let further = move || match grammar.get() {
+        true => Curve::GRAMMAR.into_iter().filter(|&it| it != Curve::ValidGreedy).collect(),
+        false => vec![Curve::Accepted, Curve::Changed],
     };
     let learning =
         [Figure::ByStep(Curve::Loss), Figure::ByStep(Curve::Perplexity), Figure::Schedule];
@@ -86,13 +62,12 @@ pub fn Curves() -> impl IntoView {
             <h2 id="curves" class="unseen">"Curves"</h2>
             <div class="charts figures">
                 {learning.map(figure)}
-                {move || (!grammar.get()).then(|| [Curve::Accepted, Curve::Changed].map(Figure::ByStep).map(figure))}
-                {move || exposure().0.into_iter().map(figure).collect_view()}
+                {move || further().into_iter().map(Figure::ByStep).map(figure).collect_view()}
             </div>
             <p class="notes text-part">
                 "Training loss is measured on each sampler's own inputs, so it rises when one starts to mix; "
                 "perplexity is always measured on gold inputs. "
-                {SCHEDULE}" "{move || exposure().1}" "{move || seeds.get().then_some(SEEDS)}
+                {SCHEDULE}" "{move || grammar.get().then_some(GRAMMAR)}" "{move || seeds.get().then_some(SEEDS)}
                 " "{incomparable}
             </p>
         </section>

@@ -2,10 +2,11 @@
 
 use adapbridge_app_shared::{
     link::View,
-    protocol::{Export, ShownTable},
+    protocol::{Export, ShownResults, ShownTable},
 };
 use adapbridge_lab::{
     event::Event,
+    report::Plot,
     table::{Cell, Table},
 };
 use leptos::prelude::*;
@@ -31,10 +32,10 @@ pub fn Results() -> impl IntoView {
             && runs.iter().any(|run| run.outcome().is_some());
         comparison.id.get().filter(|_| ended)
     });
-    let (tables, error) = (RwSignal::new(Vec::new()), RwSignal::new(None));
+    let (tables, error) = (RwSignal::new(ShownResults::default()), RwSignal::new(None));
     let task = StoredValue::new_local(None);
     Effect::new(move || {
-        tables.set(Vec::new());
+        tables.set(ShownResults::default());
         error.set(None);
         task.set_value(scored.get().map(|_| {
             browser::spawn(async move {
@@ -49,8 +50,8 @@ pub fn Results() -> impl IntoView {
     let body = move || {
         match (scored.get(), tables.get()) {
         (None, _) => view! { <div class="live" tabindex="0" inner_html=move || live(&comparison.runs.read()) /> }.into_any(),
-        (_, tables) if tables.is_empty() => view! { <p class="notes">"Working out the tables…"</p> }.into_any(),
-        (_, tables) => tables.into_iter().enumerate().map(table).collect_view().into_any(),
+        (_, results) if results.tables.is_empty() => view! { <p class="notes">"Working out the tables…"</p> }.into_any(),
+        (_, results) => finished(results).into_any(),
     }
     };
     view! {
@@ -60,6 +61,29 @@ pub fn Results() -> impl IntoView {
             <Alert error />
             <Part name="downloads"><Downloads scored=Signal::derive(move || scored.read().is_some()) /></Part>
         </section>
+    }
+}
+
+/// The conclusion comes first, and the plots stand after the first table.
+fn finished(ShownResults { conclusion, tables, plots }: ShownResults) -> impl IntoView {
+    let mut tables = tables.into_iter().enumerate().map(table);
+    view! {
+        {(!conclusion.is_empty()).then(|| view! { <p class="conclusion">{conclusion}</p> })}
+        {tables.next()}
+        <div class="charts figures">{plots.into_iter().map(plot).collect_view()}</div>
+        {tables.collect_view()}
+    }
+}
+
+fn plot(Plot { file, title, svg, caption }: Plot) -> impl IntoView {
+    let shown = svg.clone();
+    let save = move || std::future::ready(browser::save(&format!("{file}.svg"), &svg));
+    view! {
+        <div class="figure" role="group" aria-label=title>
+            <div inner_html=shown />
+            <Action label="SVG" class="export" work=save />
+            <p class="notes text-part">{caption}</p>
+        </div>
     }
 }
 

@@ -2,34 +2,21 @@
 
 use adapbridge_app_shared::recorded::{Measure, Race, Recordings};
 use adapbridge_lab::{
-    metrics::exposure::AtPosition,
-    report::chart::{self, LineChart, PositionMeasure, Positions},
+    metrics::exposure::{AtPosition, TextKind},
+    report::chart::{self, LineChart, Positions},
 };
 use leptos::prelude::*;
 
 use super::{racers::Racers, step::Step};
-use crate::{
-    recordings::Fetched,
-    view::figure::{
-        self,
-        fields::{LinkField, choices},
-    },
-};
-
-const MEASURES: [(&str, &str); 2] =
-    [("error", "Distance from the truth"), ("accuracy", "Next-word accuracy")];
+use crate::{recordings::Fetched, view::figure};
 
 pub fn step(recordings: Fetched<Recordings>) -> Step {
-    let (racers, along) = (Racers::first(recordings), LinkField::new("along"));
+    let racers = Racers::first(recordings);
     let (choose_racer, racer) = racers.choose_racer();
     let chart = move || {
         let (name, shown) = (racer.get(), racers.shown.read());
-        let measure = match along.text().as_deref() {
-            Some("accuracy") => PositionMeasure::Accuracy,
-            _ => PositionMeasure::Error,
-        };
         match shown.as_ref().and_then(|race| race.racer(&name)) {
-            Some(racer) => along_the_reply(measure, &name, &racer.by_position),
+            Some(racer) => along_the_reply(&name, &racer.by_position),
             None => so_far(racers, &name),
         }
     };
@@ -54,7 +41,7 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
         <p class="notes">"The error is the KL divergence from the truth to the model (Arora et al. 2022)."</p>
     };
     let figure = view! {
-        <div class="fields wide">{choose_racer}{along.select("Measure", choices(&MEASURES).into())}</div>
+        <div class="fields wide">{choose_racer}</div>
         <div class="plot">{figure::chart(chart)}</div>
         <p class="finding" aria-live="polite">{finding}</p>
         {racers.strip()}
@@ -62,8 +49,9 @@ pub fn step(recordings: Fetched<Recordings>) -> Step {
     Step::new(text, figure)
 }
 
-fn along_the_reply(measure: PositionMeasure, name: &str, positions: &[AtPosition]) -> LineChart {
-    let mut chart = chart::by_position(measure, &[Positions { name, positions }]);
+fn along_the_reply(name: &str, positions: &[AtPosition]) -> LineChart {
+    let mut chart = chart::by_position(TextKind::Sampled, &[Positions { name, positions }]);
+    chart.bands.clear();
     let sides = [("on its own prefixes", 1), ("on gold prefixes", 0)];
     for (series, (name, color)) in chart.series.iter_mut().zip(sides) {
         (series.name, series.color) = (name.into(), color);

@@ -9,7 +9,7 @@ mod svg;
 mod ticks;
 mod training;
 
-pub use position::{PositionMeasure, Positions, by_position};
+pub use position::{Positions, by_position};
 pub use training::{Curve, TrainingLog, levels, loss, perplexity, rates, together};
 
 /// How to read the loss and the perplexity together.
@@ -63,7 +63,7 @@ pub struct Series {
     pub color: usize,
     /// 0 is solid, 1 dashed, 2 dotted, and so on.
     pub dashes: usize,
-    /// The points are (x, y), in order of rising x.
+    /// The points are (x, y), in the order in which the line joins them.
     pub points: Vec<(f64, f64)>,
 }
 

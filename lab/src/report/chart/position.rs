@@ -1,10 +1,7 @@
 //! Charts along a reply, on gold prefixes and on the model's own.
 
-use super::{Axis, LineChart, Scale, Series, style_of, training::Curve};
-use crate::metrics::exposure::AtPosition;
-
-/// A position is drawn if this share of the replies reach it; later ones would be mostly noise.
-const LEAST_SHARE: f64 = 0.05;
+use super::{Axis, Band, LineChart, Scale, Series, style_of, training::Curve};
+use crate::metrics::exposure::{AtPosition, TextKind};
 
 /// One run's [`crate::metrics::exposure::Exposure::by_position`].
 #[derive(Debug, Clone, Copy)]
@@ -13,35 +10,32 @@ pub struct Positions<'a> {
     pub positions: &'a [AtPosition],
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum PositionMeasure {
-    Accuracy,
-    /// G and R, which only the grammar has.
-    Error,
-}
-
-/// Two curves for each run, in its colour: dashed on gold prefixes and solid on its own.
-pub fn by_position(measure: PositionMeasure, runs: &[Positions]) -> LineChart {
-    let (title, y) = match measure {
-        PositionMeasure::Accuracy => ("Accuracy along the reply", Axis::new("% of next words")),
-        PositionMeasure::Error => {
-            ("Error along the reply", Curve::Regret.axis().scale(Scale::Linear))
-        }
+/// Two curves for each run, in its colour: G dashed, and R solid. A run with no other seed also gets
+/// their intervals.
+pub fn by_position(text: TextKind, runs: &[Positions]) -> LineChart {
+    let title = match text {
+        TextKind::Sampled => "Error along the reply",
+        TextKind::Greedy => "Error along a greedy reply",
     };
-    let values = |at: &AtPosition| match measure {
-        PositionMeasure::Accuracy => [Some(at.accuracy_on_own), Some(at.accuracy_on_gold)],
-        PositionMeasure::Error => [at.regret, at.error_on_gold],
-    };
+    let y = Curve::Regret.axis().scale(Scale::Linear);
     let mut chart = LineChart::new(title, Axis::new("position").scale(Scale::Count), y);
     for run in runs {
         let style = style_of(run.name, runs.iter().map(|run| run.name));
-        let least = run.positions.first().map_or(0.0, |first| first.replies as f64 * LEAST_SHARE);
-        for (side, prefixes) in ["own", "gold"].into_iter().enumerate() {
-            let reached = run.positions.iter().take_while(|at| at.replies as f64 >= least);
-            let points =
-                (1_u32..).zip(reached).filter_map(|(x, at)| Some((x.into(), values(at)[side]?)));
-            let name = format!("{}: {prefixes}", run.name);
-            chart.series.push(Series::new(name, style, points.collect()).dashes(side));
+        for (side, prefixes) in [(1, "own"), (0, "gold")] {
+            let point = |(x, at): (u32, &AtPosition)| {
+                Some((f64::from(x), at.errors.on(text)[side]?, at.margins.on(text)[side]))
+            };
+            let points: Vec<_> = (1..).zip(run.positions).filter_map(point).collect();
+            let edges = points
+                .iter()
+                .filter_map(|&(x, y, margin)| Some((x, (y - margin?).max(0.0), y + margin?)));
+            let band = Band { name: String::new(), color: style, points: edges.collect() };
+            let is_alone = runs.iter().filter(|other| other.name == run.name).count() == 1;
+            chart.bands.extend((is_alone && !band.points.is_empty()).then_some(band));
+            let points = points.iter().map(|&(x, y, _)| (x, y)).collect();
+            chart.series.push(
+                Series::new(format!("{}: {prefixes}", run.name), style, points).dashes(1 - side),
+            );
         }
     }
     let ends = chart.series.iter().filter_map(|series| Some(series.points.last()?.0));

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::metrics::Estimate;
+use crate::metrics::{Estimate, measure::Better};
 
 /// Stands for a value that does not apply, or is not known yet.
 pub const MISSING: &str = "–";
@@ -36,7 +36,11 @@ impl Cell {
     pub(super) fn value(&self) -> String {
         match self {
             Self::Text(text) => text.clone(),
-            Self::Number { estimate, places } => format!("{:.*}", places, estimate.mean),
+            Self::Number { estimate, places } => {
+                // What rounds to zero has no sign.
+                let is_zero = estimate.mean.abs() < 0.5 / 10f64.powi(*places as i32);
+                format!("{:.*}", places, if is_zero { 0.0 } else { estimate.mean })
+            }
             Self::Missing => MISSING.into(),
             Self::Withheld => WITHHELD.into(),
         }
@@ -78,6 +82,10 @@ pub struct Table {
     pub row_notes: Vec<Vec<String>>,
     /// Sentences about the whole table.
     pub notes: Vec<String>,
+    /// Which way each column improves. It is either empty or as long as `header`.
+    pub better: Vec<Better>,
+    /// How many of the last rows are controls, which do not compete for the best value.
+    pub controls: usize,
 }
 
 impl Table {
@@ -112,6 +120,9 @@ impl Table {
         shared.sort_by_key(|(_, names)| names.len());
         let line = |(note, names): (&String, Vec<String>)| match names.len() {
             count if count > 1 && count == self.rows.len() => format!("Every row: {note}."),
+            count if count > 1 && count == self.rows.len() - self.controls => {
+                format!("Every model: {note}.")
+            }
             _ => format!("{}: {note}.", names.join(", ")),
         };
         shared.into_iter().map(line).chain(self.notes.iter().cloned()).collect()
@@ -120,6 +131,51 @@ impl Table {
     /// Every cell as it is shown, such as `21.00 ± 12.71`.
     pub fn text_rows(&self) -> Vec<Vec<String>> {
         self.rows.iter().map(|row| row.iter().map(Cell::to_string).collect()).collect()
+    }
+
+    /// `↑` or `↓`, for a column in which higher or lower is better.
+    pub(super) fn arrow(&self, column: usize) -> Option<char> {
+        match self.better.get(column)? {
+            Better::Higher => Some('↑'),
+            Better::Lower => Some('↓'),
+            Better::Neither => None,
+        }
+    }
+
+    /// The headings, each with its column's arrow.
+    pub(super) fn headings(&self) -> impl Iterator<Item = String> {
+        self.header.iter().enumerate().map(|(column, name)| match self.arrow(column) {
+            Some(arrow) => format!("{name} {arrow}"),
+            None => name.clone(),
+        })
+    }
+
+    /// For each column, the rows that show its best value. None does if all show the same.
+    pub fn best_rows(&self) -> Vec<Vec<usize>> {
+        let best = |column: usize| {
+            let sign = if self.arrow(column)? == '↑' { 1.0 } else { -1.0 };
+            let shown =
+                |(row, cell): (usize, &Cell)| Some((row, sign * cell.value().parse::<f64>().ok()?));
+            let rivals = self.column(column).take(self.rows.len() - self.controls);
+            let values: Vec<_> = rivals.enumerate().filter_map(shown).collect();
+            let best = values.iter().map(|it| it.1).reduce(f64::max)?;
+            let rows: Vec<_> = values.iter().filter(|it| it.1 == best).map(|it| it.0).collect();
+            (rows.len() < values.len()).then_some(rows)
+        };
+        (0..self.header.len()).map(|column| best(column).unwrap_or_default()).collect()
+    }
+
+    /// Every cell as `show` writes it, given its text and whether it is its column's best.
+    pub(super) fn marked_rows(&self, show: impl Fn(String, bool) -> String) -> Vec<Vec<String>> {
+        let best = self.best_rows();
+        let cells = |(row, cells): (usize, Vec<String>)| {
+            cells
+                .into_iter()
+                .zip(&best)
+                .map(|(text, best)| show(text, best.contains(&row)))
+                .collect()
+        };
+        self.text_rows().into_iter().enumerate().map(cells).collect()
     }
 
     /// One cell for each row. A row that is too short gives a missing cell.

@@ -10,10 +10,13 @@ impl Table {
     /// A GitHub-flavoured table, with its notes as a list.
     pub fn to_markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let row = |cells: &Vec<String>| line(cells.iter().map(|cell| markdown(cell)).collect());
+        let headings = self.headings().map(|name| markdown(&name)).collect();
         let mut text =
-            row(&self.header) + &line(self.aligned("---", "--:").map(String::from).collect());
-        text.extend(self.text_rows().iter().map(row));
+            line(headings) + &line(self.aligned("---", "--:").map(String::from).collect());
+        let show = |text: String, is_best| {
+            format!("{0}{1}{0}", if is_best { "**" } else { "" }, markdown(&text))
+        };
+        text.extend(self.marked_rows(show).into_iter().map(line));
         let notes = self.all_notes();
         text.extend((!notes.is_empty()).then_some('\n'));
         text.extend(notes.iter().map(|note| {
@@ -31,9 +34,10 @@ impl Table {
     /// A `table*` float, scaled down if it is wider than the text. It needs the packages
     /// `booktabs` and `graphicx`.
     pub fn to_latex(&self, caption: &str) -> String {
-        let row = |cells: &Vec<String>| {
-            let cells: Vec<String> = cells.iter().map(|cell| latex(cell)).collect();
-            format!("{} \\\\\n", cells.join(" & "))
+        let row = |cells: Vec<String>| format!("{} \\\\\n", cells.join(" & "));
+        let show = |text: String, is_best| match is_best {
+            true => format!("\\textbf{{{}}}", latex(&text)),
+            false => latex(&text),
         };
         let notes: String =
             self.all_notes().iter().map(|note| format!("{}\\par\n", latex(note))).collect();
@@ -44,8 +48,8 @@ impl Table {
              \\par\\smallskip{{\\footnotesize\\raggedright\n{notes}}}\n\\end{{table*}}\n",
             latex(caption),
             self.aligned("l", "r").collect::<String>(),
-            row(&self.header),
-            self.text_rows().iter().map(row).collect::<String>(),
+            row(self.headings().map(|name| latex(&name)).collect()),
+            self.marked_rows(show).into_iter().map(row).collect::<String>(),
         )
     }
 
@@ -95,7 +99,7 @@ fn csv_text(cell: &str) -> String {
     }
 }
 
-fn markdown(text: &str) -> String {
+pub(in crate::report) fn markdown(text: &str) -> String {
     let mut escaped = String::new();
     for character in harmless(text).chars() {
         escaped.extend("\\`*_[]<>|&~$#".contains(character).then_some('\\'));
@@ -105,7 +109,7 @@ fn markdown(text: &str) -> String {
     escaped.replace("://", "\\://").replace("www.", "www\\.")
 }
 
-fn latex(text: &str) -> String {
+pub(in crate::report) fn latex(text: &str) -> String {
     let mut escaped = String::new();
     for character in harmless(text).chars() {
         match character {
@@ -121,6 +125,8 @@ fn latex(text: &str) -> String {
             // TeX would join two hyphens into a dash, which spoils a flag such as `--sampler`.
             '-' if escaped.ends_with('-') => escaped += "{}-",
             '±' => escaped += "$\\pm$",
+            '↑' => escaped += "$\\uparrow$",
+            '↓' => escaped += "$\\downarrow$",
             '–' => escaped += "--",
             'α' => escaped += "$\\alpha$",
             'β' => escaped += "$\\beta$",

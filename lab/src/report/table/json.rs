@@ -4,13 +4,21 @@ use std::slice;
 
 use serde_json::{Map, Value, json};
 
-use super::{notes::distinct, scoring::Scoring, warnings};
+use super::{
+    differences,
+    notes::{distinct, tested_over},
+    scoring::Scoring,
+    warnings,
+};
 use crate::metrics::{
-    Measure, estimate,
+    Measure,
+    controls::Controls,
+    estimate,
     measure::Section,
     outcome::Outcome,
     systems::{System, Systems},
 };
+use crate::report::conclusion;
 
 /// One run's summary, with how it was decoded and scored, and its warnings.
 pub fn summary_json(outcome: &Outcome) -> Value {
@@ -18,8 +26,8 @@ pub fn summary_json(outcome: &Outcome) -> Value {
 }
 
 /// What `compare --json` prints. Each system has the keys of [`summary_json`] as means over its
-/// `seeds`, the half-widths of its 95% `intervals` (none for one seed), its `p_values` against the
-/// first system, and the reason for each figure that is `not_comparable` with the first system's.
+/// `seeds`, the half-widths of its 95% `intervals` (none for one seed), its paired `differences` and
+/// `p_values` against the first system, and the reason for each figure that is `not_comparable` with the first system's.
 pub fn comparison_json(outcomes: &[Outcome]) -> Value {
     let systems = Systems::new(outcomes);
     let mut samplers = Map::new();
@@ -32,13 +40,25 @@ pub fn comparison_json(outcomes: &[Outcome]) -> Value {
             not_comparable.extend(reason.map(|reason| (measure.key.into(), reason.into())));
         }
         let mut object = system_json(system);
+        let paired = |measure: &Measure| {
+            let it = differences::paired(system, &systems.all[0], measure)?;
+            Some((measure.key.into(), json!({ "mean": it.mean, "margin": it.margin })))
+        };
         object["intervals"] = intervals.into();
+        object["differences"] =
+            differences::measures().filter_map(paired).collect::<Map<_, _>>().into();
         object["seeds"] = system.runs.iter().map(|run| run.experiment.seed).collect();
         object["p_values"] = p_values.map_or(json!({}), |p_values| json!(p_values));
+        object["p_values_over"] = json!(p_values.map(|_| tested_over(system, &systems.all[0])));
         object["not_comparable"] = not_comparable.into();
         samplers.insert(system.name.clone(), object);
     }
-    json!({ "samplers": samplers })
+    json!({
+        "samplers": samplers,
+        "controls": systems.controls(),
+        "decoding": outcomes.first().map(|run| run.experiment.decoding),
+        "conclusion": conclusion::of(&systems),
+    })
 }
 
 fn system_json(system: &System) -> Value {
@@ -46,6 +66,13 @@ fn system_json(system: &System) -> Value {
     let mut object = mean(&summaries.iter().collect::<Vec<_>>());
     Scoring::of(system.first()).add_to(&mut object);
     object["decoding"] = json!(system.first().experiment.decoding);
+    object["controls"] = json!(Controls::best(system.runs.iter().map(|run| &run.summary.controls)));
+    // These two are differences of other measures, and no fields of a summary.
+    for measure in ["exposure_bias", "exposure_bias_greedy"].into_iter().filter_map(Measure::find) {
+        if let Some(estimate) = system.estimate(measure) {
+            object[measure.key] = estimate.mean.into();
+        }
+    }
     object["collapsed"] = (!system.collapses().is_empty()).into();
     object["warnings"] = warnings::of(system).into();
     object

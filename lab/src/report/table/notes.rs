@@ -1,9 +1,10 @@
 //! The notes that explain a table: what its columns mean, and how its rows were made.
 
+use super::cells::Table;
 use crate::{
-    experiment::{Decoding, Value},
+    experiment::Value,
     metrics::{
-        DRAWS, Measure, PValues,
+        Measure, PValues,
         measure::Better,
         outcome::Outcome,
         systems::{System, Systems},
@@ -19,9 +20,21 @@ pub(super) fn legend(measures: &[&Measure]) -> String {
     measures.iter().map(explain).collect::<Vec<_>>().join(" ")
 }
 
-/// A line for each tested system with its p-values for `measures`, and a line on the test itself.
+/// Says how to read a table's marks, if it has any.
+pub(super) fn marks(table: &Table) -> Option<String> {
+    let is_marked = table.best_rows().iter().any(|rows| !rows.is_empty());
+    is_marked.then(|| "Arrows point the better way. The best model's value is marked, even where the gap may be chance.".into())
+}
+
+pub(super) const OVER_CONTEXTS: &str = "p is from paired randomisation over contexts. It says \
+    whether these replies differ, and not whether the methods behind them do.";
+pub(super) const OVER_SEEDS: &str =
+    "p is from a paired t test over seeds, and is not corrected for the number of tests.";
+
+/// A line for each tested system with its p-values for `measures`, and then `method`.
 pub(super) fn p_values<'a>(
     baseline: &str,
+    method: &str,
     tests: impl Iterator<Item = (&'a str, &'a PValues)>,
     measures: &[&Measure],
 ) -> Vec<String> {
@@ -31,10 +44,13 @@ pub(super) fn p_values<'a>(
         (!values.is_empty()).then(|| format!("p, {name} against {baseline}: {}", values.join(", ")))
     };
     let mut notes: Vec<String> = tests.filter_map(line).collect();
-    notes.extend((!notes.is_empty()).then(|| {
-        format!("p is from paired randomisation over contexts ({DRAWS} draws), not over seeds.")
-    }));
+    notes.extend((!notes.is_empty()).then(|| method.into()));
     notes
+}
+
+/// What a system's p-values are over: `seeds` or `contexts`.
+pub(super) fn tested_over(system: &System, baseline: &System) -> &'static str {
+    if system.paired_with(baseline).len() > 1 { "seeds" } else { "contexts" }
 }
 
 /// How many seeds stand behind each row.
@@ -61,16 +77,7 @@ pub(super) fn making(system: &System) -> String {
         "" => run.summary.device.clone(),
         devices => devices.into(),
     });
-    format!("{steps} steps on {devices}, with {}", decoding(&system.first().experiment.decoding))
-}
-
-pub(super) fn decoding(decoding: &Decoding) -> String {
-    let Decoding { beam, length_penalty, temperature, .. } = decoding;
-    match beam {
-        _ if *temperature > 0.0 => format!("sampling at temperature {temperature}"),
-        1 => "greedy decoding".into(),
-        _ => format!("a beam of {beam} and a length penalty of {length_penalty}"),
-    }
+    format!("{steps} steps on {devices}, with {}", system.first().experiment.decoding.describe())
 }
 
 /// Which weights a system was scored with, such as `step 750`.

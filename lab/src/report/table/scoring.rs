@@ -10,7 +10,12 @@ use super::{
 };
 use crate::{
     experiment::Tokenize,
-    metrics::{self, Measure, PValues, TextScores, measure::Section, outcome::Outcome},
+    metrics::{
+        self, Measure, PValues, TextScores,
+        controls::Controls,
+        measure::{Better, Section},
+        outcome::Outcome,
+    },
 };
 
 /// The facts about the references and their tokenisation that every table states.
@@ -58,6 +63,10 @@ impl Scoring {
         let tokenized = format!("{test_set}, under tokenisation {}.", tokenize.name());
         match section {
             Section::Exposure => String::new(),
+            Section::WrongWords => {
+                "A model that recovers from a wrong word has values that soon fall towards 0."
+                    .into()
+            }
             Section::Replies => format!("{tokenized} sacreBLEU's signature: {signature}"),
             _ => tokenized,
         }
@@ -70,19 +79,30 @@ pub fn systems(
     names: &[String],
     scores: &[TextScores],
     p_values: &[PValues],
+    controls: &Controls,
     scoring: &Scoring,
 ) -> [Table; 2] {
     [Section::Results, Section::Replies].map(|section| {
+        let loops = Measure::find("loops").filter(|_| section == Section::Replies);
         let applies = |it: &&Measure| scores.iter().any(|scores| it.of_text(scores).is_some());
-        let measures: Vec<&Measure> = scoring.measures(section).filter(applies).collect();
+        let measures: Vec<&Measure> =
+            scoring.measures(section).chain(loops).filter(applies).collect();
         let row = |(name, scores): (&String, &TextScores)| -> Vec<Cell> {
             let cells = measures.iter().map(|it| Cell::number(it.of_text(scores), it.places));
             once(name.as_str().into()).chain(cells).collect()
         };
         let header = once("system").chain(measures.iter().map(|measure| measure.name));
         let tests = names.iter().skip(1).map(String::as_str).zip(p_values);
-        let tests = notes::p_values(names.first().map_or("", String::as_str), tests, &measures);
+        let tests = notes::p_values(
+            names.first().map_or("", String::as_str),
+            notes::OVER_CONTEXTS,
+            tests,
+            &measures,
+        );
         let notes = once(scoring.note(section)).chain(tests).chain([notes::legend(&measures)]);
-        Table::new(header, names.iter().zip(scores).map(row)).with_notes(notes)
+        let mut table = Table::new(header, names.iter().zip(scores).map(row)).with_notes(notes);
+        table.better = once(Better::Neither).chain(measures.iter().map(|it| it.better)).collect();
+        super::controls::append(&mut table, controls, &measures, None);
+        table
     })
 }

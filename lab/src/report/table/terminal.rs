@@ -7,10 +7,14 @@ use unicode_width::UnicodeWidthStr;
 use super::cells::{Cell, Table};
 use crate::corpus::harmless;
 
-const LINE_WIDTH: usize = 110;
+const LINE_WIDTH: usize = 120;
+/// This stands before the best value of a column.
+const BEST: &str = "*";
 const GAP: &str = "  ";
 /// A column narrows no further than its longest word, unless that is longer than this.
 const LONGEST_WHOLE_WORD: usize = 16;
+/// The same for the first column, which names the rows.
+const LONGEST_WHOLE_NAME: usize = 40;
 /// A space that does not break keeps `±` with its number when a cell is wrapped.
 const GLUED_MARGIN: &str = "±\u{a0}";
 
@@ -42,13 +46,21 @@ impl fmt::Display for Table {
         }
         let notes = self.all_notes();
         lines.extend((!notes.is_empty()).then(String::new));
-        // A flag or a name such as `BLEU-2` is not broken at its hyphen.
-        let hanging = textwrap::Options::new(LINE_WIDTH)
-            .subsequent_indent(GAP)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        lines.extend(notes.iter().map(|note| textwrap::fill(&harmless(note), &hanging)));
+        lines.extend(notes.iter().map(|note| filled(note, GAP)));
         f.write_str(&lines.join("\n"))
     }
+}
+
+/// Plain text, in lines as wide as a table.
+pub fn paragraph(text: &str) -> String {
+    filled(text, "")
+}
+
+/// A flag or a name such as `BLEU-2` is not broken at its hyphen.
+fn filled(text: &str, indent: &str) -> String {
+    let options =
+        textwrap::Options::new(LINE_WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&harmless(text), options.subsequent_indent(indent))
 }
 
 /// The lines of each cell of each column, header first. To fit the screen, the widest columns are
@@ -58,13 +70,19 @@ fn wrapped_columns(table: &Table) -> Vec<Vec<Vec<String>>> {
         Some(margin) => format!("{} {GLUED_MARGIN}{margin}", cell.value()),
         None => harmless(&cell.value()),
     };
-    let columns: Vec<Vec<String>> = (table.header.iter().enumerate())
-        .map(|(column, name)| once(harmless(name)).chain(table.column(column).map(text)).collect())
-        .collect();
-    let limits: Vec<(usize, usize)> = (columns.iter())
-        .map(|cells| {
+    let best = table.best_rows();
+    let column = |(column, name): (usize, String)| {
+        let mark = |row| if best[column].contains(&row) { BEST } else { "" };
+        let cells =
+            table.column(column).enumerate().map(|(row, cell)| mark(row).to_owned() + &text(cell));
+        once(harmless(&name)).chain(cells).collect()
+    };
+    let columns: Vec<Vec<String>> = table.headings().enumerate().map(column).collect();
+    let limits: Vec<(usize, usize)> = (columns.iter().enumerate())
+        .map(|(column, cells)| {
+            let whole = if column == 0 { LONGEST_WHOLE_NAME } else { LONGEST_WHOLE_WORD };
             let word = widest(cells.iter().flat_map(|cell| cell.split(' ')));
-            (word.min(LONGEST_WHOLE_WORD), word.max(widest(cells.iter().map(String::as_str))))
+            (word.min(whole), word.max(widest(cells.iter().map(String::as_str))))
         })
         .collect();
     let widths = |cap: usize| limits.iter().map(move |&(least, most)| cap.clamp(least, most));

@@ -6,14 +6,24 @@ use super::{
     notes::shortened,
 };
 use crate::{
-    experiment::{Experiment, Value},
-    metrics::{Measure, event::Event, measure::Basis, outcome::Outcome, systems::System},
+    experiment::{Experiment, shipped::Shipped},
+    metrics::{
+        Measure, controls::by_count, event::Event, measure::Basis, outcome::Outcome,
+        systems::System,
+    },
+    report::sweep::number,
 };
 
 /// The most characters of a garbled reply that a warning quotes.
 const EXAMPLE_LENGTH: usize = 60;
 /// Ending on teacher forcing from this fraction of the run undoes most of mixing's harm.
 const ADVISED_STOP: f64 = 0.85;
+/// With fewer test contexts than this, nothing is said of how the replies depend on them.
+const FEWEST_JUDGED: usize = 20;
+/// A relevance above this is not taken for none, however wide its interval is.
+const LITTLE_RELEVANCE: f64 = 2.0;
+/// The percentage of all replies that a few must make up to be called a handful.
+const HANDFUL: f64 = 60.0;
 
 /// Every warning about one system by itself. Replies are counted over all its seeds.
 pub(super) fn of(system: &System) -> Vec<String> {
@@ -22,6 +32,9 @@ pub(super) fn of(system: &System) -> Vec<String> {
     let max_length = run.experiment.data.max_length;
     let mut warnings = Vec::from_iter(collapse(system));
 
+    if Shipped::find(&run.experiment.data.train).is_none_or(|it| !it.truth_is_known) {
+        warnings.extend(ignores_its_context(system).into_iter().chain(gives_a_handful(system)));
+    }
     if system.name != run.name {
         warnings.push(format!(
             "this is not a further seed of the row {}, so the two are not averaged",
@@ -63,6 +76,43 @@ pub(super) fn of(system: &System) -> Vec<String> {
     warnings
 }
 
+/// Relevance is the evidence, if in no seed it is clear of 0.
+fn ignores_its_context(system: &System) -> Option<String> {
+    let is_near_zero = |run: &&Outcome| {
+        let text = &run.summary.text;
+        text.relevance
+            .zip(text.relevance_margin)
+            .is_some_and(|(it, margin)| it <= margin.min(LITTLE_RELEVANCE))
+    };
+    (system.first().samples.len() >= FEWEST_JUDGED && system.runs.iter().all(is_near_zero)).then(|| {
+        "it seems to ignore its context, as its replies fit other contexts about as well as their own".into()
+    })
+}
+
+/// The evidence is the first seed's, and every seed must be as bad.
+fn gives_a_handful(system: &System) -> Option<String> {
+    let contexts = system.first().samples.len();
+    let few = (contexts / 5).min(10);
+    let share = |texts: Vec<&str>| {
+        let counts = by_count(texts.into_iter());
+        100.0 * counts.iter().take(few).map(|(_, count)| count).sum::<usize>() as f64
+            / contexts as f64
+    };
+    let of_people = share(
+        system.first().samples.iter().filter_map(|it| Some(&**it.references.first()?)).collect(),
+    );
+    let is_bad = |run: &&Outcome| share(run.replies()) >= HANDFUL.max(2.0 * of_people);
+    (contexts >= FEWEST_JUDGED && system.runs.iter().all(is_bad)).then(|| {
+        let replies = system.first().replies();
+        let commonest = shortened(by_count(replies.iter().copied())[0].0, EXAMPLE_LENGTH);
+        format!(
+            "it gives only a handful of replies: its {few} commonest are {:.0}% of all, against \
+             {of_people:.0}% for people, and the commonest is \"{commonest}\"",
+            share(replies)
+        )
+    })
+}
+
 /// Whether `select` chose weights that are in effect teacher forcing's, under another name.
 fn is_from_before_mixing(Outcome { summary, records, .. }: &Outcome) -> bool {
     let step = summary.provenance.weights.strip_prefix("step ").and_then(|it| it.parse().ok());
@@ -102,7 +152,6 @@ fn remedies(experiment: &Experiment) -> String {
     // A sampler with a scope feeds back the model's likeliest word if the reference has one like
     // it, which is how one common word comes to fill a reply.
     if let Some(scope) = sampler.settings.get("scope") {
-        let number = |value: &Value| value.as_float().or(value.as_integer().map(|it| it as f64));
         let noise = sampler.settings.get("noise").and_then(number);
         remedies.extend(noise.is_some_and(|noise| noise < 1.0).then(|| "noise=1".into()));
         remedies.extend((scope.as_str() != Some("prefix")).then(|| "scope=prefix".into()));

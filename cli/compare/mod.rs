@@ -1,18 +1,20 @@
 //! `adapbridge compare`: a run folder for each variant and seed, and one report over them all.
 
+mod work;
+
 use std::{
     fs,
     path::{Path, PathBuf},
-    slice,
+    thread,
+    time::Duration,
 };
 
 use adapbridge_engine::{
-    Engine, Job, OpenRun, Results,
+    Engine, Results,
     comparison::{Comparison, OtherBuilds, Schedule},
 };
 use adapbridge_lab::{
-    experiment::{Variant, file::SUPERSEDED},
-    metrics::outcome::Outcome,
+    experiment::{Sweep, Variant, file::SUPERSEDED},
     table,
 };
 use anyhow::{Context, Result};
@@ -23,10 +25,13 @@ use crate::{
     interrupt,
     lock::Lock,
     output::{self, note},
-    progress::Forecast,
     ranks::Team,
     session::Session,
 };
+use work::Work;
+
+/// How long to leave another process that is training a shared start, before looking again.
+const PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct Compare {
@@ -38,6 +43,9 @@ pub struct Compare {
     /// One more to compare, with any settings of its own: "strict=adapbridge gamma=0.95 w=20"
     #[arg(long, value_name = "NAME=SAMPLER KEY=VALUE..")]
     variant: Vec<Variant>,
+    /// A variant for each value of a setting, and a plot against it: "beta=0.5,0.7,0.9"
+    #[arg(long, value_name = "KEY=A,B")]
+    sweep: Vec<Sweep>,
     /// How many seeds to run, counting up from --seed
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     seeds: u32,
@@ -58,7 +66,15 @@ pub struct Compare {
 impl Compare {
     /// What the flags ask for, added to what `--out` holds.
     fn comparison(&self, engine: &Engine, stored: Option<&Comparison>) -> Result<Comparison> {
-        let named = [Variant::list(&self.samplers.join(","))?, self.variant.clone()].concat();
+        let mut named = [Variant::list(&self.samplers.join(","))?, self.variant.clone()].concat();
+        let registered: Vec<_> =
+            engine.host.registry.samplers().into_iter().map(|it| it.defaults).collect();
+        for sweep in &self.sweep {
+            // With no name given it sweeps the default pair, and never an earlier sweep's variants.
+            let earlier = stored.filter(|_| !named.is_empty());
+            let (variants, count) = Comparison::variants(named, earlier);
+            named = sweep.apply(&variants[..count], &registered)?;
+        }
         let all = Comparison::variants(named.clone(), stored).0;
         let mut request = self.flags.request(engine, all, None, stored.map(|it| &it.base))?;
         request.variants = named;
@@ -75,16 +91,17 @@ impl Compare {
 pub async fn run(arguments: Compare, engine: &Engine, team: Option<&Team>) -> Result<()> {
     let Compare { flags, retrain, reuse, .. } = &arguments;
     interrupt::install();
-    let lock = flags.out.as_deref().map(Lock::take).transpose()?;
+    let lock = flags.out.as_deref().map(Lock::wait_for).transpose()?;
     let stored =
         lock.as_ref().map_or(Ok(None), |it| Comparison::find(&*engine.store, &it.folder))?;
     let session = Session::open(engine, flags.common.device, team).await?;
+    let engine = &flags.testing.engine(engine, &session.device)?;
     let reading = output::busy("reading the data");
     let mut comparison = arguments.comparison(engine, stored.as_ref())?;
-    let lock = lock.map_or_else(|| Lock::unused(&comparison.arms[0].experiment), Ok)?;
-    let out = &lock.folder;
+    let lock = lock.map_or_else(|| Lock::for_data(&comparison.arms[0].experiment), Ok)?;
+    let out = &lock.folder.clone();
     let others = OtherBuilds { retrain: retrain.as_deref(), reuse: *reuse };
-    let schedule = Schedule::new(engine, &comparison, out, &others)?;
+    let mut schedule = Schedule::new(engine, &comparison, out, &others)?;
     drop(reading);
     session.check_device(schedule.runs.iter().map(|(job, _)| job))?;
 
@@ -97,7 +114,32 @@ pub async fn run(arguments: Compare, engine: &Engine, team: Option<&Team>) -> Re
     interrupt::resumed_by(command, out, flags.common.device);
     name_what_is_reused(&schedule, &engine.host.build);
 
-    let outcomes = Box::pin(train_all(engine, &schedule, &session)).await?;
+    // Other processes may add to the comparison and train its runs, so it is read again after each round.
+    let (mut work, mut lock) = (Work::new(engine, &session), lock);
+    while schedule.has_work() {
+        drop(lock);
+        if !Box::pin(work.train_what_is_free(&schedule)).await? {
+            thread::sleep(PAUSE);
+        }
+        lock = Lock::wait_for(out)?;
+        comparison = Comparison::find(&*engine.store, out)?
+            .context("the comparison's folder has been emptied")?;
+        schedule =
+            Schedule::new(engine, &comparison, out, &OtherBuilds { retrain: None, reuse: *reuse })?;
+        set_aside(&schedule.superseded, out)?;
+        if let elsewhere @ [_, ..] = &work::left_to_others(&schedule)[..] {
+            note(format!(
+                "other processes are training {}. The last to finish writes the tables",
+                elsewhere.join(", ")
+            ));
+            return match flags.common.json {
+                true => output::print_json(&serde_json::json!({ "unfinished": elsewhere })),
+                false => Ok(()),
+            };
+        }
+    }
+
+    let outcomes = Box::pin(work.outcomes(&schedule)).await?;
     let results = Results::All { rated_contexts: comparison.rate_contexts };
     if comparison.finished {
         note(format!("the comparison in {} is already finished", out.display()));
@@ -107,6 +149,7 @@ pub async fn run(arguments: Compare, engine: &Engine, team: Option<&Team>) -> Re
         comparison.finished = true;
         comparison.write(engine, out)?;
     }
+    drop(lock);
     match flags.common.json {
         true => output::print_json(&table::comparison_json(&outcomes)),
         false => output::print_tables(&outcomes, Some(out)),
@@ -143,50 +186,4 @@ fn name_what_is_reused(schedule: &Schedule, build: &str) {
         let by = saved.other_builds(build).map(|other| format!(", from another build ({other})"));
         note(format!("{}: reusing {what}{}", job.folder.display(), by.unwrap_or_default()));
     }
-}
-
-async fn train_all(
-    engine: &Engine,
-    schedule: &Schedule,
-    session: &Session<'_>,
-) -> Result<Vec<Outcome>> {
-    let device = &session.device;
-    let mut forecast = Forecast::new(engine, schedule, &device.device).await?;
-    let is_trained =
-        |start: &Job| start.header().is_some() && start.saved_step() == start.shared_steps();
-    let (mut outcomes, mut trained) =
-        (Vec::new(), Vec::from_iter(schedule.starts.iter().map(is_trained)));
-    for (job, place) in &schedule.runs {
-        let start = place.map(|place| &schedule.starts[place]);
-        let _start_lock = start.map(|start| Lock::take(&start.folder)).transpose()?;
-        if let Some((start, place)) = start.zip(*place).filter(|&(_, place)| !trained[place]) {
-            let train = async {
-                let mut run = OpenRun::open(engine, start.clone(), device).await?;
-                session.advance(&mut run, start.shared_steps(), Some(&mut forecast)).await
-            };
-            train.await.map_err(|error| interrupt::explain(error, engine, &start.folder))?;
-            trained[place] = true;
-        }
-
-        let _lock = Lock::take(&job.folder)?;
-        let train = async {
-            let mut run = match start {
-                _ if job.is_finished() => return finished(engine, job, session).await,
-                Some(start) => OpenRun::from_start(engine, start, job.clone(), device).await?,
-                None => OpenRun::open(engine, job.clone(), device).await?,
-            };
-            session.advance(&mut run, u64::MAX, Some(&mut forecast)).await?;
-            Ok(run.finish(Results::ReportOnly).await?)
-        };
-        outcomes.push(train.await.map_err(|error| interrupt::explain(error, engine, &job.folder))?);
-    }
-    Ok(outcomes)
-}
-
-async fn finished(engine: &Engine, job: &Job, session: &Session<'_>) -> Result<Outcome> {
-    let outcome = job.outcome(engine, &session.device).await?;
-    if Results::are_incomplete(engine, &job.folder) {
-        Results::ReportOnly.restore(engine, &job.folder, slice::from_ref(&outcome))?;
-    }
-    Ok(outcome)
 }
