@@ -94,6 +94,6 @@ fn a_truncated_foreign_or_later_checkpoint_is_an_error() {
         assert!(error(&state[..length]).contains("not a whole AdapBridge checkpoint"));
     }
     assert!(error(&[&2u64.to_le_bytes()[..], b"{}"].concat()).contains("no header"));
-    let later = with_header(&state, |header| header.replacen("\"format\":2", "\"format\":3", 1));
+    let later = with_header(&state, |it| it.replacen(r#"format\":2"#, r#"format\":3"#, 1));
     assert!(error(&later).contains("format 3"));
 }
