@@ -32,7 +32,7 @@ def corpus(pairs):
 
 def test_it_learns_a_small_task_and_replies(visit):
     task = [(f"{c} {a}", f"the {a} is {c}") for a in ANIMALS for c in COLOURS]
-    page = visit("#/compare?preset=micro&steps=200&dropout=0", files=corpus(task))
+    page = visit("#/compare?preset=micro&steps=200&dropout=0&test_size=0", files=corpus(task))
     train(page)
 
     assert step(page) == 200
@@ -61,8 +61,15 @@ def test_it_learns_a_small_task_and_replies(visit):
     rows = csv.DictReader(saved(page, table).read_text(encoding="utf-8-sig").splitlines())
     shown = {name: row["relevance"] for name, row in results(page, controls=True).items()}
     assert {row["sampler"]: row["relevance"] for row in rows} == shown
-    assert shown["constant"] == "0.00" and float(shown["teacher"]) > 20 < float(shown["people"])
+    assert list(shown) == ["teacher", "adapbridge", "constant", "echo"]
+    assert shown["constant"] == "0.00" and float(shown["teacher"]) > 80
+
+
+def test_dialogue_ends_in_a_conclusion_with_a_row_of_people_and_a_curve(visit):
+    page = visit("#/compare?preset=micro&steps=100")
+    train(page)
     expect(page.locator(".conclusion")).to_contain_text("On relevance")
+    assert float(results(page, controls=True)["people"]["relevance"]) > 0
     curve = page.get_by_role("group", name="Relevance against variety")
     assert len(ElementTree.parse(saved(page, button(curve, "SVG"))).findall(".//{*}circle")) == 8
 
@@ -148,7 +155,7 @@ def test_markup_stays_text(visit):
     markup = "<img src=x>"
     files = corpus((f"<b>{number}</b>", markup) for number in range(20))
     query = "preset=micro&steps=150&tokenizer=char&samplers=adapbridge&start=0.9&alpha=1&dropout=0"
-    page = visit(f"#/compare?{query}", files=files)
+    page = visit(f"#/compare?{query}&test_size=0", files=files)
     train(page)
     page.get_by_label("Context", exact=True).fill("<b>1</b>")
 
