@@ -47,6 +47,8 @@ class Job:
     # Above 0, `mpirun` starts this many, each with one thread.
     ranks: int = 0
     flags: tuple[str, ...] = ()
+    # A run of the same preset to start from.
+    parent: Path | None = None
 
     def but(self, **settings: object) -> "Job":
         return replace(self, settings={**self.settings, **settings})
@@ -87,7 +89,8 @@ class Ours:
     ) -> process.Finished:
         out = out or self.latest
         shutil.rmtree(out, ignore_errors=True)
-        arguments: list[str | Path] = ["--preset", job.preset, "--sampler", job.sampler]
+        arguments: list[str | Path] = ["--sampler", job.sampler]
+        arguments += ["--from", job.parent] if job.parent else ["--preset", job.preset]
         splits: dict[str, Split] = {"--data": "train", "--valid": job.valid, "--test": job.test}
         for flag, split in splits.items():
             arguments += [flag, *job.corpus.files(split, self.scratch)]

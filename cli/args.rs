@@ -69,7 +69,7 @@ pub struct Testing {
     /// How text is split for scoring: 13a, or space if it is already segmented [default: 13a]
     #[arg(long, value_parser = named::<Tokenize>)]
     pub tokenize: Option<Tokenize>,
-    /// Measure G and R against this run's model, which must have the same tokeniser
+    /// A run with the same tokeniser: G and R are measured against its model, and `distil` learns from it
     #[arg(long, value_name = "RUN")]
     pub truth: Option<PathBuf>,
 }

@@ -27,7 +27,7 @@ pub struct Inspect {
     #[arg(long, default_value_t = 1, conflicts_with = "context")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pair: u32,
-    /// A sampler to try in place of the run's own, such as "adapbridge alpha=1 beta=0.8"
+    /// A method to try in place of the run's own, such as "adapbridge alpha=1 beta=0.8"
     #[arg(long)]
     sampler: Option<Variant>,
     /// auto, cpu, gpu or gpu:N
@@ -41,7 +41,12 @@ pub struct Inspect {
 pub async fn run(arguments: Inspect, engine: &Engine) -> Result<()> {
     let saved = SavedRun::with_weights(&*engine.store, &arguments.run)?;
     let device = output::open_device(arguments.device).await?.device;
-    let typed = arguments.context.as_ref().map(|_| saved.trainer_without_corpus(engine, &device));
+    // An objective and `rarity` draw on the rest of the corpus.
+    let own = &saved.experiment;
+    let method = arguments.sampler.as_ref().map_or(&own.sampler.name, |it| &it.sampler);
+    let has_objective = engine.host.registry.has_objective(method);
+    let typed = arguments.context.as_ref().filter(|_| !has_objective && own.training.rarity == 0.0);
+    let typed = typed.map(|_| saved.trainer_without_corpus(engine, &device));
     let mut trainer = match typed.transpose()?.flatten() {
         Some(trainer) => trainer,
         None => {
@@ -50,6 +55,9 @@ pub async fn run(arguments: Inspect, engine: &Engine) -> Result<()> {
                 .trainer(engine, &device)?
         }
     };
+    if has_objective {
+        engine.give_truth(&mut trainer)?;
+    }
 
     let pair = match arguments.context.zip(arguments.reply) {
         Some((context, reply)) => PairChoice::Typed { context, reply },
@@ -61,8 +69,12 @@ pub async fn run(arguments: Inspect, engine: &Engine) -> Result<()> {
         draw: 0,
     });
     let inspection = trainer.inspect(&pair, sampler.as_ref()).await?;
-    match arguments.json {
-        true => output::print_json(&inspection),
-        false => output::print(report::inspection::table(&inspection)),
+    if arguments.json {
+        return output::print_json(&inspection);
     }
+    output::print(report::inspection::table(&inspection))?;
+    let learned = report::inspection::learned_from(&inspection);
+    learned.map_or(Ok(()), |it| {
+        output::print(format!("\n{}\n\n{it}", report::inspection::LEARNED_FROM))
+    })
 }

@@ -136,7 +136,10 @@ fn main() -> ExitCode {
         // SAFETY: no other thread has started.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    let default = || Arguments::parse_from(["adapbridge", "compare"]).command;
+    let default = || {
+        Arguments::parse_from(["adapbridge", "compare", "--samplers", "teacher,adapbridge,reward"])
+            .command
+    };
     let command = Arguments::parse().command.or_else(default).expect("the default is a command");
     let patience = command.training_flags().map_or(args::RANK_TIMEOUT, |flags| flags.rank_timeout);
     let team =

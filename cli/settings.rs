@@ -41,8 +41,11 @@ impl Training {
         let samplers = engine.host.registry.samplers();
         assignments.retain(|(key, _)| {
             let (owner, setting) = key.split_once('.').unwrap_or_default();
-            let has_it = |it: &SamplerChoice| it.name == owner && it.settings.contains_key(setting);
-            variants.iter().any(|it| it.sampler == owner)
+            let has_it = |it: &SamplerChoice| {
+                it.name == owner
+                    && (it.settings.contains_key(setting) || Setting::find(setting).is_some())
+            };
+            variants.iter().any(|it| SamplerChoice::is_named(&it.sampler, owner))
                 || !samplers.iter().any(|it| has_it(&it.defaults))
         });
         assignments.retain(|(key, _)| self.preset.is_none() || role(key) != Some(Role::Size));
@@ -165,7 +168,7 @@ fn read_config(path: &Path) -> Result<(Option<String>, Assignments)> {
             let names: Vec<String> = (value.clone().try_into())
                 .with_context(|| format!("`{key}` must be a list of files"))?;
             *value = args::source(&names, folder)?.into();
-        } else if key == "training.from"
+        } else if ["training.from", "training.truth"].contains(&key.as_str())
             && let Some(from) = value.as_str().filter(|from| !from.is_empty())
         {
             *value = folder.join(from).to_string_lossy().into_owned().into();

@@ -28,7 +28,7 @@ const THE_PAPERS_SAMPLER: &str = "adapbridge";
 #[derive(Args)]
 pub struct Train {
     #[arg(long, help = format!(
-        "{} [default: teacher, or adapbridge under the paper's presets]",
+        "{}; or a sampler with an objective, such as noise+reward [default: teacher, or adapbridge under the paper's presets]",
         args::samplers().join(", ")
     ))]
     sampler: Option<String>,

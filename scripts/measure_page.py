@@ -86,7 +86,7 @@ def slow(browser: Browser, address: str) -> Iterator[str]:
 
 
 def tasks(browser: Browser, address: str) -> Iterator[str]:
-    query = f"data=grammar&steps=600&samplers={EVERY_SAMPLER}"
+    query = f"data=grammar&preset=micro&steps=600&samplers={EVERY_SAMPLER}"
     with visit(browser, f"{address}#/compare?{query}") as page:
         _, longest, _ = timed_race(page)
     yield f"Seven samplers in Compare: longest main-thread task {longest}"

@@ -18,6 +18,7 @@ class Run:
         self.model = experiment["model"]
         self.training = experiment["training"]
         self.decoding = experiment["decoding"]
+        self.method = experiment["sampler"]
         self.tokenizer = (SpacedWords if is_made_up else Tokenizer)(folder / "tokenizer.json")
         self.vocabulary = self.tokenizer.size
 

@@ -36,7 +36,7 @@ const PAUSE: Duration = Duration::from_secs(1);
 #[derive(Args)]
 pub struct Compare {
     #[arg(long, value_name = "A,B", help = format!(
-        "Any of {}. The first is the baseline for p-values [default: teacher,adapbridge]",
+        "Any of {}, or a sampler with an objective, such as noise+reward. The first is the baseline for p-values [default: teacher,adapbridge]",
         args::samplers().join(", ")
     ))]
     samplers: Vec<String>,

@@ -37,7 +37,7 @@ pub async fn follow(team: &Team, engine: &Engine) -> Result<()> {
     }
 }
 
-/// A trainer like rank 0's. Only the data is read here: the run folder need not be shared.
+/// A trainer like rank 0's. Only the data and any truth are read here: the run folder need not be shared.
 fn receive(team: &Team, engine: &Engine, device: &Device) -> Result<Trainer> {
     let [tokenizer, state, ancestors] = [(); 3].map(|()| {
         let mut bytes = Vec::new();
@@ -49,7 +49,10 @@ fn receive(team: &Team, engine: &Engine, device: &Device) -> Result<Trainer> {
     let ancestors = ContextSet::from_bytes(&ancestors).map(Rc::new);
     let dataset = (engine.dataset(experiment, Some(tokenizer), ancestors, Some(header)))
         .map_err(|error| anyhow!("its data differs from rank 0's: {error}"))?;
-    Ok(Trainer::new(experiment, dataset, &engine.host.registry, Some(&state), device, || 0.0)?)
+    let mut trainer =
+        Trainer::new(experiment, dataset, &engine.host.registry, Some(&state), device, || 0.0)?;
+    engine.give_truth(&mut trainer)?;
+    Ok(trainer)
 }
 
 async fn take_steps(team: &Team, mut trainer: Trainer, until: u64, watch: &Watch) -> Result<()> {

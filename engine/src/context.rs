@@ -28,6 +28,8 @@ pub struct Engine {
     pub(crate) parents: Rc<RefCell<HashMap<String, Rc<ContextSet>>>>,
     /// The model that every run is measured against, if one was [named](Self::against).
     pub(crate) truth: Option<Rc<Truth>>,
+    /// That model's run folder, as a setting holds it. It is empty if there is none.
+    pub(crate) truth_folder: String,
 }
 
 impl Engine {
@@ -38,6 +40,7 @@ impl Engine {
             datasets: Rc::default(),
             parents: Rc::default(),
             truth: None,
+            truth_folder: String::new(),
         }
     }
 

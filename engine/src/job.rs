@@ -82,6 +82,13 @@ impl Job {
             header.check_tokenizer(&dataset.vocabulary).map_err(cannot("use", &own_tokenizer))?;
         }
         engine.truth_for(&dataset.vocabulary)?;
+        // A finished run outlives its truth, unless it is now said to have had another.
+        let is_finished = saved.as_ref().is_some_and(|it| it.stage == Stage::Finished);
+        if !is_finished
+            || header.is_some_and(|it| it.experiment.training.truth != experiment.training.truth)
+        {
+            engine.check_training_truth(experiment, &dataset.vocabulary, header)?;
+        }
         let steps = Trainer::length(experiment, &dataset);
         let (name, experiment, folder) = (name.into(), experiment.clone(), folder.into());
         Ok(Self { name, experiment, folder, saved, dataset, steps, forked_from, ancestors })
@@ -121,7 +128,9 @@ impl Job {
     /// Times a little of each part of the run.
     pub async fn rehearse(&self, engine: &Engine, device: &Device) -> Result<Costs> {
         let (dataset, host) = (self.dataset.clone(), &engine.host);
-        Ok(Trainer::rehearse(&self.experiment, dataset, &host.registry, device, host.now).await?)
+        let truth = engine.training_truth(&self.experiment, device)?;
+        Ok(Trainer::rehearse(&self.experiment, dataset, (&host.registry, truth), device, host.now)
+            .await?)
     }
 
     /// A trainer with the folder's model, or else its latest weights. Nothing is written.

@@ -38,6 +38,8 @@ impl Base {
         let run =
             SavedRun::with_weights(&*engine.store, parent).map_err(cannot("start from", parent))?;
         let mut base = Self::of(&run.trained_experiment());
+        // Like its method, these two are the parent's own.
+        (base.experiment.training.rarity, base.experiment.training.truth) = (0.0, String::new());
         let own = &mut base.experiment.data;
         if !data.is_empty() {
             // A shipped corpus's own size of test set need not suit any other.
@@ -76,7 +78,11 @@ impl Request {
             Preset::named(preset)?.tune(&mut samplers);
         }
         let make_absolute = |Experiment { data, training, .. }: &mut Experiment| {
-            for name in data.files().chain([&mut training.from]).filter(|name| !name.is_empty()) {
+            for name in data
+                .files()
+                .chain([&mut training.from, &mut training.truth])
+                .filter(|name| !name.is_empty())
+            {
                 *name = engine.store.absolute(Path::new(name)).to_string_lossy().into_owned();
             }
         };
@@ -84,6 +90,12 @@ impl Request {
             let mut runs = base.compared(&samplers, &variants, &assignments)?;
             for run in &mut runs {
                 registry.validate(&run.experiment.sampler)?;
+                let Experiment { sampler, training, .. } = &mut run.experiment;
+                if !registry.needs_truth(sampler) {
+                    training.truth.clear();
+                } else if !engine.truth_folder.is_empty() {
+                    training.truth.clone_from(&engine.truth_folder);
+                }
                 make_absolute(&mut run.experiment);
             }
             Ok(runs)

@@ -47,6 +47,7 @@ impl OpenRun {
             (_, trainer) => trainer?,
         };
         trainer.record_build(&engine.host.build, &device.name);
+        engine.give_truth(&mut trainer)?;
 
         let logged = job.header().and_then(|header| header.metrics_bytes).unwrap_or(0);
         if job.header().is_some() {
@@ -136,6 +137,7 @@ impl OpenRun {
     ) -> Result<Self> {
         let (store, folder) = (engine.store.clone(), job.folder.clone());
         trainer.continue_as(&job.experiment)?;
+        engine.give_truth(&mut trainer)?;
         set_up(&engine, &job)?;
         store.copy(&source.join(METRICS), &folder.join(METRICS))?;
         let log = Log::open(&engine, &folder, logged, trainer.seconds())?;

@@ -45,7 +45,7 @@ impl Sampler for Hot {
 
 async fn compare() -> Result<(), Box<dyn Error>> {
     let registry = Registry::standard().with::<Hot>();
-    let base = Experiment::new(&["grammar".into()], None)?;
+    let base = Experiment::new(&["grammar".into()], Some("micro"))?;
     let splits = corpus::load(&base.data, |path| Ok(Box::new(File::open(path)?)), |_| ())?;
     let dataset = Arc::new(Dataset::new(splits, &base)?);
     let (device, report) = device::open(DeviceChoice::Auto).await?;

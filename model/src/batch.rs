@@ -36,6 +36,12 @@ impl Packed {
         self.sentences.push(first..self.tokens.len());
     }
 
+    /// The words of one of some [contexts](Self::contexts), without its end token.
+    pub fn words(&self, context: usize) -> &[u32] {
+        let rows = &self.sentences[context];
+        &self.tokens[rows.start..rows.end - 1]
+    }
+
     /// The number of rows in the longest sentence.
     pub fn longest(&self) -> usize {
         self.sentences.iter().map(Range::len).max().unwrap_or(0)
@@ -59,6 +65,8 @@ pub struct Unit<'a> {
     pub replies: Vec<usize>,
     /// The context's dropout is drawn from this reply's key. It is the first before any split.
     pub(crate) keyed_by: usize,
+    /// The number of replies before any split.
+    unsplit: usize,
 }
 
 impl Encoded {
@@ -71,7 +79,12 @@ impl Encoded {
 impl<'a> Unit<'a> {
     /// `replies` are indices into the dialogue's replies.
     pub fn new(dialogue: &'a Encoded, replies: Vec<usize>) -> Self {
-        Self { dialogue, keyed_by: replies.first().copied().unwrap_or(0), replies }
+        Self {
+            dialogue,
+            keyed_by: replies.first().copied().unwrap_or(0),
+            unsplit: replies.len(),
+            replies,
+        }
     }
 
     /// Splits this into units of at most `most` target tokens, or of one reply, with the same gradient.
@@ -105,6 +118,17 @@ impl<'a> Example<'a> {
     }
 }
 
+/// A context of an update, for an objective that has the model reply to it.
+pub struct Prompt<'a> {
+    pub dialogue: &'a Encoded,
+    /// Its index among the batch's contexts.
+    pub context: usize,
+    /// The number of its gold replies in this update, which may be spread over several batches.
+    pub replies: usize,
+    /// The key of its draws in this update.
+    pub key: Key,
+}
+
 /// The pairs of one pass through the model.
 ///
 /// A reply of n words has n + 1 rows. Its inputs are the start token and the words; its labels are
@@ -121,6 +145,8 @@ pub struct Batch<'a> {
     /// The gold inputs and labels, on the device.
     pub gold: Ids,
     pub labels: Ids,
+    /// The contexts whose first reply of the update is here, so that each is in one batch alone.
+    pub prompts: Vec<Prompt<'a>>,
     /// For each context, the number of the example that keys its dropout.
     context_examples: Vec<u32>,
     seed: u32,
@@ -143,9 +169,31 @@ impl<'a> Batch<'a> {
             }
         }
         let (gold, labels) = (token::ids(&replies.tokens, device), token::ids(&labels, device));
-        let context_examples =
+        let context_examples: Vec<u32> =
             units.iter().map(|unit| unit.dialogue.first_example + unit.keyed_by as u32).collect();
-        Self { contexts, replies, context_of, examples, gold, labels, context_examples, seed, step }
+        let key = Key::new(seed, Purpose::Objective).with_count(step);
+        let prompt = |(context, unit): (usize, &Unit<'a>)| {
+            let (dialogue, key) = (unit.dialogue, key.with(context_examples[context]));
+            (unit.replies.first() == Some(&unit.keyed_by)).then_some(Prompt {
+                dialogue,
+                context,
+                replies: unit.unsplit,
+                key,
+            })
+        };
+        let prompts = units.iter().enumerate().filter_map(prompt).collect();
+        Self {
+            contexts,
+            replies,
+            context_of,
+            examples,
+            gold,
+            labels,
+            prompts,
+            context_examples,
+            seed,
+            step,
+        }
     }
 
     /// The number of target tokens.

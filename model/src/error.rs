@@ -36,6 +36,15 @@ pub enum ModelError {
     OtherData,
     #[error("this experiment starts from the weights of the run in {0}, which were not given")]
     NoParent(String),
+    #[error(
+        "`distil` needs a truth to learn from. Train on a grammar with `tokenizer=word`, or on the \
+         command line name a trained run with --truth"
+    )]
+    NoTruth,
+    #[error("this run began to learn from another truth, whose weights had the hash {0}")]
+    OtherTruth(String),
+    #[error("the grammar has no such context, so its truth knows no reply to it")]
+    NotOfTheGrammar,
     #[error(transparent)]
     Write(#[from] std::io::Error),
 }

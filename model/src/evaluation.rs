@@ -93,7 +93,7 @@ impl Model {
             losses.push(cross_entropy(
                 &hidden,
                 &model.embedding,
-                &Targets { labels: batch.labels, weights, smoothing: 0.0 },
+                &Targets::labels(batch.labels, weights, 0.0),
             ));
         }
         // All are read together, since a read can take a browser a tenth of a second.

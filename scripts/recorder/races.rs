@@ -30,14 +30,14 @@ const ENTRIES: [Entry; 3] = [
     Entry {
         name: "grammar",
         about: "Four right replies to each context, as in dialogue.",
-        query: "data=grammar&samplers=teacher,word-oracle,adapbridge,noise,slips",
+        query: "data=grammar&preset=micro&samplers=teacher,word-oracle,adapbridge,noise,slips",
         effect: (Measure::Recovery, "slips", "teacher"),
         keeps_models: true,
     },
     Entry {
         name: "short",
         about: "The same task in half the steps, for a slow device.",
-        query: "data=grammar&steps=1200&samplers=teacher,adapbridge,noise",
+        query: "data=grammar&preset=micro&steps=1200&samplers=teacher,adapbridge,noise",
         effect: (Measure::Recovery, "noise", "teacher"),
         keeps_models: false,
     },

@@ -45,7 +45,7 @@ pub use dense::{Linear, Sublayer, dense};
 pub use distribution::log_probabilities;
 pub use dropout::Dropout;
 pub use embed::{Embedding, embed};
-pub use loss::{Targets, backpropagate, cross_entropy};
+pub use loss::{Expected, Logits, Targets, backpropagate, cross_entropy};
 pub use mask::{Masked, References, Scope, Sentence, similarity_mask};
 pub use matmul::Precision;
 pub use norm::{Norm, layer_norm};

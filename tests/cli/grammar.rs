@@ -15,7 +15,8 @@ const KEYS: [&str; 7] = [
 #[test]
 fn compare_evaluate_and_the_report_show_a_grammars_measures() {
     let scratch = Scratch::new();
-    let compare = "compare --data grammar --steps 800 --samplers teacher,noise --device cpu";
+    let compare =
+        "compare --data grammar --preset micro --steps 800 --samplers teacher,noise --device cpu";
     let compared = &scratch.json(&format!("{compare} --set validations=2 --out race"))["samplers"];
     let (teacher, noise) = (&compared["teacher"], &compared["noise"]);
     assert!(number(&teacher["regret"]) > 5.0 * number(&teacher["error_on_gold"]), "{teacher}");

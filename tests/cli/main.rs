@@ -11,6 +11,7 @@ mod folders;
 mod grammar;
 mod inspecting;
 mod mock;
+mod objectives;
 mod preparing;
 mod ranks;
 mod recordings;

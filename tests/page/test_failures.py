@@ -59,7 +59,7 @@ def start_and_save(page):
 
 
 def test_a_lost_gpu_goes_on_on_the_cpu(visit):
-    query = "&data=grammar&samplers=teacher&device=gpu&batch_tokens=40&log_every=1"
+    query = "&data=grammar&preset=micro&samplers=teacher&device=gpu&batch_tokens=40&log_every=1"
     page = visit(LONG_RUN + query, webgpu=True, files=worker_with(KEEP_DEVICE))
     page.set_default_timeout(120_000)
     saved_at = start_and_save(page)

@@ -143,7 +143,7 @@ def test_reset_closes_the_workers_keeps_the_runs_and_the_page_trains_again(visit
 
 
 def test_the_grammar_shows_its_exposure_measures(visit):
-    page = visit("#/compare?data=grammar&steps=30&validations=2")
+    page = visit("#/compare?data=grammar&preset=micro&steps=30&validations=2")
     train(page)
     for chart, curves in [("R, the error", 2), ("Recovery", 2), ("Error along the reply", 4)]:
         expect(page.get_by_role("img", name=chart).locator("polyline")).to_have_count(curves)

@@ -222,4 +222,5 @@ pub struct SamplerSummary {
     pub name: String,
     pub about: String,
     pub defaults: String,
+    pub is_objective: bool,
 }

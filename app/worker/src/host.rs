@@ -36,14 +36,14 @@ impl Host {
         let alone = || runs::engine(Rc::new(BlobStore::new(files.clone())));
         let response = match request {
             Request::Samplers => {
+                let registry = Registry::standard();
                 let summary = |SamplerInfo { about, defaults }| SamplerSummary {
+                    is_objective: registry.has_objective(&defaults.name),
                     about,
                     defaults: defaults.describe(),
                     name: defaults.name,
                 };
-                Response::Samplers(
-                    Registry::standard().samplers().into_iter().map(summary).collect(),
-                )
+                Response::Samplers(registry.samplers().into_iter().map(summary).collect())
             }
             Request::Plan { job, setup, own, memory } => {
                 let runs = runs::plan(&self.engine(job, files), &setup, &own)?;

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,11 @@ from bench.corpora import read_lines
 from bench.peers.batches import Batcher
 from bench.peers.pytorch.beam import BeamSearch
 from bench.peers.pytorch.model import Transformer
+from bench.peers.pytorch.reward import RewardTrainer
 from bench.peers.pytorch.trainer import Trainer
 from bench.peers.pytorch.weights import load
 from bench.peers.run import Run
+from bench.peers.tokenizer import PAD
 from bench.peers.variants import Variant
 
 Timed = Callable[..., dict[str, Any]]
@@ -35,6 +37,19 @@ def train(run: Run, variant: Variant, device: torch.device, batches: int) -> Tim
         return trainer.step(batch, trainer.rate(next(steps), 1 << 30))
 
     calls = [trainer.record(it) if variant.graphs else partial(step, it) for it in uploaded]
+    return whole_passes(calls, tokens)
+
+
+def reward(run: Run, variant: Variant, device: torch.device, batches: int) -> Timed:
+    """Like `train` for the objective `reward`. Its `loss` is the last batch's mean reward."""
+    trainer = RewardTrainer(run, variant, device)
+    sample, rate = trainer.batches(batches), run.training["learning_rate"]
+    tokens = sum(int((batch.gold != PAD).sum()) for batch in sample)
+    return whole_passes([partial(trainer.reward_step, batch, rate) for batch in sample], tokens)
+
+
+def whole_passes(calls: Sequence[Callable[[], torch.Tensor]], tokens: int) -> Timed:
+    """Times passes over `calls`, which together train on `tokens`, after one that warms up."""
 
     def one_pass() -> float:
         losses = [call() for call in calls]
@@ -47,7 +62,7 @@ def train(run: Run, variant: Variant, device: torch.device, batches: int) -> Tim
             spent = time.perf_counter() - began
             if spent + spent / passes / 2 >= seconds:
                 break
-        return {"speed": passes * tokens / spent, "steps": passes * batches, "loss": loss}
+        return {"speed": passes * tokens / spent, "steps": passes * len(calls), "loss": loss}
 
     one_pass()
     return timed
@@ -102,4 +117,9 @@ def beam(run: Run, variant: Variant, device: torch.device, contexts: str, width:
     return partial(timed, max(sizes, key=lambda size: timed(size)["speed"]))
 
 
-TASKS: dict[str, Callable[..., Timed]] = {"train": train, "converge": converge, "beam": beam}
+TASKS: dict[str, Callable[..., Timed]] = {
+    "train": train,
+    "converge": converge,
+    "beam": beam,
+    "reward": reward,
+}

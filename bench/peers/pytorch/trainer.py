@@ -8,16 +8,18 @@ from torch import Tensor
 
 from bench.peers.batches import Batch
 from bench.peers.pytorch.model import Transformer
-from bench.peers.pytorch.weights import initialise
+from bench.peers.pytorch.weights import Weights, initialise
 from bench.peers.run import Run
 from bench.peers.variants import Variant
 
 
 class Trainer:
-    def __init__(self, run: Run, variant: Variant, device: torch.device) -> None:
+    def __init__(
+        self, run: Run, variant: Variant, device: torch.device, weights: Weights | None = None
+    ) -> None:
         self.settings = run.training
         self.device = device
-        weights = initialise(run, device)
+        weights = weights or initialise(run, device)
         self.model = Transformer(run, variant, weights)
         self.parameters = list(weights.values())
         betas = (self.settings["adam_beta1"], self.settings["adam_beta2"])
@@ -42,6 +44,9 @@ class Trainer:
         """One update. The loss stays on the device: reading it waits for the update."""
         with self.model.autocast():
             loss = self.model.loss(*batch, self.settings["label_smoothing"])
+        return self.update(loss, rate)
+
+    def update(self, loss: Tensor, rate: float) -> Tensor:
         loss.backward()
         if self.settings["clip"]:
             torch.nn.utils.clip_grad_norm_(self.parameters, self.settings["clip"], foreach=True)

@@ -150,7 +150,12 @@ impl Comparison {
             if let Some(old) = old.iter().find(|old| old.variant.name == run.name) {
                 if place >= named || as_stored && arm.variant == old.variant {
                     // It keeps its settings, and follows the data if that has moved.
-                    let data = std::mem::replace(&mut arm, old.clone()).experiment.data;
+                    let Experiment { data, training, .. } =
+                        std::mem::replace(&mut arm, old.clone()).experiment;
+                    let truth = &mut arm.experiment.training.truth;
+                    if !truth.is_empty() && !training.truth.is_empty() {
+                        *truth = training.truth;
+                    }
                     if old_base.is_some_and(|it| it.data.train == old.experiment.data.train) {
                         arm.experiment.data.take_files_from(&data);
                     }

@@ -21,11 +21,11 @@ impl fmt::Display for Difference {
 impl Experiment {
     /// The first setting that makes `asked` another run than this one.
     pub fn difference(&self, asked: &Self) -> Option<Difference> {
-        // Where a fork's parent lies is for the hash of its weights to judge.
-        let both_forks = !self.training.from.is_empty() && !asked.training.from.is_empty();
-        self.differences(asked).find(|Difference { key, .. }| {
-            Setting::find(key).is_none_or(|it| it.role.identifies_a_run())
-                && !(both_forks && key == "training.from")
+        self.differences(asked).find(|Difference { key, stored, asked }| {
+            // Where a parent or a truth lies is for the hash of its weights to judge.
+            let has_moved = ["training.from", "training.truth"].contains(&key.as_str())
+                && [stored, asked].iter().all(|folder| folder.as_str() != Some(""));
+            Setting::find(key).is_none_or(|it| it.role.identifies_a_run()) && !has_moved
         })
     }
 
@@ -44,7 +44,12 @@ impl Experiment {
         Self {
             sampler: SamplerChoice::teacher(),
             clock: Clock { stop: 1.0, ..self.clock },
-            training: Training { best_from: BestFrom::Start, ..self.training.clone() },
+            training: Training {
+                best_from: BestFrom::Start,
+                rarity: 0.0,
+                truth: String::new(),
+                ..self.training.clone()
+            },
             ..self.clone()
         }
     }

@@ -9,6 +9,7 @@ mod edit;
 mod error;
 pub mod file;
 mod identity;
+mod method;
 mod preset;
 pub mod random;
 mod reference;
@@ -26,6 +27,7 @@ pub use device::{DeviceChoice, DeviceReport};
 pub use edit::{parse_assignment, parse_value};
 pub use error::ExperimentError;
 pub use identity::Difference;
+pub use method::{SamplerChoice, SamplerInfo};
 pub use preset::Preset;
 pub use schema::{Role, SETTINGS, Setting, Type, short_name};
 pub use sweep::Sweep;
@@ -39,7 +41,7 @@ pub const FORMAT: u32 = 2;
 
 /// A run with every value resolved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, remote = "Self")]
 pub struct Experiment {
     #[serde(deserialize_with = "upgraded")]
     pub format: u32,
@@ -50,6 +52,25 @@ pub struct Experiment {
     pub clock: Clock,
     pub sampler: SamplerChoice,
     pub decoding: Decoding,
+}
+
+impl Serialize for Experiment {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Experiment {
+    fn deserialize<D: serde::Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
+        let mut experiment = Self::deserialize(stored)?;
+        // In version 1, `rarity` was a setting of `slips`.
+        if experiment.sampler.name == "slips"
+            && let Some(rarity) = experiment.sampler.settings.remove("rarity")
+        {
+            experiment.training.rarity = rarity.try_into().map_err(serde::de::Error::custom)?;
+        }
+        Ok(experiment)
+    }
 }
 
 /// Reads an earlier version's number as today's.
@@ -179,6 +200,8 @@ pub struct Training {
     pub decay: Decay,
     pub clip: f64,
     pub label_smoothing: f64,
+    #[serde(default)]
+    pub rarity: f64,
     pub adam_beta1: f64,
     pub adam_beta2: f64,
     pub adam_epsilon: f64,
@@ -195,6 +218,8 @@ pub struct Training {
     pub best_from: BestFrom,
     #[serde(default)]
     pub from: String,
+    #[serde(default)]
+    pub truth: String,
     #[serde(default)]
     pub precision: Precision,
 }
@@ -258,36 +283,4 @@ pub struct Clock {
     pub span: f64,
     pub start: f64,
     pub stop: f64,
-}
-
-/// A registered sampler.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SamplerInfo {
-    pub about: String,
-    /// Its name and default settings.
-    pub defaults: SamplerChoice,
-}
-
-/// A sampler's name and its own settings, which only that sampler understands.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SamplerChoice {
-    pub name: String,
-    #[serde(flatten)]
-    pub settings: Table,
-}
-
-impl SamplerChoice {
-    pub fn teacher() -> Self {
-        Self { name: "teacher".into(), settings: Table::new() }
-    }
-
-    /// The settings on one line, as tables show them: `k=5 scope=reference`.
-    pub fn describe(&self) -> String {
-        let show = |(key, value): (&String, &Value)| match value {
-            Value::String(text) => format!("{key}={text}"),
-            Value::Float(number) => format!("{key}={number}"),
-            other => format!("{key}={other}"),
-        };
-        self.settings.iter().map(show).collect::<Vec<_>>().join(" ")
-    }
 }

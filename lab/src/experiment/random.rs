@@ -18,6 +18,7 @@ pub enum Purpose {
     Exposure = 10,
     Rating = 11,
     Relevance = 12,
+    Objective = 13,
 }
 
 /// A point in the space of draws. Narrow it with [`Key::with`], then read it.

@@ -13,6 +13,13 @@ pub struct Time {
     pub epoch: f64,
 }
 
+impl Time {
+    /// `level` until the fraction `from` of the run, and then less and less, to reach 0 at its end.
+    pub fn faded(self, level: f64, from: f64) -> f64 {
+        if self.done > from { level * (1.0 - self.done) / (1.0 - from) } else { level }
+    }
+}
+
 impl Clock {
     /// The time after `step` of `steps` updates, or `None` where every sampler is teacher forcing.
     pub fn time(&self, step: u64, steps: u64) -> Option<Time> {

@@ -117,6 +117,7 @@ pub const SETTINGS: &[Setting] = &[
     setting("training.decay", OneOf(&["linear", "inverse-sqrt", "constant"]), Training, "How the learning rate falls. `linear` reaches 0 at the run's end."),
     setting("training.clip", Number(0.0, 1e9), Training, "The gradient's largest norm. 0 turns clipping off."),
     setting("training.label_smoothing", Number(0.0, 0.95), Training, "The share of each label's probability that is spread over the vocabulary."),
+    setting("training.rarity", Number(0.0, 2.0), Training, "From `start` to `stop`, a common word's loss is divided by its frequency to this power."),
     setting("training.adam_beta1", Number(0.0, 0.9999), Training, "The decay of Adam's mean gradient."),
     setting("training.adam_beta2", Number(0.0, 0.999_999), Training, "The decay of Adam's mean squared gradient."),
     setting("training.adam_epsilon", Number(1e-12, 1.0), Training, "Keeps Adam from dividing by zero."),
@@ -128,11 +129,12 @@ pub const SETTINGS: &[Setting] = &[
     setting("training.select", OneOf(&["last", "best", "average"]), Training, "Which weights become the run's model. `best` has the lowest validation perplexity."),
     setting("training.best_from", OneOf(&["sampler", "start"]), Training, "Validations count for `best` and `patience` once the sampler is on, or from the start."),
     setting("training.from", Text, Training, "A run folder whose weights and tokeniser this run starts from, as with `--from`."),
+    setting("training.truth", Text, Training, "The run folder whose model `distil` learns from, as with `--truth`. A grammar needs none."),
     setting("training.precision", OneOf(&["f32", "mixed"]), Training, "`mixed` takes the matrix products of training and decoding in f16, on a GPU that has it."),
 
     setting("clock.span", Number(0.0, 1e6), Training, "The paper's epoch number n at the end of the run, which the samplers' schedules follow."),
-    setting("clock.start", Number(0.0, 1.0), Training, "Every sampler is teacher forcing before this fraction of the run."),
-    setting("clock.stop", Number(0.0, 1.0), Training, "Every sampler is teacher forcing from this fraction of the run on."),
+    setting("clock.start", Number(0.0, 1.0), Training, "Every method is teacher forcing before this fraction of the run."),
+    setting("clock.stop", Number(0.0, 1.0), Training, "Every method is teacher forcing from this fraction of the run on."),
 
     setting("decoding.beam", Whole(1, 4096), Decoding, "The beam's width. 1 is greedy decoding."),
     setting("decoding.length_penalty", Number(-10.0, 10.0), Decoding, "A finished beam's log-probability is divided by its length to this power."),

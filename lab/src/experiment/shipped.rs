@@ -64,7 +64,7 @@ impl Shipped {
             name: "grammar",
             about: "Invitations with four right replies each, from a grammar whose truth is known.",
             example: "shall we go to the cinema?",
-            preset: "micro",
+            preset: "tiny",
             tokenizer: TokenizerKind::Word,
             steps: 2400,
             test_size: 0,

@@ -60,14 +60,15 @@ impl Sweep {
     fn key_in(&self, variant: &Variant, registered: &[SamplerChoice]) -> Option<&str> {
         let key = match self.key.split_once('.') {
             Some((owner, key))
-                if [&*variant.name, &*variant.sampler, "sampler"].contains(&owner) =>
+                if [&*variant.name, "sampler"].contains(&owner)
+                    || SamplerChoice::is_named(&variant.sampler, owner) =>
             {
                 key
             }
             _ => &self.key,
         };
-        let is_the_samplers =
-            registered.iter().any(|it| it.name == variant.sampler && it.settings.contains_key(key));
+        let is_the_samplers = SamplerChoice::find(registered, &variant.sampler)
+            .is_ok_and(|it| it.settings.contains_key(key));
         (is_the_samplers || Setting::find(key).is_some()).then_some(key)
     }
 }

@@ -64,13 +64,13 @@ impl FromStr for Variant {
         let head = words.next().unwrap_or_default();
         let (name, sampler) = head.split_once('=').unwrap_or((head, head));
         // The name becomes a folder's.
-        let fits = |character: char| character.is_alphanumeric() || "-_".contains(character);
+        let fits = |character: char| character.is_alphanumeric() || "-_+".contains(character);
         if !(1..=LONGEST_NAME).contains(&name.len()) || !name.chars().all(fits) {
             return Err(ExperimentError::BadVariant {
                 variant: text.into(),
                 reason: format!(
                     "write it as NAME=SAMPLER key=value .., with a name of up to {LONGEST_NAME} \
-                     letters, digits, - and _"
+                     letters, digits, -, _ and +"
                 ),
             });
         }
@@ -130,12 +130,7 @@ impl Experiment {
             if runs.iter().any(|run| run.name.to_lowercase() == variant.name.to_lowercase()) {
                 return Err(variant.error("that name is given twice; write one as NAME=SAMPLER"));
             }
-            let sampler = registered.iter().find(|sampler| sampler.name == variant.sampler);
-            let sampler = sampler.cloned().ok_or_else(|| ExperimentError::UnknownName {
-                kind: "sampler",
-                name: variant.sampler.clone(),
-                known: join(registered.iter().map(|sampler| sampler.name.clone())),
-            })?;
+            let sampler = SamplerChoice::find(registered, &variant.sampler)?;
             let experiment = Self { sampler, ..self.clone() };
             runs.push(Named { name: variant.name.clone(), experiment });
         }
@@ -186,9 +181,9 @@ fn assign(
     }
     let (mut known, mut taken) = (Vec::new(), false);
     for Named { name, experiment } in runs {
-        let own = key
-            .split_once('.')
-            .filter(|(owner, _)| owner == name || *owner == experiment.sampler.name);
+        let own = key.split_once('.').filter(|(owner, _)| {
+            owner == name || SamplerChoice::is_named(&experiment.sampler.name, owner)
+        });
         match experiment.set(own.map_or(key, |(_, key)| key), value.clone()) {
             Ok(()) => taken = true,
             Err(ExperimentError::UnknownSetting { .. }) => {

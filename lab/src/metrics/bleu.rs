@@ -123,6 +123,26 @@ pub(super) fn bleu_of_loaded<T: Copy + Eq + Hash>(
     Counts::new(length, ngrams.match_reference(reference), [reference.len()]).nltk_smoothed(order)
 }
 
+/// For each of `hypotheses`, its best [`sentence_bleu`] within each of the `groups` of references.
+pub fn best_bleu_in_groups<T: Copy + Eq + Hash>(
+    hypotheses: &[Vec<T>],
+    groups: &[&[Vec<T>]],
+    order: usize,
+) -> Vec<Vec<f64>> {
+    let mut ngrams = Ngrams::default();
+    let of_hypothesis = |words: &Vec<T>| {
+        ngrams.load(words);
+        let best = |group: &&[Vec<T>]| {
+            group
+                .iter()
+                .map(|it| bleu_of_loaded(&mut ngrams, words.len(), it, order))
+                .fold(0.0, f64::max)
+        };
+        groups.iter().map(best).collect()
+    };
+    hypotheses.iter().map(of_hypothesis).collect()
+}
+
 /// Each text's mean [`sentence_bleu`] against all the others.
 pub fn mean_bleu_against_others<T: Copy + Eq + Hash>(texts: &[&[T]], order: usize) -> Vec<f64> {
     let mut ngrams = Ngrams::default();

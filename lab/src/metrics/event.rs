@@ -40,6 +40,9 @@ pub struct Progress {
     pub steps: u64,
     /// The mean training loss a target token since the last such event, smoothing included.
     pub loss: f64,
+    /// What the model's own replies earned on average since then, if an objective rewarded them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reward: Option<f64>,
     /// Real target tokens so far.
     pub tokens: u64,
     #[serde(flatten)]

@@ -17,7 +17,7 @@ pub mod systems;
 mod tally;
 mod tokens;
 
-pub use bleu::{mean_bleu_against_others, sentence_bleu};
+pub use bleu::{best_bleu_in_groups, mean_bleu_against_others, sentence_bleu};
 pub use interval::{Estimate, estimate, p_value_over_seeds};
 pub use measure::Measure;
 pub use scores::{AtTemperature, TextScores};

@@ -75,6 +75,24 @@ pub struct Inspection {
     pub on_gold: Vec<NextToken>,
     /// The second pass, on the inputs that the sampler fed, at the same positions.
     pub on_fed: Vec<NextToken>,
+    /// The replies that an objective had the model learn from. Under the usual loss there are none.
+    #[serde(default)]
+    pub learned_from: Vec<LearnedReply>,
+}
+
+/// One reply in an objective's loss.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LearnedReply {
+    /// What the decoder read.
+    pub text: String,
+    /// Who wrote it, as a phrase for a reader.
+    pub source: String,
+    /// What it earned, if the objective rewards replies.
+    pub reward: Option<f64>,
+    /// The mean weight of its tokens' losses. A negative one makes the reply less likely.
+    pub weight: f32,
+    /// The sum of those losses, with their weights.
+    pub loss: f32,
 }
 
 /// How a sampler picks the places that it may change.
@@ -99,6 +117,10 @@ pub enum Origin {
     Argmax,
     /// The model sampled it after the gold words before it.
     Sample { temperature: f32 },
+    /// The model chose it after words that a sampler had already mixed.
+    AfterMixed,
+    /// It was drawn from the words of the same gold reply.
+    SameReply,
     /// It belongs to a whole reply that beam search found.
     Beam,
     /// It was drawn uniformly from the vocabulary.

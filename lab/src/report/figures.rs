@@ -11,7 +11,7 @@ use crate::metrics::{measure::Basis, outcome::Outcome, systems::Systems};
 /// The training loss and the validation perplexity.
 pub(super) fn curves(systems: &Systems) -> String {
     let caption = chart::CAPTION.to_owned() + &mismatches(systems);
-    figure(by_step(systems, &[Curve::Loss, Curve::Perplexity]), &caption)
+    figure(by_step(systems, &[Curve::Loss, Curve::Perplexity, Curve::Reward]), &caption)
 }
 
 /// Each sampler's schedule and rates. They are left out if no sampler ever mixed.

@@ -1,7 +1,7 @@
 //! An [`Inspection`] in words and as a table. The page and `adapbridge inspect` both show these.
 
 use crate::{
-    metrics::question::{Coin, END, Feeds, Inspection, Origin, SimilarityTest, Word},
+    metrics::question::{Coin, END, Feeds, Inspection, LearnedReply, Origin, SimilarityTest, Word},
     report::table::{Cell, Table},
 };
 
@@ -40,11 +40,35 @@ pub fn table(inspection: &Inspection) -> Table {
     Table::new(columns().map(|(name, _)| *name), (0..on_gold.len()).map(row)).with_notes(notes)
 }
 
+/// The heading of [`learned_from`].
+pub const LEARNED_FROM: &str = "The replies that the model learns from";
+
+/// A row for each reply in an objective's loss, if the step has an objective.
+pub fn learned_from(inspection: &Inspection) -> Option<Table> {
+    let replies = &inspection.learned_from;
+    let is_rewarded = replies.iter().any(|reply| reply.reward.is_some());
+    let row = |reply: &LearnedReply| -> Vec<Cell> {
+        let reward = is_rewarded.then(|| Cell::number(reply.reward, 3));
+        let figures = [reply.weight, reply.loss].map(|it| Cell::number(f64::from(it), 3));
+        [reply.source.as_str().into(), reply.text.as_str().into()]
+            .into_iter()
+            .chain(reward)
+            .chain(figures)
+            .collect()
+    };
+    let headings = ["written by", "reply", "reward", "weight", "loss"];
+    let headings = headings.into_iter().filter(|&it| it != "reward" || is_rewarded);
+    (!replies.is_empty()).then(|| Table::new(headings, replies.iter().map(row)))
+}
+
 /// Says what the sampler's coin decided, and how many inputs were replaced by what.
 pub fn summary(inspection: &Inspection) -> String {
     let Inspection { coin, levels, words, .. } = inspection;
     let alpha = levels.alpha;
     let coin = match *coin {
+        Coin::None if !inspection.learned_from.is_empty() => {
+            return "No sampler changes the gold reply.".into();
+        }
         Coin::None => return "No coin is flipped: this step is teacher forcing.".into(),
         Coin::Unstated => String::new(),
         Coin::EachWord => {
@@ -66,6 +90,8 @@ pub fn summary(inspection: &Inspection) -> String {
         match origin {
             Origin::Argmax => format!("{count} the model's likeliest"),
             Origin::Sample { .. } => format!("{count} sampled from the model"),
+            Origin::AfterMixed => format!("{count} the model's, after mixed words"),
+            Origin::SameReply => format!("{count} from elsewhere in the reply"),
             Origin::Beam => format!("{count} from beam search"),
             Origin::Random => format!("{count} random"),
             Origin::Unstated => format!("{count} of the sampler's own choice"),
@@ -181,6 +207,8 @@ fn origin_name(origin: Origin) -> &'static str {
     match origin {
         Origin::Argmax => "argmax",
         Origin::Sample { .. } => "sample",
+        Origin::AfterMixed => "later pass",
+        Origin::SameReply => "same reply",
         Origin::Beam => "beam",
         Origin::Random => "random",
         Origin::Unstated => "other",
@@ -195,6 +223,10 @@ fn source(origin: Origin) -> String {
             "is sampled from the model at temperature {temperature}, so it need not be the \
              likeliest word"
         ),
+        Origin::AfterMixed => "is the model's choice after the inputs of the pass before, which \
+                               may hold errors of its own"
+            .into(),
+        Origin::SameReply => "is a random word of the same gold reply".into(),
         Origin::Beam => "comes from a whole reply that beam search found. It follows that reply's \
                          own words, so it need not be the likeliest word after the gold ones"
             .into(),

@@ -67,7 +67,7 @@ pub fn header(origin: f64) -> Vec<u8> {
 /// The bytes to append for a record; none if it has no measure.
 pub fn encode(record: &Record, origin: f64) -> Vec<u8> {
     let sections: [(&str, &[Curve]); 4] = [
-        ("train", &[Curve::Loss]),
+        ("train", &[Curve::Loss, Curve::Reward]),
         ("valid", &[Curve::Perplexity]),
         ("sampler", &Curve::SAMPLER),
         ("grammar", &Curve::GRAMMAR),

@@ -3,7 +3,7 @@
 use adapbridge_lab::event::Rates;
 use serde::{Deserialize, Serialize};
 
-use super::LossScale;
+use super::{LossScale, Rewards};
 
 /// A run's totals, which its resume state keeps.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub struct Counters {
     /// A run has this under mixed precision, once it has made an update.
     #[serde(default)]
     pub loss_scale: Option<LossScale>,
+    /// A run has this once its objective has rewarded a reply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewards: Option<Rewards>,
 }
 
 impl Counters {

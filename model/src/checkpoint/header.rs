@@ -60,6 +60,9 @@ pub struct Lineage {
     pub devices: Vec<String>,
     /// A hash of the weights that a fork began with.
     pub forked_from: Option<String>,
+    /// A hash of the weights of the truth that it learns from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub distilled_from: Option<String>,
     /// The ranks that made the last update, if there were several.
     #[serde(default)]
     pub ranks: Option<u32>,

@@ -4,6 +4,7 @@ mod counters;
 mod header;
 mod history;
 mod loss_scale;
+mod rewards;
 
 use std::{collections::BTreeMap, io::Write, sync::Arc};
 
@@ -21,6 +22,7 @@ pub use header::{Header, Lineage};
 pub use history::ValidationHistory;
 pub(crate) use history::first_on;
 pub use loss_scale::LossScale;
+pub use rewards::Rewards;
 
 /// Earlier checkpoints by step, as the bytes of their files. A resume state carries those that
 /// `select` may still choose, so that it alone decides how the run ends.

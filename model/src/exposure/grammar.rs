@@ -1,13 +1,14 @@
 //! Scoring a model against a grammar's truth.
 
 use adapbridge_lab::{
-    corpus::grammar::{self, Context, Grammar},
+    corpus::grammar::{self, Context},
     metrics::exposure::{GrammarScores, LONGEST_SAMPLE, SWAPPED},
     random::{Key, Purpose},
 };
-use adapbridge_shaders::token::{END, UNKNOWN};
+use adapbridge_shaders::token::UNKNOWN;
 
 use super::{
+    GrammarTokens,
     means::{ErrorsOnTexts, PositionMeans},
     prefixes::Prefix,
 };
@@ -41,40 +42,30 @@ type Reply = (usize, Vec<u32>);
 /// Compares a model with the exact distribution of the grammar that it was trained on.
 pub struct GrammarScorer<'a> {
     model: &'a Model,
-    contexts: Vec<(Context, Vec<u32>)>,
-    /// Each of the grammar's tokens in their order, with the model's id for it.
-    tokens: Vec<(&'static str, u32)>,
+    grammar: GrammarTokens,
 }
 
 impl<'a> GrammarScorer<'a> {
-    /// `None` unless the model was trained on a grammar, with a token for each of its words.
+    /// `None` where [`GrammarTokens::of`] is.
     pub fn of(model: &'a Model) -> Result<Option<Self>, ModelError> {
-        let Some(grammar) = Grammar::find(&model.experiment.data.train) else { return Ok(None) };
-        let ids = UNKNOWN + 1..model.vocabulary.size() as u32;
-        let id = |word| match word {
-            grammar::END => Some((word, END)),
-            _ => Some((word, ids.clone().find(|&id| model.vocabulary.piece(id) == word)?)),
-        };
-        let Some(tokens) = grammar::tokens().map(id).collect() else { return Ok(None) };
-        let texts: Vec<_> = grammar.contexts().map(|context| context.text).collect();
-        let contexts = grammar.contexts().zip(model.vocabulary.encode(&texts)?).collect();
-        Ok(Some(Self { model, contexts, tokens }))
+        Ok(GrammarTokens::of(model)?.map(|grammar| Self { model, grammar }))
     }
 
     /// The draws go by the run's seed, so the samplers of one seed meet the same ones.
     pub async fn measure(&self, draws: Draws) -> Result<Measures, ModelError> {
         let key = |part| Key::new(self.model.experiment.seed, Purpose::Exposure).with(part);
         let mut gold = Vec::new();
-        for (index, (context, _)) in self.contexts.iter().enumerate() {
+        for (index, (context, _)) in self.grammar.contexts.iter().enumerate() {
             gold.extend(context.draw(draws.gold, key(0)).map(|words| (index, self.ids(&words))));
         }
-        let vocabulary = &self.tokens[..self.tokens.len() - 1];
+        let vocabulary = &self.grammar.tokens[..self.grammar.tokens.len() - 1];
         let swap = |((index, words), draw): (&Reply, u32)| {
             let (_, word) = grammar::pick(vocabulary, key(1).with(draw));
             (*index, [&words[..SWAPPED], &[word]].concat())
         };
         let swapped = self.continued(gold.iter().zip(0..).map(swap).collect(), None).await?;
-        let starts = |each: usize| (0..self.contexts.len() * each).map(move |n| (n / each, vec![]));
+        let starts =
+            |each: usize| (0..self.grammar.contexts.len() * each).map(move |n| (n / each, vec![]));
         let greedy = self.continued(starts(1).collect(), None).await?;
         let sampled = self.continued(starts(draws.sampled).collect(), Some(key(2))).await?;
 
@@ -87,14 +78,14 @@ impl<'a> GrammarScorer<'a> {
             valid_sampled: self.share(&sampled, |context, words| context.allows(words)),
         };
         let likeliest: Vec<_> =
-            (0..self.contexts.len()).map(|index| (index, self.likeliest(index))).collect();
+            (0..self.grammar.contexts.len()).map(|index| (index, self.likeliest(index))).collect();
         let greedy = [self.errors(&likeliest).await?, self.errors(&greedy).await?];
         Ok(Measures { scores, errors: ErrorsOnTexts { sampled: [on_gold, on_own], greedy } })
     }
 
     /// The truth's greedy reply to a context.
     fn likeliest(&self, context: usize) -> Vec<u32> {
-        let mut truth = self.contexts[context].0.truth(&[""; 0]);
+        let mut truth = self.grammar.contexts[context].0.truth(&[""; 0]);
         let next = |_| {
             let (word, _) = truth.next().into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
             truth.read(word);
@@ -124,13 +115,14 @@ impl<'a> GrammarScorer<'a> {
             let logs = self.model.log_probabilities(&self.prefixes(replies)).await?;
             for ((index, ids), logs) in replies.iter().zip(logs) {
                 let (mut truth, mut words) =
-                    (self.contexts[*index].0.truth(&[""; 0]), self.words(ids).into_iter());
+                    (self.grammar.contexts[*index].0.truth(&[""; 0]), self.words(ids).into_iter());
                 means.0.push(
                     logs.iter()
                         .take(LONGEST_SAMPLE)
                         .map(|logs| {
-                            let error =
-                                truth.divergence(self.tokens.iter().map(|it| logs[it.1 as usize]));
+                            let error = truth.divergence(
+                                self.grammar.tokens.iter().map(|it| logs[it.1 as usize]),
+                            );
                             words.next().inspect(|word| truth.read(word));
                             error
                         })
@@ -143,17 +135,22 @@ impl<'a> GrammarScorer<'a> {
 
     /// The percentage of `replies` that pass.
     fn share(&self, replies: &[Reply], passes: impl Fn(Context, &[&str]) -> bool) -> f64 {
-        let passes = |(index, ids): &&Reply| passes(self.contexts[*index].0, &self.words(ids));
+        let passes =
+            |(index, ids): &&Reply| passes(self.grammar.contexts[*index].0, &self.words(ids));
         100.0 * replies.iter().filter(passes).count() as f64 / replies.len() as f64
     }
 
     fn prefixes<'b>(&'b self, replies: &'b [Reply]) -> Vec<Prefix<'b>> {
-        replies.iter().map(|(index, ids)| (&self.contexts[*index].1[..], &ids[..])).collect()
+        replies
+            .iter()
+            .map(|(index, ids)| (&self.grammar.contexts[*index].1[..], &ids[..]))
+            .collect()
     }
 
     fn ids(&self, words: &[&str]) -> Vec<u32> {
-        let id =
-            |word| self.tokens.iter().find(|(token, _)| token == word).map_or(UNKNOWN, |it| it.1);
+        let id = |word| {
+            self.grammar.tokens.iter().find(|(token, _)| token == word).map_or(UNKNOWN, |it| it.1)
+        };
         words.iter().map(id).collect()
     }
 

@@ -1,6 +1,7 @@
 //! Measuring a model on its own prefixes, beside gold ones.
 
 mod grammar;
+mod grammar_tokens;
 mod means;
 mod prefixes;
 mod truth;
@@ -10,6 +11,7 @@ use adapbridge_lab::metrics::exposure::{Exposure, GrammarScores};
 
 use crate::{Model, ModelError, dataset::HeldOut};
 use grammar::{Draws, GrammarScorer};
+pub(crate) use grammar_tokens::GrammarTokens;
 pub use truth::Truth;
 
 impl Model {

@@ -86,7 +86,7 @@ impl Model {
             let labels: Vec<u32> =
                 replies.iter().flat_map(|it| it.1.iter().chain(&[END])).copied().collect();
             let weights = token::floats(vec![1.0; labels.len()], [labels.len()], device);
-            let targets = Targets { labels: token::ids(&labels, device), weights, smoothing: 0.0 };
+            let targets = Targets::labels(token::ids(&labels, device), weights, 0.0);
             let losses =
                 cross_entropy(&self.hidden_states(replies), &self.transformer.embedding, &targets);
             let losses = by_prefix(token::read_floats(losses).await?, replies);

@@ -1,6 +1,7 @@
 //! Answers to read-only requests about a model: one pair's training step, a reply, or a token's
 //! neighbours.
 
+mod objective;
 mod passes;
 mod similarity;
 
@@ -82,18 +83,18 @@ impl Trainer {
                 choice.settings.extend(settings.collect::<Result<Vec<_>, ExperimentError>>()?);
                 built = self.registry.build(&choice)?;
                 let done = step as f64 / steps as f64;
-                Some((&*built, Time { done, epoch: experiment.clock.span * done }))
+                Some((&built, Time { done, epoch: experiment.clock.span * done }))
             }
-            None => experiment.clock.time(step, steps).map(|time| (&*self.sampler, time)),
+            None => experiment.clock.time(step, steps).map(|time| (&self.method, time)),
         };
-        let mut inspection =
-            model.inspect(&batch, reply, &memory, mixing, &dataset.frequencies).await?;
+        let mut inspection = self.inspect_reply(&batch, reply, &memory, mixing).await?;
         inspection.notes.extend(model.notes_on_pair(pair, &batch.examples[reply])?);
 
         let window = experiment.clock.window(steps);
-        if mixing.is_none() && self.levels(window.start).alpha > 0.0 {
+        let acts = self.levels(window.start).alpha > 0.0 || self.method.objective.is_some();
+        if mixing.is_none() && acts {
             inspection.notes.push(format!(
-                "The run's sampler is on only in updates {} to {}, as `start` and `stop` set.",
+                "The run's method is on only in updates {} to {}, as `start` and `stop` set.",
                 window.start + 1,
                 window.end
             ));

@@ -14,9 +14,9 @@ use adapbridge_shaders::{
 use burn::tensor::Tensor;
 
 use crate::{
-    Model, ModelError,
+    Model, ModelError, Trainer,
     batch::Batch,
-    sampler::{AnySampler, Explanation, Mix, Probe},
+    sampler::{Explanation, Method, Mix, Probe},
     transformer::{Memory, Pass},
 };
 
@@ -76,32 +76,49 @@ impl Decisions {
     }
 }
 
-impl Model {
+impl Trainer {
     /// Describes reply number `reply` of `batch`, whose contexts are encoded in `memory`. With no
-    /// `sampler` the step is teacher forcing.
-    pub(super) async fn inspect(
+    /// `method` the step is teacher forcing.
+    pub(super) async fn inspect_reply(
         &self,
         batch: &Batch<'_>,
         reply: usize,
         memory: &Memory,
-        sampler: Option<(&dyn AnySampler, Time)>,
-        frequencies: &[f32],
+        method: Option<(&Method, Time)>,
     ) -> Result<Inspection, ModelError> {
-        let probe = Probe::new(&self.transformer, batch, memory, frequencies);
+        let model = self.model();
+        let probe = Probe::new(&model.transformer, batch, memory, &self.dataset.frequencies);
         probe.begin_explanation(reply);
-        let (levels, mix) = match sampler {
-            Some((sampler, time)) => {
-                (sampler.levels(time), sampler.mix(batch, time, &probe).await?)
+        if method.is_none() {
+            probe.explain(|it| it.coin = Coin::None);
+        }
+        let levels = method.map(|(method, time)| method.sampler.levels(time)).unwrap_or_default();
+        let mix = self.mix(batch, &probe, method).await?;
+        let learned_from = match self.loss(batch, &mix, &probe, method).await {
+            Err(error @ (ModelError::NoTruth | ModelError::NotOfTheGrammar)) => {
+                probe.explain(|it| it.notes.push(format!("The objective is not shown: {error}.")));
+                Vec::new()
             }
-            None => {
-                probe.explain(|it| it.coin = Coin::None);
-                (Levels::default(), Mix::gold(batch))
-            }
+            loss => model.describe_loss(loss?, memory).await?,
         };
+        let passes = model.two_passes(batch, reply, memory, &probe, &mix).await?;
+        Ok(Inspection { levels, learned_from, ..passes })
+    }
+}
+
+impl Model {
+    async fn two_passes(
+        &self,
+        batch: &Batch<'_>,
+        reply: usize,
+        memory: &Memory,
+        probe: &Probe<'_>,
+        mix: &Mix,
+    ) -> Result<Inspection, ModelError> {
         let explanation = probe.end_explanation();
-        let decisions = Decisions::read(batch, &probe, &mix, &explanation).await?;
+        let decisions = Decisions::read(batch, probe, mix, &explanation).await?;
         let (similarity_test, similarities) =
-            self.similarities(batch, &probe, &decisions.predicted, &explanation).await?;
+            self.similarities(batch, probe, &decisions.predicted, &explanation).await?;
 
         let memory = memory.detached();
         let decode = |inputs: &Ids| {
@@ -128,13 +145,14 @@ impl Model {
             passes: similarity.passes,
         });
         let mut notes = explanation.notes;
-        notes.extend(notes_on_loss(batch, &mix, rows.clone()).await?);
+        notes.extend(notes_on_loss(batch, mix, rows.clone()).await?);
         Ok(Inspection {
             step: 0,
             context: self.vocabulary.decode(&example.dialogue.context),
             reply: self.vocabulary.decode(example.words()),
             place: None,
-            levels,
+            levels: Levels::default(),
+            learned_from: Vec::new(),
             coin: explanation.coin,
             similarity_test,
             notes,
@@ -148,7 +166,7 @@ impl Model {
     async fn logs_of(&self, tokens: Ids, hidden: &Tensor<2>) -> Result<Vec<f32>, ModelError> {
         let [rows] = tokens.dims();
         let weights = token::floats(vec![1.0; rows], [rows], self.transformer.device());
-        let targets = Targets { labels: tokens, weights, smoothing: 0.0 };
+        let targets = Targets::labels(tokens, weights, 0.0);
         let losses = cross_entropy(hidden, &self.transformer.embedding, &targets);
         Ok(token::read_floats(losses).await?.into_iter().map(|loss| -loss).collect())
     }
@@ -191,7 +209,11 @@ async fn notes_on_loss(
     }
     let weights = &token::read_floats(mix.weights.clone()).await?[rows];
     if weights.iter().any(|&weight| weight != 1.0) {
-        notes.push("The sampler also weights each word's loss, which is not shown here.".into());
+        let shown: Vec<String> = weights.iter().map(|weight| format!("{weight:.2}")).collect();
+        notes.push(format!(
+            "`rarity` or the sampler also weights each word's loss, by {} in turn.",
+            shown.join(", ")
+        ));
     }
     Ok(notes)
 }

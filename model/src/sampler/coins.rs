@@ -43,7 +43,7 @@ impl Coins {
         require("p", self.p, 0.0..=1.0)
     }
 
-    fn gold_probability(&self, time: Time) -> f64 {
+    pub fn gold_probability(&self, time: Time) -> f64 {
         match self.schedule {
             Schedule::InverseSigmoid => inverse_sigmoid(time.epoch, self.mu),
             Schedule::Linear => 1.0 - (1.0 - self.p) * time.done,

@@ -4,8 +4,11 @@
 
 mod adapbridge;
 mod coins;
+mod confidence;
+mod decoding_steps;
 mod explanation;
 mod noise;
+mod parallel;
 mod probe;
 mod registry;
 mod scheduled;
@@ -21,8 +24,9 @@ use serde::{Serialize, de::DeserializeOwned};
 
 pub use adapbridge_lab::metrics::question::{Coin, Feeds, Origin};
 pub use explanation::Explanation;
+pub(crate) use noise::random_word;
 pub use probe::Probe;
-pub(crate) use registry::AnySampler;
+pub(crate) use registry::Method;
 pub use registry::Registry;
 
 use crate::{ModelError, batch::Batch};

@@ -46,14 +46,9 @@ impl Sampler for Noise {
 
 /// Draws a uniformly random word for about `share` of the input words. Other rows hold [`NONE`].
 pub(super) fn random_words(batch: &Batch, model: &Probe, share: f64) -> Vec<u32> {
-    let words = (model.vocabulary() as u32).saturating_sub(FIRST_WORD);
     let keys = batch.row_keys(Purpose::Coin).into_iter().zip(batch.row_keys(Purpose::Noise));
     let draw = |((coin, word), &position): ((Key, Key), &u32)| {
-        if position > 0 && words > 0 && coin.coin(share) {
-            FIRST_WORD + word.0 % words
-        } else {
-            NONE
-        }
+        random_word(word, model).filter(|_| position > 0 && coin.coin(share)).unwrap_or(NONE)
     };
     let drawn: Vec<u32> = keys.zip(&batch.replies.positions).map(draw).collect();
     model.explain(|it| {
@@ -61,4 +56,9 @@ pub(super) fn random_words(batch: &Batch, model: &Probe, share: f64) -> Vec<u32>
         it.candidates(token::ids(&drawn, &batch.gold.device()), Origin::Random);
     });
     drawn
+}
+
+/// A uniformly random word, unless the vocabulary has only special tokens.
+pub fn random_word(key: Key, model: &Probe) -> Option<u32> {
+    Some(FIRST_WORD + key.0.checked_rem((model.vocabulary() as u32).saturating_sub(FIRST_WORD))?)
 }

@@ -1,15 +1,16 @@
-//! A sampler's handle on the model: no gradient, no dropout, and the batch's contexts encoded once.
+//! A method's handle on the model: no gradient, no dropout, and the batch's contexts encoded once.
 
 use std::cell::RefCell;
 
 use adapbridge_lab::{metrics::question::Origin, random::Purpose};
 use adapbridge_shaders::{
-    Allowed, Choice, Masked, Pick, Quantity, Scope, choose, similarity_mask,
+    Allowed, Choice, Masked, Pick, Quantity, References, Scope, Sentence, Targets, choose,
+    cross_entropy, similarity_mask,
     token::{self, Ids, NONE},
 };
 use burn::tensor::{Tensor, activation::log_softmax};
 
-use super::explanation::Explanation;
+use super::{Mix, explanation::Explanation};
 use crate::{
     ModelError,
     batch::{Batch, Packed},
@@ -17,7 +18,7 @@ use crate::{
     transformer::{Memory, Transformer},
 };
 
-/// What a sampler may ask of the model, any number of times in a step.
+/// What a sampler or an objective may ask of the model, any number of times in a step.
 pub struct Probe<'a> {
     model: &'a Transformer,
     batch: &'a Batch<'a>,
@@ -88,21 +89,83 @@ impl<'a> Probe<'a> {
         let inputs = token::ids(&prefixes.tokens, device);
         let pass = self.memory.inference_pass();
         let hidden = self.model.decode(inputs, &prefixes, &context_of, &self.memory, pass);
-        let (slots, precision) = (batch.rows(), self.memory.precision);
-        let choice = Choice { slots, noise, precision, ..Choice::greedy(&picks) };
-        let predicted = choose(&hidden, &self.model.embedding, &choice);
+        let predicted = self.choose(&hidden, &picks, noise);
         let origin =
             if noise > 0.0 { Origin::Sample { temperature: noise } } else { Origin::Argmax };
         self.explain(|it| it.candidates(predicted.clone(), origin));
         predicted
     }
 
+    /// Like [`Self::predict`], given the `inputs` before each row in place of the gold words.
+    pub fn predict_after(&self, inputs: Ids, wanted: &[bool], noise: f32) -> Ids {
+        let (keys, positions) =
+            (self.batch.row_keys(Purpose::Noise), &self.batch.replies.positions);
+        let pick =
+            |slot: usize| Pick { row: slot - 1, slot, key: keys[slot].0, allowed: Allowed::Words };
+        let picks: Vec<Pick> =
+            (0..wanted.len()).filter(|&row| wanted[row] && positions[row] > 0).map(pick).collect();
+        if picks.is_empty() {
+            return token::ids(&vec![NONE; wanted.len()], self.model.device());
+        }
+        let predicted = self.choose(&self.hidden_states(inputs), &picks, noise);
+        self.explain(|it| it.candidates(predicted.clone(), Origin::AfterMixed));
+        predicted
+    }
+
+    fn choose(&self, hidden: &Tensor<2>, picks: &[Pick], noise: f32) -> Ids {
+        let (slots, precision) = (self.batch.rows(), self.memory.precision);
+        choose(
+            hidden,
+            &self.model.embedding,
+            &Choice { slots, noise, precision, ..Choice::greedy(picks) },
+        )
+    }
+
+    fn hidden_states(&self, inputs: Ids) -> Tensor<2> {
+        let Batch { replies, context_of, .. } = self.batch;
+        self.model.decode(inputs, replies, context_of, &self.memory, self.memory.inference_pass())
+    }
+
     /// `[rows, vocabulary]`: the log-probabilities of each row's label, given any `inputs`.
     pub fn log_probabilities(&self, inputs: Ids) -> Tensor<2> {
-        let Batch { replies, context_of, .. } = self.batch;
-        let pass = self.memory.inference_pass();
-        let hidden = self.model.decode(inputs, replies, context_of, &self.memory, pass);
-        log_softmax(hidden.matmul(self.embedding().transpose()), 1)
+        log_softmax(self.hidden_states(inputs).matmul(self.embedding().transpose()), 1)
+    }
+
+    /// The probability of each row's gold label, given the gold words before it.
+    pub async fn label_probabilities(&self) -> Result<Vec<f32>, ModelError> {
+        let Mix { inputs, labels, weights, .. } = Mix::gold(self.batch);
+        let targets = Targets::labels(labels, weights, 0.0);
+        let losses = cross_entropy(&self.hidden_states(inputs), &self.model.embedding, &targets);
+        Ok(token::read_floats(losses).await?.into_iter().map(|loss| (-loss).exp()).collect())
+    }
+
+    /// For each pair of texts, how well the second covers the first, from 0 to 1. That is the mean,
+    /// over the first one's words, of their best cosine in the similarity mask with the second one's.
+    pub async fn coverage(&self, pairs: &[(&[u32], &[u32])]) -> Result<Vec<f64>, ModelError> {
+        let (mut references, mut rows) = (References::default(), Packed::default());
+        for (covered, covering) in pairs {
+            let start = references.words.len();
+            references.words.extend(*covering);
+            // Under this scope the mask takes only a number of rows from `own`.
+            let all = start..references.words.len();
+            references.sentences.push(Sentence { own: 0..covered.len(), all });
+            rows.push([NONE].iter().chain(*covered).copied());
+        }
+        let ids = || token::ids(&rows.tokens, self.model.device());
+        let masked = similarity_mask(
+            &self.model.embedding,
+            &ids(),
+            &ids(),
+            &references,
+            Scope::AllReferences,
+            1.0,
+        );
+        let cosines = token::read_floats(masked.similarity).await?;
+        let mean = |rows: &std::ops::Range<usize>| {
+            let sum: f32 = cosines[rows.clone()].iter().map(|cosine| cosine.max(0.0)).sum();
+            f64::from(sum) / (rows.len() - 1).max(1) as f64
+        };
+        Ok(rows.sentences.iter().map(mean).collect())
     }
 
     /// The number of tokens, special ones included.

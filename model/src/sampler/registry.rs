@@ -1,4 +1,4 @@
-//! The samplers that the command line and the page offer.
+//! The samplers and objectives that the command line and the page offer.
 
 use adapbridge_lab::{
     event::Levels,
@@ -6,12 +6,18 @@ use adapbridge_lab::{
     schedule::Time,
 };
 use futures::{FutureExt, future::LocalBoxFuture};
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
-    Mix, Probe, Sampler, adapbridge::AdapBridge, noise::Noise, scheduled::Scheduled,
+    Mix, Probe, Sampler, adapbridge::AdapBridge, confidence::Confidence,
+    decoding_steps::DecodingSteps, noise::Noise, parallel::Parallel, scheduled::Scheduled,
     sentence_oracle::SentenceOracle, slips::Slips, teacher::Teacher, word_oracle::WordOracle,
 };
-use crate::{ModelError, batch::Batch};
+use crate::{
+    ModelError,
+    batch::Batch,
+    objective::{AnyObjective, Distil, Objective, Reward},
+};
 
 /// A [`Sampler`] behind a pointer, so that a trainer can hold one of any type.
 pub trait AnySampler {
@@ -40,14 +46,33 @@ impl<S: Sampler> AnySampler for S {
     }
 }
 
-type Build = fn(&Table) -> Result<Box<dyn AnySampler>, ExperimentError>;
+/// How a run is trained between the clock's `start` and `stop`.
+pub(crate) struct Method {
+    pub sampler: Box<dyn AnySampler>,
+    /// `None` stands for the usual loss.
+    pub objective: Option<Box<dyn AnyObjective>>,
+}
 
-/// Samplers by name, from which a trainer builds its experiment's.
+impl Method {
+    pub fn needs_truth(&self) -> bool {
+        self.objective.as_ref().is_some_and(|objective| objective.needs_truth())
+    }
+}
+
+type Builder<T> = fn(&Table) -> Result<Box<T>, ExperimentError>;
+
+#[derive(Clone, Copy)]
+enum Build {
+    Sampler(Builder<dyn AnySampler>),
+    Objective(Builder<dyn AnyObjective>),
+}
+
+/// Samplers and objectives by name, from which a trainer builds its experiment's method.
 #[derive(Clone)]
 pub struct Registry(Vec<(SamplerInfo, Build)>);
 
 impl Registry {
-    /// The samplers that ship with AdapBridge.
+    /// The samplers and objectives that ship with AdapBridge.
     pub fn standard() -> Self {
         Self(Vec::new())
             .with::<Teacher>()
@@ -57,65 +82,107 @@ impl Registry {
             .with::<AdapBridge>()
             .with::<Noise>()
             .with::<Slips>()
+            .with::<Confidence>()
+            .with::<DecodingSteps>()
+            .with::<Parallel>()
+            .with_objective::<Reward>()
+            .with_objective::<Distil>()
     }
 
     /// Adds `S`, under its [name](Sampler::NAME).
-    pub fn with<S: Sampler>(mut self) -> Self {
-        let defaults = SamplerChoice { name: S::NAME.into(), settings: default_settings::<S>() };
-        self.0.push((SamplerInfo { about: S::ABOUT.into(), defaults }, build::<S>));
+    pub fn with<S: Sampler>(self) -> Self {
+        let build = Build::Sampler(|given| Ok(Box::new(from_settings(given, S::validate)?)));
+        self.add(S::NAME, S::ABOUT, default_settings::<S>(), build)
+    }
+
+    /// Adds `O`, under its [name](Objective::NAME).
+    pub fn with_objective<O: Objective>(self) -> Self {
+        let build = Build::Objective(|given| Ok(Box::new(from_settings(given, O::validate)?)));
+        self.add(O::NAME, O::ABOUT, default_settings::<O>(), build)
+    }
+
+    fn add(mut self, name: &str, about: &str, settings: Table, build: Build) -> Self {
+        let defaults = SamplerChoice { name: name.into(), settings };
+        self.0.push((SamplerInfo { about: about.into(), defaults }, build));
         self
     }
 
-    /// Each sampler's description and default settings, in the order that they were added.
+    /// The description and default settings of each sampler and objective, in the order that they
+    /// were added.
     pub fn samplers(&self) -> Vec<SamplerInfo> {
         self.0.iter().map(|(info, _)| info.clone()).collect()
     }
 
-    /// The sampler of this name, with its default settings.
+    /// The method of this name, such as `noise` or `noise+reward`, with its default settings.
     pub fn defaults(&self, name: &str) -> Result<SamplerChoice, ExperimentError> {
-        Ok(self.find(name)?.0.defaults.clone())
+        let registered: Vec<_> = self.0.iter().map(|(info, _)| info.defaults.clone()).collect();
+        SamplerChoice::find(&registered, name)
     }
 
-    /// Checks a sampler's name and settings.
+    /// Checks a method's name and settings.
     pub fn validate(&self, choice: &SamplerChoice) -> Result<(), ExperimentError> {
         self.build(choice).map(drop)
     }
 
-    pub(crate) fn build(
-        &self,
-        choice: &SamplerChoice,
-    ) -> Result<Box<dyn AnySampler>, ExperimentError> {
-        self.find(&choice.name)?.1(&choice.settings)
+    /// Whether the method of this name has an objective.
+    pub fn has_objective(&self, name: &str) -> bool {
+        self.parts(name).any(|(_, build)| matches!(build, Build::Objective(_)))
     }
 
-    fn find(&self, name: &str) -> Result<&(SamplerInfo, Build), ExperimentError> {
-        self.0.iter().find(|(info, _)| info.defaults.name == name).ok_or_else(|| {
-            let known: Vec<&str> = self.0.iter().map(|(info, _)| &info.defaults.name[..]).collect();
-            ExperimentError::UnknownName {
-                kind: "sampler",
-                name: name.into(),
-                known: known.join(", "),
-            }
-        })
+    /// Whether a method learns from a truth.
+    pub fn needs_truth(&self, choice: &SamplerChoice) -> bool {
+        self.build(choice).is_ok_and(|method| method.needs_truth())
     }
-}
 
-fn default_settings<S: Sampler>() -> Table {
-    Table::try_from(S::default()).expect("a sampler is a struct of settings")
-}
+    fn parts(&self, name: &str) -> impl Iterator<Item = &(SamplerInfo, Build)> {
+        SamplerChoice::parts(name)
+            .filter_map(|part| self.0.iter().find(|it| it.0.defaults.name == part))
+    }
 
-fn build<S: Sampler>(given: &Table) -> Result<Box<dyn AnySampler>, ExperimentError> {
-    let (mut settings, mut sampler) = (default_settings::<S>(), S::default());
-    // Settings are applied one at a time, so that an error can name the one at fault.
-    for (key, value) in given {
-        if settings.insert(key.clone(), value.clone()).is_none() {
-            let known = default_settings::<S>().keys().cloned().collect::<Vec<_>>().join(", ");
+    pub(crate) fn build(&self, choice: &SamplerChoice) -> Result<Method, ExperimentError> {
+        let defaults = self.defaults(&choice.name)?.settings;
+        if let Some(key) = choice.settings.keys().find(|key| !defaults.contains_key(*key)) {
+            let known = defaults.keys().cloned().collect::<Vec<_>>().join(", ");
             return Err(ExperimentError::UnknownSetting { key: key.clone(), known });
         }
-        sampler = (settings.clone().try_into::<S>()).map_err(|error| {
+        let refuse = |reason: &str| {
+            Err(ExperimentError::BadVariant { variant: choice.name.clone(), reason: reason.into() })
+        };
+        let (mut sampler, mut objective, mut settings) = (None, None, 0);
+        for (SamplerInfo { defaults, .. }, build) in self.parts(&choice.name) {
+            let mut given = choice.settings.clone();
+            given.retain(|key, _| defaults.settings.contains_key(key));
+            settings += defaults.settings.len();
+            let is_second = match build {
+                Build::Sampler(build) => sampler.replace(build(&given)?).is_some(),
+                Build::Objective(build) => objective.replace(build(&given)?).is_some(),
+            };
+            if is_second {
+                return refuse("`+` joins one sampler and one objective, as in noise+reward");
+            }
+        }
+        if settings > defaults.len() {
+            return refuse("the sampler and the objective have a setting of the same name");
+        }
+        Ok(Method { sampler: sampler.unwrap_or_else(|| Box::new(Teacher {})), objective })
+    }
+}
+
+fn default_settings<S: Default + Serialize>() -> Table {
+    Table::try_from(S::default()).expect("a sampler or an objective is a struct of settings")
+}
+
+fn from_settings<S: Default + Serialize + DeserializeOwned>(
+    given: &Table,
+    validate: fn(&S) -> Result<(), ExperimentError>,
+) -> Result<S, ExperimentError> {
+    let (mut settings, mut built) = (default_settings::<S>(), S::default());
+    // Settings are applied one at a time, so that an error can name the one at fault.
+    for (key, value) in given {
+        settings.insert(key.clone(), value.clone());
+        built = (settings.clone().try_into::<S>()).map_err(|error| {
             ExperimentError::BadSetting { key: key.clone(), reason: error.message().into() }
         })?;
     }
-    sampler.validate()?;
-    Ok(Box::new(sampler))
+    validate(&built).map(|()| built)
 }

@@ -6,15 +6,12 @@ use adapbridge_lab::{
 };
 use adapbridge_shaders::{
     Masked, Scope,
-    token::{self, END, NONE},
+    token::{self, NONE},
 };
 use serde::{Deserialize, Serialize};
 
 use super::{Feeds, Mix, Probe, Sampler, Trace, noise::random_words};
 use crate::{ModelError, batch::Batch};
-
-/// A word is common from this share of the training labels on.
-const COMMON: f32 = 0.001;
 
 /// This project's own sampler. It turns AdapBridge's test around: a candidate is fed only if it is
 /// far from the gold word, so that it is an error to recover from.
@@ -30,31 +27,17 @@ pub struct Slips {
     temperature: f64,
     /// A candidate whose cosine with the gold word exceeds this is no error.
     beta: f64,
-    /// A common word's loss is divided by its frequency to this power.
-    rarity: f32,
 }
 
 impl Default for Slips {
     fn default() -> Self {
-        Self { share: 0.3, fade: 0.5, own: 0.5, temperature: 3.0, beta: 0.9, rarity: 0.0 }
+        Self { share: 0.3, fade: 0.5, own: 0.5, temperature: 3.0, beta: 0.9 }
     }
 }
 
 impl Slips {
     fn share(&self, time: Time) -> f64 {
-        match time.done > self.fade {
-            true => self.share * (1.0 - time.done) / (1.0 - self.fade),
-            false => self.share,
-        }
-    }
-
-    /// Weights each row by its label alone, so that the mean weight over the corpus is 1.
-    fn label_weights(&self, batch: &Batch, frequencies: &[f32]) -> Vec<f32> {
-        let weight = |frequency: f32| (frequency / COMMON).max(1.0).powf(-self.rarity);
-        let weighted: f32 = frequencies.iter().map(|&it| it * weight(it)).sum();
-        let mean = weighted / frequencies.iter().sum::<f32>();
-        let labels = batch.examples.iter().flat_map(|example| example.words().iter().chain(&[END]));
-        labels.map(|&label| weight(frequencies[label as usize]) / mean).collect()
+        time.faded(self.share, self.fade)
     }
 }
 
@@ -68,8 +51,7 @@ impl Sampler for Slips {
         require("fade", self.fade, 0.0..=1.0)?;
         require("own", self.own, 0.0..=1.0)?;
         require("temperature", self.temperature, 0.0..=100.0)?;
-        require("beta", self.beta, -1.0..=1.0)?;
-        require("rarity", self.rarity, 0.0..=2.0)
+        require("beta", self.beta, -1.0..=1.0)
     }
 
     fn levels(&self, time: Time) -> Levels {
@@ -97,9 +79,7 @@ impl Sampler for Slips {
         let Masked { accepted: close, similarity, .. } =
             model.similarity_mask(&predicted, Scope::Aligned, self.beta as f32);
         let accepted = token::ids(&asked, &device) - close;
-        let weights =
-            token::floats(self.label_weights(batch, model.frequencies), [batch.rows()], &device);
         let trace = Trace { predicted, accepted, similarity: Some(similarity) };
-        Ok(Mix { weights, ..Mix::traced(batch, trace) })
+        Ok(Mix::traced(batch, trace))
     }
 }

@@ -26,6 +26,8 @@ const MOST_ROWS: usize = 2048;
 /// The CPU decodes hypotheses in groups of about this many at most. A thread takes a group from
 /// start to end, so it waits for no other and its keys and values stay near its cache.
 const GROUP_ROWS: usize = 512;
+/// Groups shrink as far as this to give every thread one.
+const FEWEST_GROUP_ROWS: usize = 48;
 
 /// How replies are searched for. A beam of 1 is greedy, or with noise samples.
 #[derive(Debug, Clone, Copy)]
@@ -159,7 +161,9 @@ impl Search {
 
     fn in_groups(&self, batch: Inputs) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
         let count = batch.queries.len();
-        let size = count.div_ceil((count * self.beam).div_ceil(GROUP_ROWS));
+        let rows = count * self.beam;
+        let busy_threads = rayon::current_num_threads().min(rows / FEWEST_GROUP_ROWS);
+        let size = count.div_ceil(rows.div_ceil(GROUP_ROWS).max(busy_threads));
         let groups = batch.queries.par_chunks(size).zip(batch.prefixes.par_chunks(size));
         let found = groups.map(|(queries, prefixes)| {
             let search = self.together(Inputs { queries, prefixes, ..batch });

@@ -7,7 +7,7 @@ mod saving;
 mod tally;
 mod update;
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use adapbridge_lab::{
     event::{Event, Levels, Record},
@@ -17,11 +17,12 @@ use adapbridge_shaders::Quantity;
 use burn::tensor::Device;
 
 use crate::{
-    Model, ModelError,
+    Model, ModelError, Truth,
     checkpoint::{Checkpoint, Counters, KeptCheckpoints, Lineage, ValidationHistory, first_on},
     dataset::Dataset,
+    objective::TrainingTruth,
     plan::Plan,
-    sampler::{AnySampler, Registry},
+    sampler::{Method, Registry},
     transformer::Transformer,
 };
 pub use pace::Costs;
@@ -32,7 +33,9 @@ use tally::Tally;
 pub struct Trainer {
     pub(crate) model: Model,
     pub(crate) dataset: Arc<Dataset>,
-    pub(crate) sampler: Box<dyn AnySampler>,
+    pub(crate) method: Method,
+    /// What an objective may learn from.
+    truth: Option<TrainingTruth>,
     pub(crate) plan: Plan,
     /// The samplers that [`Self::inspect`] can try in place of the run's own.
     pub(crate) registry: Registry,
@@ -122,7 +125,7 @@ impl Trainer {
     /// Goes on as a run of `experiment`, which must have the same [start](Experiment::start_key).
     /// That is exact up to [`Self::shared_steps`].
     pub fn continue_as(&mut self, experiment: &Experiment) -> Result<(), ModelError> {
-        self.sampler = self.registry.build(&experiment.sampler)?;
+        self.method = self.registry.build(&experiment.sampler)?;
         (self.model.experiment, self.selected) = (experiment.clone(), None);
         self.weights_of.clear();
         self.validations = self.validations.clone().counting_after(self.counts_after());
@@ -139,7 +142,8 @@ impl Trainer {
     ) -> Result<Self, ModelError> {
         experiment.validate()?;
         let mut trainer = Self {
-            sampler: registry.build(&experiment.sampler)?,
+            method: registry.build(&experiment.sampler)?,
+            truth: None,
             plan: Plan::new(&dataset.train, experiment),
             registry: registry.clone(),
             model: Model {
@@ -159,7 +163,25 @@ impl Trainer {
             now,
         };
         trainer.validations = ValidationHistory::default().counting_after(trainer.counts_after());
+        if experiment.training.truth.is_empty() {
+            trainer.truth = TrainingTruth::grammar(&trainer.model)?;
+        }
         Ok(trainer)
+    }
+
+    /// Has `distil` learn from `truth`, which must have the same tokeniser and be on the same device.
+    /// A run keeps to the truth that it began with.
+    pub fn learn_from(&mut self, truth: Rc<Truth>) -> Result<(), ModelError> {
+        if truth.model.vocabulary.hash() != self.model.vocabulary.hash() {
+            return Err(ModelError::OtherTokenizer);
+        }
+        match self.lineage.distilled_from.get_or_insert_with(|| truth.name.clone()) {
+            earlier if *earlier != truth.name => {
+                return Err(ModelError::OtherTruth(earlier.clone()));
+            }
+            _ => self.truth = Some(TrainingTruth::model(truth)),
+        }
+        Ok(())
     }
 
     /// From here on every step is shared with the other `ranks`, whose trainers must have the same
@@ -186,7 +208,7 @@ impl Trainer {
     /// The sampler's schedule in the update that follows `step` finished ones.
     pub fn levels(&self, step: u64) -> Levels {
         let time = self.model.experiment.clock.time(step, self.steps());
-        time.map(|time| self.sampler.levels(time)).unwrap_or_default()
+        time.map(|time| self.method.sampler.levels(time)).unwrap_or_default()
     }
 
     /// Updates done.
@@ -224,6 +246,9 @@ impl Trainer {
         let Experiment { training, clock, .. } = &self.model.experiment;
         match training.best_from {
             BestFrom::Start => 0,
+            BestFrom::Sampler if self.method.objective.is_some() || training.rarity > 0.0 => {
+                self.shared_steps()
+            }
             BestFrom::Sampler => {
                 first_on(clock.window(self.steps()), |step| self.levels(step).alpha)
             }

@@ -1,13 +1,13 @@
 //! How long a run will take, from a little work that is thrown away.
 
-use std::{ops::Range, sync::Arc};
+use std::{ops::Range, rc::Rc, sync::Arc};
 
 use adapbridge_lab::experiment::Experiment;
 use burn::tensor::Device;
 
 use super::Trainer;
 use crate::{
-    ModelError,
+    ModelError, Truth,
     dataset::{Dataset, Encoded},
     evaluation::further_contexts,
     plan::Plan,
@@ -66,7 +66,7 @@ impl Trainer {
     pub async fn rehearse(
         experiment: &Experiment,
         dataset: Arc<Dataset>,
-        registry: &Registry,
+        (registry, truth): (&Registry, Option<Rc<Truth>>),
         device: &Device,
         now: fn() -> f64,
     ) -> Result<Costs, ModelError> {
@@ -78,6 +78,7 @@ impl Trainer {
         (training.learning_rate, training.trace_every) = (training.learning_rate.min(1e-3), 0);
         let larger = tokens as f64 / training.batch_tokens as f64;
         let mut trainer = Self::empty(&light, dataset.clone(), registry, device, now)?;
+        truth.map_or(Ok(()), |truth| trainer.learn_from(truth))?;
         let (clock, steps, began) = (experiment.clock, trainer.steps(), now());
         trainer.model.transformer.initialise(experiment.seed);
         let window = clock.window(steps);

@@ -4,7 +4,9 @@ use adapbridge_lab::experiment::{Experiment, Model as Shape};
 use adapbridge_shaders::device::{self, is_gpu};
 
 use super::{Trainer, ranks};
-use crate::{batch::Unit, plan::cut_evenly, transformer::Transformer};
+use crate::{
+    Model, batch::Unit, objective::longest_reply, plan::cut_evenly, transformer::Transformer,
+};
 
 /// The most floats in one activation. It is 3/4 of a binding, as passes are only nearly equal.
 const GPU_FLOATS: usize = 24 << 20;
@@ -12,6 +14,9 @@ const GPU_FLOATS: usize = 24 << 20;
 const SLAB_BYTES: u64 = 64 << 20;
 /// The size of a page in the device's memory pool.
 const PAGE_BYTES: u64 = 128 << 20;
+/// The CPU counts one in this many of the rows that an objective may add. It has the memory for all
+/// of them, and samples faster for many contexts at once.
+const CPU_DISCOUNT: usize = 16;
 /// Shorter passes than this save no memory worth having.
 const FEWEST_ROWS: usize = 32;
 
@@ -34,14 +39,27 @@ impl Trainer {
     }
 
     /// Takes this process's share of an update's `units`, and cuts it into passes.
-    pub(super) fn passes<'a>(&self, mut units: Vec<Unit<'a>>, most: usize) -> Vec<Vec<Unit<'a>>> {
+    pub(super) fn passes<'a>(
+        &self,
+        mut units: Vec<Unit<'a>>,
+        most: usize,
+        has_objective: bool,
+    ) -> Vec<Vec<Unit<'a>>> {
+        let Model { experiment, transformer, .. } = &self.model;
+        let objective = self.method.objective.as_ref().filter(|_| has_objective);
+        let added_rows = |unit: &Unit| {
+            let Some(objective) = objective else { return 0 };
+            let rows = objective.added_replies(unit.replies.len())
+                * (longest_reply(unit.dialogue, experiment) + 1);
+            if is_gpu(transformer.device()) { rows } else { rows / CPU_DISCOUNT }
+        };
         let mut batches = self.model.experiment.training.accumulation;
         if let Some(ranks) = self.ranks() {
             units = ranks::share(units, &self.model.transformer, ranks);
             batches = batches.div_ceil(ranks.count());
         }
         let batches = cut_evenly(&units.iter().map(Unit::tokens).collect::<Vec<_>>(), batches);
-        batches.into_iter().flat_map(|batch| cut(&units[batch], most)).collect()
+        batches.into_iter().flat_map(|batch| cut(&units[batch], most, added_rows)).collect()
     }
 }
 
@@ -64,10 +82,15 @@ async fn rows_that_fit(experiment: &Experiment, model: &Transformer) -> usize {
     ((room.saturating_sub(fixed) / each) as usize).max(FEWEST_ROWS)
 }
 
-/// Cuts a batch into passes. None has over 4/3 of `most` rows, unless one pair alone does.
-fn cut<'a>(units: &[Unit<'a>], most: usize) -> Vec<Vec<Unit<'a>>> {
+/// Cuts a batch into passes. None has over 4/3 of `most` rows with those that an objective adds,
+/// unless one unit alone does.
+fn cut<'a>(
+    units: &[Unit<'a>],
+    most: usize,
+    added_rows: impl Fn(&Unit) -> usize,
+) -> Vec<Vec<Unit<'a>>> {
     let units: Vec<Unit> = units.iter().flat_map(|unit| unit.pieces(most)).collect();
-    let rows: Vec<usize> = units.iter().map(Unit::rows).collect();
+    let rows: Vec<usize> = units.iter().map(|unit| unit.rows() + added_rows(unit)).collect();
     let mut count = rows.iter().sum::<usize>().div_ceil(most);
     loop {
         let passes = cut_evenly(&rows, count);
@@ -106,7 +129,7 @@ mod tests {
                 let pairs = |it: &Unit| it.replies.iter().map(|&r| (it.dialogue.first_example, it.keyed_by, r)).collect::<Vec<_>>();
                 units.iter().flat_map(pairs).collect()
             };
-            let passes = cut(&units, most);
+            let passes = cut(&units, most, |_| 0);
             prop_assert_eq!(pairs(&passes.concat()), pairs(&units));
             for pass in passes {
                 let rows: usize = pass.iter().map(Unit::rows).sum();

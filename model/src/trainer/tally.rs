@@ -1,7 +1,10 @@
 //! Losses and sampler counts. They stay on the device for several steps and are then read at once,
 //! so that a step never waits for the GPU.
 
-use std::mem::take;
+use std::{
+    iter::{repeat, repeat_n},
+    mem::take,
+};
 
 use adapbridge_lab::event::{Event, Levels, Progress, TracedSentence, TracedToken};
 use adapbridge_shaders::{
@@ -14,7 +17,8 @@ use super::Ranks;
 use crate::{
     ModelError,
     batch::{Batch, Packed},
-    checkpoint::Counters,
+    checkpoint::{Counters, Rewards},
+    objective::Reply,
     sampler::Mix,
     vocabulary::Vocabulary,
 };
@@ -26,10 +30,12 @@ impl Counters {
     /// Reports the updates since the last report, or `None` if every one of them was skipped.
     pub(super) fn progress(&mut self, steps: u64, levels: Levels) -> Option<Progress> {
         let (loss, tokens) = (take(&mut self.recent_loss), take(&mut self.recent_tokens));
+        let reward = self.rewards.as_mut().and_then(Rewards::take_recent);
         (tokens > 0).then(|| Progress {
             step: self.step,
             steps,
             loss: loss / tokens as f64,
+            reward,
             tokens: self.tokens,
             rates: self.rates(),
             levels,
@@ -68,6 +74,8 @@ impl Counters {
 struct UnreadBatch {
     step: u64,
     losses: Tensor<1>,
+    /// What each row's loss is multiplied by in the log. It is 1 past the end of this list.
+    logged: Vec<f32>,
     mix: Mix,
     replies: Packed,
     /// Each reply's context, if the step is traced.
@@ -87,12 +95,20 @@ impl Tally {
         Self { counters, unread: Vec::new(), skips: Vec::new() }
     }
 
-    pub fn add_batch(&mut self, batch: &Batch, losses: Tensor<1>, mix: Mix, traced: bool) {
+    /// `replies` are those of the objective's loss, if there is one.
+    pub fn add_batch(
+        &mut self,
+        batch: &Batch,
+        (losses, replies): (Tensor<1>, &[Reply]),
+        mix: Mix,
+        traced: bool,
+    ) {
         let contexts =
             traced.then(|| batch.examples.iter().map(|it| it.dialogue.context.clone()).collect());
         self.unread.push(UnreadBatch {
             step: self.counters.step + 1,
             losses,
+            logged: replies.iter().flat_map(|it| repeat_n(it.logged, it.inputs.len())).collect(),
             mix,
             replies: batch.replies.clone(),
             contexts,
@@ -144,7 +160,12 @@ impl Tally {
 
         let (mut sentences, mut read, mut diverged) = (Vec::new(), Counters::default(), None);
         for unread in take(&mut self.unread) {
-            let loss: f64 = next().iter::<f32>().map(f64::from).sum();
+            let logged = unread.logged.iter().copied().chain(repeat(1.0));
+            let loss: f64 = next()
+                .iter::<f32>()
+                .zip(logged)
+                .map(|(loss, factor)| f64::from(loss * factor))
+                .sum();
             let rows = unread.mix.trace.as_ref().map(|trace| {
                 let ids = |data: TensorData| data.iter::<i32>().map(|id| id as u32).collect();
                 let (inputs, predicted, accepted) = (ids(next()), ids(next()), ids(next()));

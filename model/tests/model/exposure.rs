@@ -20,7 +20,7 @@ use crate::rig::*;
 
 fn on_grammar(settings: &str, device: &Device) -> Trainer {
     let (source, registry) = (["grammar".to_owned()], Registry::standard());
-    let mut experiment = Experiment::new(&source, None).unwrap();
+    let mut experiment = Experiment::new(&source, Some("micro")).unwrap();
     for setting in format!("validations=0 {settings}").split(' ') {
         let (key, value) = parse_assignment(setting).unwrap();
         experiment.set(&key, value).unwrap();

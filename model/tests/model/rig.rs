@@ -1,6 +1,6 @@
 //! Small experiments, and short ways to run them.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use adapbridge_lab::{
     corpus::{self, Pair},
@@ -8,7 +8,7 @@ use adapbridge_lab::{
     experiment::{DeviceChoice, Experiment, parse_assignment},
 };
 use adapbridge_model::{
-    Device, Trainer,
+    Device, Trainer, Truth,
     batch::{Batch, Unit},
     checkpoint::Checkpoint,
     dataset::{Dataset, Encoded},
@@ -94,7 +94,11 @@ impl TestRun {
             device,
             || 0.0,
         );
-        Self { trainer: trainer.unwrap(), records: Vec::new() }
+        let mut trainer = trainer.unwrap();
+        if Registry::standard().needs_truth(&experiment.sampler) {
+            trainer.learn_from(truth(pairs, "steps=30", device)).unwrap();
+        }
+        Self { trainer, records: Vec::new() }
     }
 
     /// A whole run on [`dialogue`], on the CPU.
@@ -153,6 +157,15 @@ impl TestRun {
             assert!((ours.loss - theirs.loss).abs() < 1e-4, "{ours:?}, against {theirs:?}");
         }
     }
+}
+
+/// A teacher-forced model of `pairs`, which is trained on the CPU and then moved to `device`.
+pub fn truth(pairs: &Pairs, settings: &str, device: &Device) -> Rc<Truth> {
+    let experiment = experiment("teacher", &format!("seed=9 width=24 {settings}"));
+    let mut run = TestRun::new(&experiment, pairs, None, &Device::flex()).until(u64::MAX);
+    let (state, vocabulary) = (run.state(), run.trainer.model().vocabulary.clone());
+    let model = Checkpoint::parse(&state).unwrap().model(vocabulary, device).unwrap();
+    Rc::new(Truth { model, name: settings.into() })
 }
 
 pub fn untrained(settings: &str, vocabulary: usize, device: &Device) -> Transformer {

@@ -49,7 +49,9 @@ fn the_number_of_threads_changes_no_bit() {
         pool.install(|| {
             // A width at which every processor skips the ReLU's zeros.
             let settings = "steps=4 start=0 alpha=1 batch_tokens=540 width=128 feed_forward=256";
-            TestRun::of("adapbridge", settings).weight_bits()
+            let rewarded = "steps=3 start=0 batch_tokens=270 width=128 feed_forward=256";
+            [TestRun::of("adapbridge", settings), TestRun::of("reward", rewarded)]
+                .map(|it| it.weight_bits())
         })
     };
     assert_eq!(on(1), on(5));

@@ -29,7 +29,7 @@ fn loss(model: &Transformer) -> f64 {
     let pass = model.learning(&batch.row_keys(Purpose::Dropout), DECODER);
     let hidden = model.decode(batch.gold.clone(), &batch.replies, &batch.context_of, &memory, pass);
     let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], model.device());
-    let targets = Targets { labels: batch.labels, weights, smoothing: 0.1 };
+    let targets = Targets::labels(batch.labels, weights, 0.1);
     let (losses, _) = backpropagate(hidden, &model.embedding, &targets, 1.0, Precision::F32);
     block_on(token::read_floats(losses)).unwrap().into_iter().map(f64::from).sum()
 }

@@ -5,6 +5,7 @@ mod plots;
 mod ranks;
 mod scores;
 mod tables;
+mod unseen;
 
 use std::{
     path::{Path, PathBuf},
@@ -101,10 +102,13 @@ impl Reproduce {
             Some(file) => Some(self.data.as_ref()?.join(file).display().to_string()),
             None => Some(flag.clone()),
         });
-        let Some(located) = located.collect::<Option<Vec<_>>>() else {
+        let Some(mut located) = located.collect::<Option<Vec<_>>>() else {
             eprintln!("{name}: needs --data");
             return Ok(());
         };
+        if study.unseen {
+            unseen::replace_test_set(&mut located, &format!("{KEPT}/{task}-unseen.jsonl"))?;
+        }
         // The folder's name hashes the flags only as far as the first variant, so that more
         // variants can be added to the same folder later.
         let variants = flags.iter().position(|it| it == "--variant").context("no variants")?;
@@ -117,20 +121,23 @@ impl Reproduce {
             arguments.extend(flags.iter().map(String::as_str));
             binary.json(&arguments)
         };
-        let mut scores = Scores::new(flags, &compare(&folder, seed, &located)?)?;
-
+        let mut truth = Vec::new();
+        if let Some(variant) = &study.truth {
+            // The first seed to get here trains it, and the others wait.
+            static TURN: Mutex<()> = Mutex::new(());
+            let _turn = TURN.lock();
+            let first = located.iter().position(|it| it == "--variant").context("no variants")?;
+            let flags = [&located[..=first], &[variant.to_string()]].concat();
+            let folder = format!("{KEPT}/truth/{task}-{:016x}", xxh3_64(flags.concat().as_bytes()));
+            compare(&folder, TRUTH_SEED, &flags)?;
+            truth =
+                vec!["--truth".into(), format!("{folder}/{}", run_name(&variant.name, TRUTH_SEED))];
+        }
+        let trained_with = if study.again.is_some() { &[] } else { &truth[..] };
+        let mut scores =
+            Scores::new(flags, &compare(&folder, seed, &[&located, trained_with].concat())?)?;
         if let Some(again) = &study.again {
-            let mut arguments = format!("evaluate {folder} {again}");
-            if let Some(truth) = &study.truth {
-                // The first seed to get here trains it, and the others wait.
-                static TURN: Mutex<()> = Mutex::new(());
-                let _turn = TURN.lock();
-                let flags = [&located[..=variants], &[truth.to_string()]].concat();
-                let folder =
-                    format!("{KEPT}/truth/{task}-{:016x}", xxh3_64(flags.concat().as_bytes()));
-                compare(&folder, TRUTH_SEED, &flags)?;
-                arguments += &format!(" --truth {folder}/{}", run_name(&truth.name, TRUTH_SEED));
-            }
+            let arguments = format!("evaluate {folder} {again} {}", truth.join(" "));
             scores.add_again(&binary.json(&arguments.split_whitespace().collect::<Vec<_>>())?)?;
         }
 

@@ -38,6 +38,8 @@ pub struct Study {
     pub seeds: Vec<u32>,
     #[serde(default)]
     on_validation: bool,
+    #[serde(default)]
+    pub unseen: bool,
     pub bert: Option<String>,
     #[serde(default)]
     settings: String,

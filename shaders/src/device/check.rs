@@ -48,6 +48,7 @@ pub async fn check(gpu: &Device) -> Result<Vec<Agreement>, DeviceError> {
         "attention",
         "cache",
         "loss",
+        "divergence",
         "choose",
         "sample",
         "mask",
@@ -200,9 +201,16 @@ impl Fixture {
                 }
                 Ok(results)
             }
-            "loss" | "adam" => {
+            "loss" | "divergence" | "adam" => {
                 let weights = token::floats(vec![1.0; ROWS], [ROWS], &self.device);
-                let targets = Targets { labels: tokens, weights, smoothing: 0.1 };
+                let mut targets = Targets::labels(tokens, weights, 0.1);
+                if kernel == "divergence" {
+                    let (hidden, table) =
+                        (self.matrix("truth", [ROWS, WIDTH]).into(), self.table.clone());
+                    let (bias, logits) =
+                        (vec![0.0; table.shape[0]], Logits::Projected { hidden, table });
+                    targets.expected = Expected::Distributions { logits, bias, reverse: false };
+                }
                 let (losses, gradients) =
                     backpropagate(x.clone(), &self.table, &targets, 4.0, self.precision);
                 let mut results = vec![token::read_floats(losses).await?];

@@ -1,14 +1,14 @@
-use std::sync::Mutex;
+use std::{borrow::Cow, sync::Mutex};
 
 use burn::tensor::Tensor;
 use fearless_simd::Simd;
 
-use super::Targets;
+use super::{Expected, Logits, Targets};
 use crate::{
     Precision, Quantity, Weight,
     cpu::{
-        self, Matrix,
-        math::{exponentiate, padded, sum},
+        self, Host, Matrix,
+        math::{dot, exponentiate, padded, sum},
         with_simd,
     },
 };
@@ -28,7 +28,7 @@ pub fn loss(
     let ([rows, width], vocabulary) = (hidden.dims(), table.shape[0]);
     let (hidden, words) = (cpu::floats(hidden), table.host());
     let (hidden, words) = (Matrix::new(&hidden, width), Matrix::new(&words, width));
-    let (labels, weights) = (cpu::integers(&targets.labels), cpu::floats(&targets.weights));
+    let weights = cpu::floats(&targets.weights);
     let stride = padded(vocabulary);
 
     let slab = rows.div_ceil(rows.div_ceil(SLAB_ROWS));
@@ -39,16 +39,26 @@ pub fn loss(
         let count = slab.min(rows - start);
         let hidden = hidden.rows(start, count);
         let block = cpu::product_rows(count, threads, SLAB_ROWS / 2);
+        let expected = SlabTargets::new(&targets.expected, (start, count), vocabulary, block);
         let logits = cpu::build_product(
             hidden,
             words.transposed(),
             stride,
             block,
             |first, logits| {
-                let mut found = Vec::new();
-                with_simd!(simd => for (row, logits) in (start + first..).zip(logits.chunks_exact_mut(stride)) {
-                    let (label, scale) = (labels[row] as usize, scale.map(|scale| scale * weights[row]));
-                    found.push(weights[row] * row_loss(simd, logits, vocabulary, label, targets.smoothing, scale));
+                let (mut found, mut scratch) = (Vec::new(), Vec::new());
+                with_simd!(simd => for (row, logits) in (first..).zip(logits.chunks_exact_mut(stride)) {
+                    let weight = weights[start + row];
+                    let scale = scale.map(|scale| scale * weight);
+                    found.push(weight * match &expected {
+                        SlabTargets::Labels(labels, smoothing) => {
+                            cross_entropy(simd, logits, vocabulary, labels[row] as usize, smoothing[row], scale)
+                        }
+                        SlabTargets::Distributions(theirs, bias, reverse) => {
+                            let theirs = (&theirs[row * vocabulary..][..vocabulary], *bias);
+                            divergence(simd, logits, theirs, *reverse, scale, &mut scratch)
+                        }
+                    });
                 });
                 losses.lock().expect(UNPOISONED)[start + first..][..found.len()]
                     .copy_from_slice(&found);
@@ -80,9 +90,45 @@ pub fn loss(
     (cpu::tensor(losses, [rows]), scale.map(|_| cpu::tensor(gradient, [rows, width])))
 }
 
-/// One row's loss. With a `scale`, its logits become their gradient.
+/// One slab's part of [`Expected`], on the host.
+enum SlabTargets<'a> {
+    Labels(Host<u32>, &'a [f32]),
+    Distributions(Cow<'a, [f32]>, &'a [f32], bool),
+}
+
+impl<'a> SlabTargets<'a> {
+    fn new(
+        expected: &'a Expected,
+        (start, count): (usize, usize),
+        vocabulary: usize,
+        block: usize,
+    ) -> Self {
+        match expected {
+            Expected::Labels { labels, smoothing } => Self::Labels(
+                cpu::integers(labels).narrow(start..start + count),
+                &smoothing[start..],
+            ),
+            Expected::Distributions { logits: Logits::Given(all), bias, reverse } => {
+                Self::Distributions(all[start * vocabulary..].into(), bias, *reverse)
+            }
+            Expected::Distributions {
+                logits: Logits::Projected { hidden, table },
+                bias,
+                reverse,
+            } => {
+                let (width, hidden, words) = (table.shape[1], cpu::floats(hidden), table.host());
+                let hidden = Matrix::new(&hidden, width).rows(start, count);
+                let words = Matrix::new(&words, width).transposed();
+                let logits = cpu::build_product(hidden, words, vocabulary, block, |_, _| ());
+                Self::Distributions(logits.into(), bias, *reverse)
+            }
+        }
+    }
+}
+
+/// One row's loss against a label. With a `scale`, its logits become their gradient.
 #[inline(always)]
-fn row_loss<S: Simd>(
+fn cross_entropy<S: Simd>(
     simd: S,
     logits: &mut [f32],
     vocabulary: usize,
@@ -102,4 +148,45 @@ fn row_loss<S: Simd>(
         logits[label] -= scale * (1.0 - smoothing);
     }
     largest + total.ln() - expected
+}
+
+/// Like [`cross_entropy`] against a distribution, which is given as logits and their bias.
+#[inline(always)]
+fn divergence<S: Simd>(
+    simd: S,
+    logits: &mut [f32],
+    (theirs, bias): (&[f32], &[f32]),
+    reverse: bool,
+    scale: Option<f32>,
+    scratch: &mut Vec<f32>,
+) -> f32 {
+    let vocabulary = theirs.len();
+    scratch.resize(logits.len() + vocabulary, 0.0);
+    let (target, gaps) = scratch.split_at_mut(logits.len());
+    for ((target, theirs), bias) in target.iter_mut().zip(theirs).zip(bias) {
+        *target = theirs + bias;
+    }
+    for ((gap, target), logit) in gaps.iter_mut().zip(&*target).zip(&*logits) {
+        *gap = target - logit;
+    }
+    logits[vocabulary..].fill(f32::NEG_INFINITY);
+    target[vocabulary..].fill(f32::NEG_INFINITY);
+    let (largest, total) = exponentiate(simd, logits);
+    let (their_largest, their_total) = exponentiate(simd, target);
+
+    // For each token, log p − log model is its gap less this.
+    let offset = their_largest - largest + (their_total / total).ln();
+    let mean_gap = if reverse {
+        dot(simd, gaps, logits) / total
+    } else {
+        dot(simd, gaps, target) / their_total
+    };
+    if let Some(scale) = scale {
+        let (ours, theirs) = (scale / total, scale / their_total);
+        for ((value, gap), target) in logits.iter_mut().zip(&*gaps).zip(&*target) {
+            let ours = *value * ours;
+            *value = if reverse { ours * (mean_gap - gap) } else { ours - target * theirs };
+        }
+    }
+    if reverse { offset - mean_gap } else { mean_gap - offset }
 }

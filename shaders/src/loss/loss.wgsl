@@ -3,19 +3,15 @@
 
 @group(0) @binding(0) var<storage, read_write> logits: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> labels: array<u32>;
-@group(0) @binding(2) var<storage, read_write> weights: array<f32>;
-@group(0) @binding(3) var<storage, read_write> losses: array<f32>;
-@group(0) @binding(4) var<uniform> params: Params;
-
-// Returns `values` where they stand for tokens, and `padding` past the vocabulary's end.
-fn within_vocabulary(quad: u32, values: vec4<f32>, padding: f32) -> vec4<f32> {
-    return select(vec4(padding), values, indices(quad) < vec4(params.vocabulary));
-}
+@group(0) @binding(2) var<storage, read_write> smoothings: array<f32>;
+@group(0) @binding(3) var<storage, read_write> weights: array<f32>;
+@group(0) @binding(4) var<storage, read_write> losses: array<f32>;
+@group(0) @binding(5) var<uniform> params: Params;
 
 // Returns the probabilities that the smoothed label gives to four tokens.
-fn smoothed_label(quad: u32, label: u32) -> vec4<f32> {
-    let peak = select(vec4(0.0), vec4(1.0 - params.smoothing), indices(quad) == vec4(label));
-    return within_vocabulary(quad, peak + params.smoothing / f32(params.vocabulary), 0.0);
+fn smoothed_label(quad: u32, label: u32, smoothing: f32) -> vec4<f32> {
+    let peak = select(vec4(0.0), vec4(1.0 - smoothing), indices(quad) == vec4(label));
+    return within_vocabulary(quad, peak + smoothing / f32(params.vocabulary), 0.0);
 }
 
 @compute @workgroup_size(THREADS)
@@ -24,6 +20,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let first = group_index(group) * quads;
     let row = params.first_row + group_index(group);
     let label = labels[row];
+    let smoothing = smoothings[row];
 
     var largest = LOWEST;
     for (var quad = thread; quad < quads; quad += THREADS) {
@@ -36,7 +33,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     for (var quad = thread; quad < quads; quad += THREADS) {
         let shifted = logits[first + quad] - largest;
         sums.x += sum4(within_vocabulary(quad, exp_or_zero4(shifted), 0.0));
-        sums.y += dot(shifted, smoothed_label(quad, label));
+        sums.y += dot(shifted, smoothed_label(quad, label, smoothing));
     }
     sums = sum_lanes(thread, THREADS, sums);
     if thread == 0u {
@@ -45,6 +42,6 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
 
     for (var quad = thread; params.learn == 1u && quad < quads; quad += THREADS) {
         let probabilities = within_vocabulary(quad, exp_or_zero4(logits[first + quad] - largest) / sums.x, 0.0);
-        logits[first + quad] = (probabilities - smoothed_label(quad, label)) * (params.scale * weights[row]);
+        logits[first + quad] = (probabilities - smoothed_label(quad, label, smoothing)) * (params.scale * weights[row]);
     }
 }

@@ -1,5 +1,5 @@
-//! The vocabulary projection and smoothed cross-entropy, a slab of rows at a time, so that a
-//! batch's logits never all exist at once.
+//! The vocabulary projection and the loss, a slab of rows at a time, so that a batch's logits never
+//! all exist at once.
 
 mod cpu;
 mod gpu;
@@ -10,11 +10,36 @@ use crate::{Precision, Weight, token::Ids, track::track};
 
 /// What each row should have predicted.
 pub struct Targets {
-    pub labels: Ids,
+    pub expected: Expected,
     /// What each row's loss is multiplied by.
     pub weights: Tensor<1>,
-    /// The share of each label's probability that is spread evenly over the vocabulary.
-    pub smoothing: f32,
+}
+
+pub enum Expected {
+    /// A token for each row, whose loss is the cross-entropy. `smoothing` gives each row the share
+    /// of that token's probability that is spread evenly over the vocabulary.
+    Labels { labels: Ids, smoothing: Vec<f32> },
+    /// A distribution p for each row, which is the softmax of its `logits` plus each token's `bias`.
+    /// The loss is KL(p ‖ model), or with `reverse` KL(model ‖ p).
+    Distributions { logits: Logits, bias: Vec<f32>, reverse: bool },
+}
+
+/// `[rows, vocabulary]` finite logits, which take no gradient.
+pub enum Logits {
+    Given(Vec<f32>),
+    /// They are another model's `hidden` × `table`ᵀ.
+    Projected {
+        hidden: Box<Tensor<2>>,
+        table: Weight,
+    },
+}
+
+impl Targets {
+    /// Labels that all have the same `smoothing`.
+    pub fn labels(labels: Ids, weights: Tensor<1>, smoothing: f32) -> Self {
+        let smoothing = vec![smoothing; labels.dims()[0]];
+        Self { expected: Expected::Labels { labels, smoothing }, weights }
+    }
 }
 
 /// Each row's weighted loss under the logits `hidden` × `table`ᵀ.

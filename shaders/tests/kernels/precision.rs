@@ -15,7 +15,7 @@ fn learn(device: &Device, [rows, inputs, width, words]: [usize; 4]) -> Vec<Vec<f
     let hidden = dense(&x, &layer, F16);
     let labels: Vec<u32> = (0..rows).map(|row| (row * 7919 % words) as u32).collect();
     let weights = token::floats(vec![1.0; rows], [rows], device);
-    let targets = Targets { labels: token::ids(&labels, device), weights, smoothing: 0.1 };
+    let targets = Targets::labels(token::ids(&labels, device), weights, 0.1);
     let (losses, gradients) = backpropagate(hidden * 0.1, &table, &targets, 64.0, F16);
     let matrices =
         [&layer.weight, &table].map(|weight| values(weight.tensor::<2>(Quantity::Gradient)));

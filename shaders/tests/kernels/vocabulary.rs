@@ -1,7 +1,8 @@
 //! The two operations on the vocabulary projection.
 
 use adapbridge_shaders::{
-    Allowed, Choice, Pick, Precision, Targets, backpropagate, choose, cross_entropy,
+    Allowed, Choice, Expected, Logits, Pick, Precision, Targets, backpropagate, choose,
+    cross_entropy,
     random::{hash, uniform},
     rank,
     token::{self, END, NONE, UNKNOWN},
@@ -17,7 +18,7 @@ fn check_loss(rows: usize, vocabulary: usize, width: usize, smoothing: f32) {
     for device in devices() {
         let (parameters, table) = parameters(&device, table(vocabulary, width));
         let weights = token::floats(noise("weights", rows), [rows], &device);
-        let targets = Targets { labels: token::ids(&labels, &device), weights, smoothing };
+        let targets = Targets::labels(token::ids(&labels, &device), weights, smoothing);
         let hidden = leaves(&[[rows, width]], &device).remove(0);
         let measured = values(cross_entropy(&hidden, &table, &targets));
         let (losses, gradients) =
@@ -37,6 +38,51 @@ fn check_loss(rows: usize, vocabulary: usize, width: usize, smoothing: f32) {
             &[(twin, values(hidden.grad(&gradients).unwrap()))],
         );
     }
+}
+
+/// The target's logits are `given`, or else projected from a narrower model's hidden states.
+fn check_divergence(rows: usize, vocabulary: usize, width: usize, given: bool, reverse: bool) {
+    let cpu = Device::flex();
+    let their_logits = matrix("theirs", [rows, 4], &cpu)
+        .matmul(matrix("their table", [vocabulary, 4], &cpu).transpose());
+    let target = log_softmax(their_logits.clone() + matrix("bias", [1, vocabulary], &cpu), 1);
+    for device in devices() {
+        let (_kept, theirs) = parameters(&device, |layout| {
+            layout.add([("their table".into(), vec![vocabulary, 4])])[0].clone()
+        });
+        let logits = match given {
+            true => Logits::Given(values(their_logits.clone())),
+            false => Logits::Projected {
+                hidden: matrix("theirs", [rows, 4], &device).into(),
+                table: theirs,
+            },
+        };
+        let targets = Targets {
+            expected: Expected::Distributions { logits, bias: noise("bias", vocabulary), reverse },
+            weights: token::floats(noise("weights", rows), [rows], &device),
+        };
+        let (parameters, table) = parameters(&device, table(vocabulary, width));
+        let hidden = leaves(&[[rows, width]], &device).remove(0);
+        let (losses, gradients) =
+            backpropagate(hidden.clone(), &table, &targets, 0.25, Precision::F32);
+
+        let (twins, twin) = (Twins::of(&parameters), leaves(&[[rows, width]], &cpu).remove(0));
+        let model = log_softmax(twin.clone().matmul(twins.get(&table).transpose()), 1);
+        let (p, q) = if reverse { (model, target.clone()) } else { (target.clone(), model) };
+        let expected = (p.clone().exp() * (p - q)).sum_dim(1) * matrix("weights", [rows, 1], &cpu);
+        assert_close("divergences", &values(losses), &values(expected.clone()));
+        let of_hidden = values(hidden.grad(&gradients).unwrap());
+        twins.assert_gradients(expected * 0.25, &parameters, &[(twin, of_hidden)]);
+    }
+}
+
+#[test]
+fn divergences_match_in_both_directions_and_over_several_slabs() {
+    for (given, reverse) in [(true, false), (true, true), (false, false), (false, true)] {
+        check_divergence(37, 7, 8, given, reverse);
+        check_divergence(610, 301, 12, given, reverse);
+    }
+    check_divergence(842, 20_001, 4, false, false);
 }
 
 #[test]

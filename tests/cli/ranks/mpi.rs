@@ -52,6 +52,15 @@ fn any_number_of_ranks_gives_one_ranks_model_and_one_folder() {
 }
 
 #[test]
+fn every_rank_learns_from_the_truth() {
+    let scratch = Scratch::trained(30);
+    let flags = |out| train(&format!("--sampler distil --truth run --steps 6 --out {out}"));
+    scratch.run(&flags("alone")).success();
+    json(scratch.mpirun("-n 2", &flags("two")));
+    scratch.assert_alike("two/model.safetensors", "alone/model.safetensors");
+}
+
+#[test]
 fn a_comparison_shares_each_of_its_runs() {
     let scratch = Scratch::new();
     let compare = format!("compare {SMALL} --steps 12 --seeds 2 --set adam_epsilon=0.001");

@@ -40,8 +40,12 @@ impl Setup {
             return Err(PlanError::NoCorpus);
         }
         let mut variants = Variant::list(&self.samplers.join(","))?;
-        variants
-            .sort_by_key(|it| registered.iter().position(|info| info.defaults.name == it.sampler));
+        variants.sort_by_key(|it| {
+            registered
+                .iter()
+                .position(|info| info.defaults.name == it.sampler)
+                .unwrap_or(usize::MAX)
+        });
         if variants.is_empty() {
             return Err(PlanError::NoSampler);
         }

@@ -28,7 +28,7 @@ pub struct Setup {
     pub more: String,
 }
 
-/// What a link means by the keys that it leaves out.
+/// The comparison that the page opens on.
 impl Default for Setup {
     fn default() -> Self {
         let (preset, steps) = defaults_of("booking");
@@ -39,7 +39,7 @@ impl Default for Setup {
             seed: "1".into(),
             seeds: "1".into(),
             device: DeviceChoice::Auto,
-            samplers: vec!["teacher".into(), "adapbridge".into()],
+            samplers: ["teacher", "adapbridge", "reward"].map(String::from).into(),
             more: String::new(),
         }
     }
@@ -60,6 +60,8 @@ impl Setup {
     /// The setup, and the first value that it could not take.
     pub fn from_pairs(pairs: &Pairs) -> (Self, Option<ExperimentError>) {
         let (mut setup, mut error) = (Self::default(), None);
+        // A link that names a setting and no sampler compares the same two as `adapbridge compare`.
+        setup.choose_sampler("reward", pairs.is_empty());
         // A corpus brings defaults, which the other keys then override.
         for is_data in [true, false] {
             for (key, value) in pairs.iter().filter(|(key, _)| (key == "data") == is_data) {

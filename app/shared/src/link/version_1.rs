@@ -24,6 +24,9 @@ impl Link {
         if setup.data == "booking" && !pairs.is_empty() {
             defaults.push(("test_size", "0".into()));
         }
+        if setup.data == "grammar" {
+            defaults.push(("preset", "micro".into()));
+        }
         // Each row counted its validations from when its own sampler was on.
         let text = |(key, value): &(String, String)| format!("{key}={value}");
         if pairs.iter().map(text).any(|it| it.contains("select=best") || it.contains("patience=")) {
@@ -37,6 +40,10 @@ impl Link {
             true => (setup.samplers.iter().filter_map(|variant| variant.split([' ', '=']).next()))
                 .map(|name| (format!("{name}.temperature"), value.clone()))
                 .collect(),
+            // Only `slips` had a `rarity`.
+            false if ["rarity", "sampler.rarity"].contains(&&**key) => {
+                vec![("slips.rarity".into(), value.clone())]
+            }
             false => vec![(key.clone(), value.clone())],
         };
         let defaults = defaults.into_iter().map(|(key, value)| (key.into(), value));

@@ -169,3 +169,14 @@ fn a_files_format_is_taken_out_under_its_short_and_its_full_names() {
     assert_eq!(setup.take_settings(&Setup::FILE_FORMAT), "encoding=gbk\ndata.columns=[2,1]\n");
     assert_eq!(setup.more, "dropout=0\n");
 }
+
+#[test]
+fn a_link_of_version_1_keeps_its_grammar_model_and_gives_rarity_to_slips_alone() {
+    let setup = |query: &str| Link::parse(&format!("#/compare?{query}")).unwrap().setup().0;
+    let old = setup("data=grammar&samplers=teacher,slips&rarity=0.4&v=1");
+    assert_eq!((&*old.preset, &*old.more), ("micro", "slips.rarity=0.4\n"));
+    let new = setup("data=grammar&rarity=0.4&v=2");
+    assert_eq!((&*new.preset, &*new.more), ("tiny", "rarity=0.4\n"));
+    assert_eq!(new.samplers, ["teacher", "adapbridge"]);
+    assert_eq!(setup("").samplers, ["teacher", "adapbridge", "reward"]);
+}

@@ -49,6 +49,8 @@ pub fn Curves() -> impl IntoView {
     let any = |test: fn(&RunState) -> bool| Memo::new(move |_| runs.read().iter().any(test));
     let grammar =
         any(|run| run.records.iter().any(|record| Curve::Regret.of(&record.event).is_some()));
+    let rewarded =
+        any(|run| run.records.iter().any(|record| Curve::Reward.of(&record.event).is_some()));
     let seeds = Memo::new(move |_| crate::run::names(&runs.read()).len() < runs.read().len());
     let incomparable = Memo::new(move |_| crate::run::incomparable(&runs.read()));
     let further = move || match grammar.get() {
@@ -62,11 +64,12 @@ pub fn Curves() -> impl IntoView {
             <h2 id="curves" class="unseen">"Curves"</h2>
             <div class="charts figures">
                 {learning.map(figure)}
+                {move || rewarded.get().then(|| figure(Figure::ByStep(Curve::Reward)))}
                 {move || further().into_iter().map(Figure::ByStep).map(figure).collect_view()}
             </div>
             <p class="notes text-part">
                 "Training loss is measured on each sampler's own inputs, so it rises when one starts to mix; "
-                "perplexity is always measured on gold inputs. "
+                "under distil it is the divergence from the truth. Perplexity is always measured on gold inputs. "
                 {SCHEDULE}" "{move || grammar.get().then_some(GRAMMAR)}" "{move || seeds.get().then_some(SEEDS)}
                 " "{incomparable}
             </p>

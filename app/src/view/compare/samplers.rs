@@ -1,7 +1,7 @@
 //! Choosing samplers, variants of one, and further settings.
 
 use adapbridge_app_shared::protocol::SamplerSummary;
-use adapbridge_lab::experiment::{Role, SETTINGS, Setting, Type};
+use adapbridge_lab::experiment::{Role, SETTINGS, SamplerChoice, Setting, Type};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::field::Field;
@@ -24,7 +24,7 @@ pub fn Samplers() -> impl IntoView {
     view! {
         <Part name="samplers"><Choices registered /></Part>
         <div class="folds">
-            <Part name="variants"><Variants registered /></Part>
+            <Part name="variants"><Variants registered /><Combination registered /></Part>
             <Part name="settings"><More registered /></Part>
         </div>
     }
@@ -63,17 +63,19 @@ fn Choices(registered: Registered) -> impl IntoView {
     let about = move || {
         let (registered, setup) = (registered.read(), setup.read());
         let chosen = |info: &&SamplerSummary| {
-            setup
-                .samplers
-                .iter()
-                .any(|name| name.split([' ', '=']).take(2).any(|word| word == info.name))
+            setup.samplers.iter().any(|name| {
+                name.split([' ', '='])
+                    .take(2)
+                    .flat_map(SamplerChoice::parts)
+                    .any(|word| word == info.name)
+            })
         };
         let line = |info: &SamplerSummary| view! { <li><strong>{info.name.clone()}</strong>" "{info.about.clone()}</li> };
         registered.iter().filter(chosen).map(line).collect_view()
     };
     view! {
         <fieldset class="samplers">
-            <legend>"Samplers"</legend>
+            <legend>"Samplers and objectives"</legend>
             <div class="row">{move || names.get().into_iter().map(choice).collect_view()}</div>
             <ul class="notes">{about}</ul>
         </fieldset>
@@ -132,6 +134,42 @@ fn Variants(registered: Registered) -> impl IntoView {
 }
 
 #[component]
+fn Combination(registered: Registered) -> impl IntoView {
+    let setup = Comparison::get().draft.setup;
+    let [sampler, objective] =
+        ["adapbridge", "reward"].map(|name| RwSignal::new(String::from(name)));
+    let select = move |id: &'static str,
+                       label: &'static str,
+                       chosen: RwSignal<String>,
+                       of_objectives: bool| {
+        let option = move |SamplerSummary { name, is_objective, .. }| {
+            (is_objective == of_objectives).then(|| view! { <option selected={ name == *chosen.read_untracked() }>{name.clone()}</option> })
+        };
+        view! {
+            <div>
+                <label for=id>{label}</label>
+                <select id=id on:change=move |event| chosen.set(event_target_value(&event))>
+                    {move || registered.get().into_iter().filter_map(option).collect_view()}
+                </select>
+            </div>
+        }
+    };
+    let add = move |_| {
+        setup.write().choose_sampler(&format!("{}+{}", sampler.get(), objective.get()), true)
+    };
+    view! {
+        <details>
+            <summary>"A sampler with an objective"</summary>
+            <div class="fields">
+                {select("combined-inputs", "What the decoder reads", sampler, false)}
+                {select("combined-loss", "What the loss is", objective, true)}
+                <button type="button" on:click=add>"Add the pair"</button>
+            </div>
+        </details>
+    }
+}
+
+#[component]
 fn More(registered: Registered) -> impl IntoView {
     let setup = Comparison::get().draft.setup;
     // Settings from a link must be seen, and emptying the box must not close it.
@@ -147,9 +185,10 @@ fn More(registered: Registered) -> impl IntoView {
         };
         view! { <li><code>{setting.path}</code>": "{setting.meaning.replace('`', "")}{choices}</li> }
     };
-    // The page splits the chosen corpus itself, and has no other run's folder to start from.
-    let offered =
-        |setting: &&Setting| setting.role != Role::Files && setting.path != "training.from";
+    // The page splits the chosen corpus itself, and has no other run's folder to read.
+    let offered = |setting: &&Setting| {
+        setting.role != Role::Files && !["training.from", "training.truth"].contains(&setting.path)
+    };
     let meanings = SETTINGS.iter().filter(offered).map(meaning).collect_view();
     view! {
         <details open=move || open.get()>

@@ -33,7 +33,7 @@ const KEY: [(Look, &str); 6] = [
 fn column(word: &Word) -> Vec<Cell> {
     let candidate = match word.origin {
         None => Look::Faint,
-        Some(Origin::Random) => Look::Random,
+        Some(Origin::Random | Origin::SameReply) => Look::Random,
         Some(Origin::Unstated) => Look::Plain,
         Some(_) if word.predicted == word.gold => Look::Own,
         Some(_) => Look::Differs,

@@ -21,13 +21,16 @@ use crate::{
 const PAIRS: [(&str, &str); 3] =
     [("next", "The next update's"), ("training", "The training set's"), ("typed", "Your own")];
 /// The settings that a sampler is first tried with, where its defaults would leave nothing to see.
-const SUGGESTED: [(&str, &str); 6] = [
+const SUGGESTED: [(&str, &str); 9] = [
     ("adapbridge", "alpha=1 beta=0.9"),
     ("scheduled", "schedule=constant p=0.5"),
     ("word-oracle", "schedule=constant p=0.5"),
     ("sentence-oracle", "schedule=constant p=0.5"),
     ("noise", "share=0.3"),
     ("slips", "fade=1"),
+    ("decoding-steps", "schedule=constant p=0.5"),
+    ("parallel", "schedule=constant p=0.5"),
+    ("distil", "random_fade=1"),
 ];
 /// The sampler whose model is listed first, and so is the one that Inspect opens on.
 const OPENING: &str = "adapbridge";

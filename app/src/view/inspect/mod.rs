@@ -2,7 +2,11 @@
 
 mod choice;
 
-use adapbridge_lab::metrics::question::{Answer, Inspection, Question};
+use adapbridge_lab::{
+    metrics::question::{Answer, Inspection, Question},
+    report::inspection::{self, LEARNED_FROM},
+    table::Table,
+};
 use leptos::prelude::*;
 
 use super::{
@@ -45,6 +49,7 @@ pub fn Inspect() -> impl IntoView {
                     <div class="side-by-side">{passes.show(passes::probabilities)}{move || neighbours(word.get(), nearest)}</div>
                 </Part>
             </section>
+            {passes.show(learned_from)}
             <Part name="matrix">
                 {move || compares.get().then(|| view! {
                     <section class="card" aria-labelledby="matrix">
@@ -76,6 +81,18 @@ fn position(inspection: &Inspection, _: usize) -> AnyView {
     let place = inspection.place.map(|(index, count)| format!(" · pair {} of {count}", index + 1));
     let text = format!("after {} updates{}", inspection.step, place.unwrap_or_default());
     view! { <span class="muted">{text}</span> }.into_any()
+}
+
+fn learned_from(inspection: &Inspection, _: usize) -> AnyView {
+    let card = |table: Table| {
+        view! {
+            <section class="card" aria-labelledby="learned">
+                <h2 id="learned">{LEARNED_FROM}</h2>
+                <div inner_html=table.to_html(LEARNED_FROM) />
+            </section>
+        }
+    };
+    inspection::learned_from(inspection).map(card).into_any()
 }
 
 fn context(inspection: &Inspection, _: usize) -> AnyView {

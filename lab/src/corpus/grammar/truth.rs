@@ -69,6 +69,12 @@ impl Truth {
         next
     }
 
+    /// Like [`Self::next`] without the noise, which the grammar's replies never have.
+    pub fn next_without_noise(&self) -> impl Iterator<Item = f64> + use<> {
+        let floor = self.floor;
+        self.next().into_iter().map(move |(_, chance)| (chance - floor) / (1.0 - NOISE))
+    }
+
     /// KL(truth ‖ model) in nats, from a model's log-probability for each of the [`tokens`].
     pub fn divergence(&self, model: impl IntoIterator<Item = f32>) -> f64 {
         // Most tokens have the noise's chance alone, so its logarithm is taken once.

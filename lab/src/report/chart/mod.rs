@@ -13,7 +13,7 @@ pub use position::{Positions, by_position};
 pub use training::{Curve, TrainingLog, levels, loss, perplexity, rates, together};
 
 /// How to read the loss and the perplexity together.
-pub const CAPTION: &str = "Lower is better in both. Training loss is measured on each sampler's own \
+pub const CAPTION: &str = "Lower loss and perplexity are better. Training loss is measured on each sampler's own \
     inputs, so it rises when a sampler starts to mix. Perplexity is always measured on gold inputs.";
 /// Okabe and Ito's colours, which people with each common colour blindness can tell apart.
 const COLORS: [&str; 7] =

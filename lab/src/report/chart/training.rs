@@ -15,6 +15,7 @@ pub struct TrainingLog<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Curve {
     Loss,
+    Reward,
     Perplexity,
     Alpha,
     Beta,
@@ -38,6 +39,7 @@ impl Curve {
     fn names(self) -> [&'static str; 3] {
         match self {
             Self::Loss => ["loss", "loss", "Training loss"],
+            Self::Reward => ["reward", "reward", "What the model's own replies earn"],
             Self::Perplexity => ["ppl", "perplexity", "Validation perplexity"],
             Self::Alpha => ["alpha", "α", "α, the chance of mixing"],
             Self::Beta => ["beta", "β", "β, the similarity to exceed"],
@@ -65,6 +67,7 @@ impl Curve {
             Self::Loss => Axis::new("nats a token").scale(Scale::Auto),
             Self::Perplexity => Axis::new("perplexity").scale(Scale::Auto),
             Self::Alpha => Axis::new("probability").range(0.0, 1.0),
+            Self::Reward => Axis::new("mean reward"),
             Self::Beta => Axis::new("cosine"),
             Self::Accepted | Self::Changed | Self::New => Axis::new("% of target words so far"),
             Self::ErrorOnGold | Self::Regret => Axis::new("KL, nats a token").scale(Scale::Auto),
@@ -78,6 +81,7 @@ impl Curve {
     pub fn of(self, event: &Event) -> Option<(u64, f64)> {
         Some(match (self, event) {
             (Self::Loss, Event::Progress(now)) => (now.step, now.loss),
+            (Self::Reward, Event::Progress(now)) => (now.step, now.reward?),
             (Self::Alpha, Event::Progress(now)) => (now.step, now.levels.alpha),
             (Self::Beta, Event::Progress(now)) => (now.step, now.levels.beta?),
             (Self::Accepted, Event::Progress(now)) => (now.step, now.rates.accepted),
