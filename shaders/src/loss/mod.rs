@@ -15,6 +15,7 @@ pub struct Targets {
     pub weights: Tensor<1>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a pass has only one")]
 pub enum Expected {
     /// A token for each row, whose loss is the cross-entropy. `smoothing` gives each row the share
     /// of that token's probability that is spread evenly over the vocabulary.
