@@ -55,18 +55,23 @@ def kernels(report: Report, ours: Ours, adapter: dict[str, Any]) -> list[Mode]:
 
 
 def sampler_names(ours: Ours) -> list[str]:
-    listed = re.search(r"--sampler <SAMPLER>\s+([^[]+)\[", ours.run("train", "--help").output)
+    listed = re.search(r"--sampler <SAMPLER>\s+([^;]+);", ours.run("train", "--help").output)
     assert listed
     return re.findall(r"[\w-]+", listed[1])
 
 
 def samplers(report: Report, gpu: Ours, cpu: Ours, job: Job, modes: list[Mode]) -> None:
-    about = f"Each sampler trains `micro` for {FEW_STEPS['steps']} steps on the GPU and on the CPU."
+    about = f"Each method trains `micro` for {FEW_STEPS['steps']} steps on the GPU and on the CPU."
     headings = ("Sampler", "Precision", "Largest difference in loss", "Limit")
     add = report.section("Samplers", about, *headings, "Words changed on the GPU, and on the CPU")
 
+    # Only `distil` reads the truth.
+    truth = cpu.scratch / "truth"
+    with report.part("a truth to distil", share=0.25):
+        cpu.train(job.but(**FEW_STEPS, seed=2), out=truth)
+
     def train(ours: Ours, sampler: str, precision: str) -> tuple[list[float], str]:
-        settings = {**job.settings, **FEW_STEPS, "precision": precision}
+        settings = {**job.settings, **FEW_STEPS, "precision": precision, "truth": str(truth)}
         summary = json.loads(ours.train(Job(job.corpus, "micro", settings, sampler)).output)
         return [it["loss"] for it in ours.records("progress")], f"{summary['changed']:.1f}%"
 

@@ -84,3 +84,15 @@ fn a_stored_run_of_slips_with_rarity_is_trained_again_to_the_same_perplexity() {
     let (again, without) = (apart("--out again"), apart("--set rarity=0 --out without"));
     assert!(again < 5e-4 && without > 2e-3, "{again}, and without rarity {without}");
 }
+
+#[test]
+fn a_stored_run_of_reward_keeps_its_method_and_the_spread_of_its_rewards() {
+    let scratch = Scratch::new();
+    scratch.bring_stored("reward-2", "run", &[]);
+    let experiment = scratch.experiment("run");
+    assert_eq!((&*experiment.sampler.name, experiment.training.rarity), ("noise+reward", 0.2));
+    let shown = scratch.json("inspect run --device cpu");
+    assert!(shown["notes"].to_string().contains("the usual spread"), "{shown}");
+    let mut replies = shown["learned_from"].as_array().unwrap().iter();
+    assert!(replies.any(|reply| reply["reward"].is_f64() && number(&reply["weight"]) < 0.0));
+}

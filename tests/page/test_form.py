@@ -16,6 +16,11 @@ SAMPLERS = [
     "adapbridge",
     "noise",
     "slips",
+    "confidence",
+    "decoding-steps",
+    "parallel",
+    "reward",
+    "distil",
 ]
 
 
@@ -24,7 +29,7 @@ def test_compare_opens_ready_to_run(visit, address):
     expect(page.get_by_label("Corpus", exact=True)).to_have_value("booking")
     expect(page.get_by_role("checkbox")).to_have_count(len(SAMPLERS))
     chosen = [name for name in SAMPLERS if page.get_by_label(name, exact=True).is_checked()]
-    assert chosen == ["teacher", "adapbridge"]
+    assert chosen == ["teacher", "adapbridge", "reward"]
     expect(page.locator("#estimate")).to_contain_text(re.compile(r"takes about \d"))
     credits = page.get_by_role("link", name="corpus credits").get_attribute("href")
     assert "Tatoeba" in page.request.get(address + credits).text()

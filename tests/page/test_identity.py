@@ -173,7 +173,7 @@ def test_a_kept_row_gives_the_step_at_which_it_opens(visit, address, leave):
 def test_inspect_starts_the_runs_on_screen_again_and_not_the_form(visit):
     page = visit(SHORT)
     train(page)
-    page.get_by_label("Steps").fill("5")
+    page.get_by_label("Steps", exact=True).fill("5")
     page.get_by_role("link", name="Inspect").click()
     button(page, "Start again").click()
     finish(page)

@@ -72,7 +72,7 @@ def test_pasted_text_outlasts_a_reload_a_file_a_kept_run_and_a_link(visit, addre
 def test_a_reload_keeps_an_untrained_form_and_a_trained_file(visit):
     page = visit("#/compare")
     page.get_by_label("Corpus", exact=True).select_option("own")
-    page.get_by_label("Steps").fill("3")
+    page.get_by_label("Steps", exact=True).fill("3")
     pasted(page).fill(MINE)
     page.reload()
     expect(pasted(page)).to_have_value(MINE)
@@ -90,7 +90,7 @@ def test_enter_adds_the_variants_and_starts_nothing(visit):
     button(page, "Train").click()
     pass_step(page, 0)
     paused_at = pause(page)
-    page.get_by_label("Steps").press("Enter")
+    page.get_by_label("Steps", exact=True).press("Enter")
     page.get_by_text("One sampler under several settings").click()
     page.get_by_label("Values").press("Enter")
     expect(page.get_by_role("checkbox", name="gamma-", checked=True)).to_have_count(3)

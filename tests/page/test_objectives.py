@@ -19,7 +19,7 @@ def test_a_sampler_and_an_objective_train_as_a_pair_and_inspect_shows_the_reward
     assert "noise%2Breward" in page.url
 
     page.get_by_role("link", name="Inspect", exact=True).click()
-    page.get_by_label("Model", exact=True).select_option(label="Live: noise+reward")
+    page.get_by_role("combobox", name="Model").select_option(label="Live: noise+reward")
     table = page.get_by_role("table", name=LEARNED)
     expect(table.get_by_role("rowheader", name="the model")).to_have_count(8)
     expect(table.get_by_role("columnheader", name="reward")).to_be_visible()

@@ -53,7 +53,7 @@ def test_every_view_is_accessible_as_it_opens_and_back_returns(visit, width):
 def test_format_1_links_open(visit, address):
     plain, exercise = (ROOT / "tests/stored/links-1.txt").read_text(encoding="utf-8").split()[:2]
     page = visit(plain)
-    expect(page.get_by_label("Steps")).to_have_value("200")
+    expect(page.get_by_label("Steps", exact=True)).to_have_value("200")
     expect(page.get_by_label("More settings")).to_have_value("alpha=1\n")
 
     page.goto(address + exercise)
@@ -77,7 +77,7 @@ def test_a_teacher_hands_out_an_exercise_and_a_student_hands_in_one_file(visit):
 
     page = visit("#" + teacher.get_by_label("Link, also").input_value().split("#")[1])
     expect(page.get_by_role("region", name="Exercise")).to_contain_text("Is <b>PPL</b> lower?")
-    expect(page.get_by_label("Steps")).to_have_count(0)
+    expect(page.get_by_label("Steps", exact=True)).to_have_count(0)
     page.get_by_label("Your answer").fill("No: 1 < 2.")
     assert "No: 1 &lt; 2." in download(page, "Save report")
     train(page)
@@ -113,7 +113,7 @@ def test_the_keyboard_alone_sets_up_and_trains(visit):
                 return
         pytest.fail(f"Tab never reaches {target}")
 
-    tab_to(page.get_by_label("Steps"))
+    tab_to(page.get_by_label("Steps", exact=True))
     page.keyboard.type("4")
     for name in ("scheduled", "noise"):
         tab_to(page.get_by_label(name, exact=True))

@@ -136,7 +136,7 @@ def test_reset_closes_the_workers_keeps_the_runs_and_the_page_trains_again(visit
         page.wait_for_timeout(100)
     assert len(left) == 1 < len(busy)
 
-    page.get_by_label("Steps").fill("3")
+    page.get_by_label("Steps", exact=True).fill("3")
     train(page)
     assert step(page) == 3
     expect(kept(page)).to_have_count(2)
