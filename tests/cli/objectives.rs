@@ -21,6 +21,12 @@ fn reward_fine_tunes_a_run_and_inspect_shows_what_each_sample_earned() {
     );
     assert!(scratch.stdout("inspect tuned --device cpu", "").contains("written by"));
 
+    let table = scratch.stdout(&format!("compare {SMALL} --samplers teacher,reward --steps 8"), "");
+    assert!(
+        table.split_whitespace().collect::<Vec<_>>().join(" ").contains("several times as long"),
+        "{table}"
+    );
+
     scratch.refuses(
         &format!("train {SMALL} --sampler noise+slips"),
         &["one sampler and one objective"],

@@ -50,10 +50,12 @@ def test_a_link_presets_the_form(visit, address):
 def test_all_samplers_run_on_a_phone_and_the_address_keeps_the_choices(visit):
     page = visit("#/compare?preset=micro&steps=4&start=0&alpha=1", width=360, touch=True)
     page.get_by_label("Corpus", exact=True).select_option("booking-zh")
-    for name in SAMPLERS:
+    # This corpus has no truth to distil.
+    names = [name for name in SAMPLERS if name != "distil"]
+    for name in names:
         page.get_by_label(name, exact=True).check()
     train(page)
-    assert list(results(page)) == SAMPLERS
+    assert list(results(page)) == names
     expect(page).to_have_url(re.compile(r"data=booking-zh&preset=micro&steps=4&.*alpha=1"))
     assert_accessible(page)
 

@@ -79,6 +79,12 @@ impl Trainer {
         let larger = tokens as f64 / training.batch_tokens as f64;
         let mut trainer = Self::empty(&light, dataset.clone(), registry, device, now)?;
         truth.map_or(Ok(()), |truth| trainer.learn_from(truth))?;
+        // An untrained model never ends a reply, and a trained one does about where references do.
+        let (test, test_weight) = sample(&dataset.test.encoded);
+        let lengths: Vec<usize> = test.iter().flat_map(|it| &it.replies).map(Vec::len).collect();
+        let usual = lengths.iter().sum::<usize>().div_ceil(lengths.len().max(1));
+        trainer.model.experiment.data.max_length = usual.clamp(1, experiment.data.max_length);
+
         let (clock, steps, began) = (experiment.clock, trainer.steps(), now());
         trainer.model.transformer.initialise(experiment.seed);
         let window = clock.window(steps);
@@ -93,23 +99,19 @@ impl Trainer {
             }
         }
 
-        let (model, (valid, weight)) = (&mut trainer.model, sample(&dataset.valid.encoded));
+        let (model, (valid, weight)) = (&trainer.model, sample(&dataset.valid.encoded));
         let started = now();
         model.perplexity(&valid).await?;
         let validation = weight * (now() - started);
 
-        // An untrained model never ends a reply, and a trained one does about where references do.
-        let (test, weight) = sample(&dataset.test.encoded);
-        let lengths: Vec<usize> = test.iter().flat_map(|it| &it.replies).map(Vec::len).collect();
-        let usual = lengths.iter().sum::<usize>().div_ceil(lengths.len().max(1));
-        model.experiment.data.max_length = usual.clamp(1, experiment.data.max_length);
         let contexts: Vec<_> = test.iter().map(|it| it.context.clone()).collect();
         model.generate(&contexts[..contexts.len().min(1)], 1, 0).await?;
         let started = now();
         model.perplexity(&test).await?;
         model.generate(&contexts, 1, 0).await?;
         let scoring = (now() - started)
-            * (weight + further_contexts(dataset.test.encoded.len()) as f64 / test.len() as f64);
+            * (test_weight
+                + further_contexts(dataset.test.encoded.len()) as f64 / test.len() as f64);
         Ok(Costs { plain, mixing, validation, scoring })
     }
 }

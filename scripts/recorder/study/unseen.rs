@@ -20,7 +20,8 @@ pub fn replace_test_set(flags: &mut Vec<String>, file: &str) -> Result<()> {
     let (_turn, test) = (TURN.lock(), files_of("--test", flags)?);
     if !Path::new(file).exists() {
         let mut data = Experiment::new(&flags[files_of("--data", flags)?], None)?.data;
-        data.test = flags[test.clone()].into();
+        // Every task with files of its own is lower-cased.
+        (data.test, data.lowercase) = (flags[test.clone()].into(), true);
         let read = |part| {
             corpus::load_part(&data, part, |path| Ok(Box::new(fs::File::open(path)?)), |_| ())
         };

@@ -9,6 +9,7 @@ use crate::{
         outcome::Outcome,
         systems::{System, Systems},
     },
+    report::chart::Curve,
 };
 
 /// One paragraph that says what each column is, and in which ones a lower value is better.
@@ -78,6 +79,21 @@ pub(super) fn making(system: &System) -> String {
         devices => devices.into(),
     });
     format!("{steps} steps on {devices}, with {}", system.first().experiment.decoding.describe())
+}
+
+/// Says so if a system trained on its own rewarded replies, and the baseline had no more steps.
+pub(super) fn costlier_steps(system: &System, baseline: &System) -> Option<String> {
+    let is_rewarded = |system: &System| {
+        system.first().records.iter().any(|record| Curve::Reward.of(&record.event).is_some())
+    };
+    let has_as_many = system.first().summary.steps >= baseline.first().summary.steps;
+    (has_as_many && is_rewarded(system) && !is_rewarded(baseline)).then(|| {
+        format!(
+            "a step that samples replies takes several times as long as a plain one. With as \
+             much training time, {} may do better than it does here",
+            baseline.name
+        )
+    })
 }
 
 /// Which weights a system was scored with, such as `step 750`.

@@ -76,6 +76,9 @@ fn of_section(systems: &Systems, section: Section) -> Option<(&'static str, Tabl
         let mut notes = warnings::of(system);
         notes.extend(warnings::withheld(system, baseline, &measures));
         notes.push(notes::making(system));
+        notes.extend(
+            notes::costlier_steps(system, baseline).filter(|_| section == Section::Results),
+        );
         notes.extend(exposure::note(system, section));
         notes.extend(show_weights.then(|| format!("the weights are {}", notes::weights(system))));
         let settings = notes::settings(system, baseline);
