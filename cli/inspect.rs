@@ -30,6 +30,9 @@ pub struct Inspect {
     /// A method to try in place of the run's own, such as "adapbridge alpha=1 beta=0.8"
     #[arg(long)]
     sampler: Option<Variant>,
+    /// The run that `distil` learns from [default: the inspected run's own truth]
+    #[arg(long, value_name = "RUN")]
+    truth: Option<PathBuf>,
     /// auto, cpu, gpu or gpu:N
     #[arg(long, default_value = "auto")]
     device: DeviceChoice,
@@ -55,7 +58,9 @@ pub async fn run(arguments: Inspect, engine: &Engine) -> Result<()> {
                 .trainer(engine, &device)?
         }
     };
-    if has_objective {
+    if let Some(truth) = &arguments.truth {
+        trainer.learn_from(engine.load_truth(truth, &device)?)?;
+    } else if has_objective {
         engine.give_truth(&mut trainer)?;
     }
 

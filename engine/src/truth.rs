@@ -23,7 +23,8 @@ impl Engine {
         Ok(Self { truth: Some(self.load_truth(folder, device)?), truth_folder, ..self.clone() })
     }
 
-    fn load_truth(&self, folder: &Path, device: &Device) -> Result<Rc<Truth>> {
+    /// The model in the run `folder`, as a truth.
+    pub fn load_truth(&self, folder: &Path, device: &Device) -> Result<Rc<Truth>> {
         let name = Parent::load(self, folder).map_err(cannot("take the truth from", folder))?.hash;
         Ok(Rc::new(Truth { model: LoadedModel::load(self, folder, None, device)?.model, name }))
     }

@@ -54,6 +54,7 @@ fn distil_keeps_to_its_truth_wherever_that_lies() {
     scratch.run("compare --out all --seeds 2 --device cpu").success();
     fs::rename(scratch.path("run"), scratch.path("moved")).unwrap();
     scratch.run("evaluate all --device cpu").success();
+    assert!(scratch.stdout("inspect whole --truth moved --device cpu", "").contains("KL(truth"));
     scratch.refuses("compare --out all --seeds 3 --device cpu", &["take the truth from", "run"]);
     scratch.refuses("compare --out all --seeds 3 --truth plain --device cpu", &["another truth"]);
     scratch.run("compare --out all --seeds 3 --truth moved --device cpu").success();

@@ -18,7 +18,7 @@ const MOST_REFERENCES: usize = 16;
 const LEAST_SPREAD: f64 = 0.01;
 
 /// REINFORCE on the model's own replies (Ranzato et al. 2016, Shen et al. 2016), with the other
-/// samples' mean as the baseline (Kool et al. 2019). The terms `generic` and `soft` are ours.
+/// samples' mean as the baseline (Ahmadian et al. 2024). The terms `generic` and `soft` are ours.
 #[derive(Serialize, Deserialize)]
 pub struct Reward {
     /// The replies that are sampled for each context.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use adapbridge_lab::experiment::Model as Shape;
 use adapbridge_shaders::{Logits, token::END};
 
 use super::{
@@ -39,6 +40,14 @@ impl TrainingTruth {
         let vocabulary = model.vocabulary.size();
         Ok(GrammarTokens::of(model)?
             .map(|it| Self(Source::Grammar { grammar: it.into(), vocabulary })))
+    }
+
+    /// The size of the truth, if it is a model.
+    pub(crate) fn shape(&self) -> Option<&Shape> {
+        match &self.0 {
+            Source::Model(truth) => Some(&truth.model.transformer.shape),
+            Source::Grammar { .. } => None,
+        }
     }
 
     /// The truth's logits for the next token, after each row of `loss`.

@@ -126,6 +126,8 @@ impl Trainer {
     /// That is exact up to [`Self::shared_steps`].
     pub fn continue_as(&mut self, experiment: &Experiment) -> Result<(), ModelError> {
         self.method = self.registry.build(&experiment.sampler)?;
+        // An objective adds rows to a pass, so the room for one is found anew.
+        self.most_rows.take_if(|_| self.method.objective.is_some());
         (self.model.experiment, self.selected) = (experiment.clone(), None);
         self.weights_of.clear();
         self.validations = self.validations.clone().counting_after(self.counts_after());

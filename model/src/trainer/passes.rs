@@ -1,11 +1,14 @@
 //! Cuts an update into passes that fit the device, which changes nothing but rounding.
 
-use adapbridge_lab::experiment::{Experiment, Model as Shape};
+use adapbridge_lab::experiment::Model as Shape;
 use adapbridge_shaders::device::{self, is_gpu};
 
 use super::{Trainer, ranks};
 use crate::{
-    Model, batch::Unit, objective::longest_reply, plan::cut_evenly, transformer::Transformer,
+    Model,
+    batch::Unit,
+    objective::{TrainingTruth, longest_reply},
+    plan::cut_evenly,
 };
 
 /// The most floats in one activation. It is 3/4 of a binding, as passes are only nearly equal.
@@ -27,7 +30,7 @@ impl Trainer {
         match self.most_rows {
             Some(most) => most,
             None => {
-                let most = rows_that_fit(&self.model.experiment, &self.model.transformer).await;
+                let most = self.rows_that_fit().await;
                 *self.most_rows.insert(most)
             }
         }
@@ -61,25 +64,32 @@ impl Trainer {
         let batches = cut_evenly(&units.iter().map(Unit::tokens).collect::<Vec<_>>(), batches);
         batches.into_iter().flat_map(|batch| cut(&units[batch], most, added_rows)).collect()
     }
-}
 
-async fn rows_that_fit(experiment: &Experiment, model: &Transformer) -> usize {
-    if !is_gpu(model.device()) {
-        return Shape::CPU_ROWS;
+    async fn rows_that_fit(&self) -> usize {
+        let Model { experiment, transformer: model, .. } = &self.model;
+        if !is_gpu(model.device()) {
+            return Shape::CPU_ROWS;
+        }
+        let (shape, each) = (&model.shape, model.shape.bytes_a_row());
+        let shapes = [shape].into_iter().chain(self.truth.as_ref().and_then(TrainingTruth::shape));
+        let bound = shapes
+            .map(|it| GPU_FLOATS / it.feed_forward.max(3 * it.width))
+            .fold(usize::MAX, usize::min);
+        let replies = 1 + self.method.objective.as_ref().map_or(0, |it| it.added_replies(1));
+        // Contexts may be longer than their replies.
+        let wanted = bound
+            .min(replies * (2 * experiment.training.batch_tokens + experiment.data.max_length));
+        let weights =
+            4 * model.parameters.weights().iter().map(|it| it.count() as u64).sum::<u64>();
+        let slab = SLAB_BYTES.min(4 * wanted as u64 * model.embedding.shape[0] as u64);
+        // Besides the slab, this allows for the parts of a gradient and for pages that are partly used.
+        let fixed = model.parameters.unallocated_bytes()
+            + slab
+            + SLAB_BYTES
+            + 2 * PAGE_BYTES.min(weights.max(slab));
+        let room = device::available_memory(model.device(), fixed + each * wanted as u64).await;
+        ((room.saturating_sub(fixed) / each) as usize).max(FEWEST_ROWS)
     }
-    let (shape, each) = (&model.shape, model.shape.bytes_a_row());
-    let bound = GPU_FLOATS / shape.feed_forward.max(3 * shape.width);
-    // Contexts may be longer than their replies.
-    let wanted = bound.min(2 * experiment.training.batch_tokens + experiment.data.max_length);
-    let weights = 4 * model.parameters.weights().iter().map(|it| it.count() as u64).sum::<u64>();
-    let slab = SLAB_BYTES.min(4 * wanted as u64 * model.embedding.shape[0] as u64);
-    // Besides the slab, this allows for the parts of a gradient and for pages that are partly used.
-    let fixed = model.parameters.unallocated_bytes()
-        + slab
-        + SLAB_BYTES
-        + 2 * PAGE_BYTES.min(weights.max(slab));
-    let room = device::available_memory(model.device(), fixed + each * wanted as u64).await;
-    ((room.saturating_sub(fixed) / each) as usize).max(FEWEST_ROWS)
 }
 
 /// Cuts a batch into passes. None has over 4/3 of `most` rows with those that an objective adds,
