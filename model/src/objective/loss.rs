@@ -89,6 +89,7 @@ impl Loss {
             weights.extend(&reply.weights);
             smoothing.resize(labels.len(), reply.smoothing);
         }
+        let smoothing = token::floats(smoothing, [labels.len()], device);
         let expected = Expected::Labels { labels: token::ids(&labels, device), smoothing };
         Self {
             context_of: replies.iter().map(|reply| reply.context).collect(),

@@ -91,8 +91,9 @@ pub fn loss(
 }
 
 /// One slab's part of [`Expected`], on the host.
+#[allow(clippy::large_enum_variant, reason = "there is one at a time")]
 enum SlabTargets<'a> {
-    Labels(Host<u32>, &'a [f32]),
+    Labels(Host<u32>, Host<f32>),
     Distributions(Cow<'a, [f32]>, &'a [f32], bool),
 }
 
@@ -106,7 +107,7 @@ impl<'a> SlabTargets<'a> {
         match expected {
             Expected::Labels { labels, smoothing } => Self::Labels(
                 cpu::integers(labels).narrow(start..start + count),
-                &smoothing[start..],
+                cpu::floats(smoothing).narrow(start..start + count),
             ),
             Expected::Distributions { logits: Logits::Given(all), bias, reverse } => {
                 Self::Distributions(all[start * vocabulary..].into(), bias, *reverse)

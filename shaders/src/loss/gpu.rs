@@ -41,7 +41,7 @@ pub fn loss(
         let (shader, expected, reverse) = match &targets.expected {
             Expected::Labels { labels, smoothing } => (
                 shader!("shared.wgsl", "loss.wgsl"),
-                [gpu.ids(labels), gpu.upload(smoothing)],
+                [gpu.ids(labels), gpu.floats(smoothing)],
                 false,
             ),
             Expected::Distributions { logits, bias, reverse } => {

@@ -6,7 +6,11 @@ mod gpu;
 
 use burn::tensor::{Gradients, Tensor};
 
-use crate::{Precision, Weight, token::Ids, track::track};
+use crate::{
+    Precision, Weight,
+    token::{self, Ids},
+    track::track,
+};
 
 /// What each row should have predicted.
 pub struct Targets {
@@ -19,7 +23,7 @@ pub struct Targets {
 pub enum Expected {
     /// A token for each row, whose loss is the cross-entropy. `smoothing` gives each row the share
     /// of that token's probability that is spread evenly over the vocabulary.
-    Labels { labels: Ids, smoothing: Vec<f32> },
+    Labels { labels: Ids, smoothing: Tensor<1> },
     /// A distribution p for each row, which is the softmax of its `logits` plus each token's `bias`.
     /// The loss is KL(p ‖ model), or with `reverse` KL(model ‖ p).
     Distributions { logits: Logits, bias: Vec<f32>, reverse: bool },
@@ -38,7 +42,8 @@ pub enum Logits {
 impl Targets {
     /// Labels that all have the same `smoothing`.
     pub fn labels(labels: Ids, weights: Tensor<1>, smoothing: f32) -> Self {
-        let smoothing = vec![smoothing; labels.dims()[0]];
+        let smoothing =
+            token::floats(vec![smoothing; labels.dims()[0]], labels.dims(), &labels.device());
         Self { expected: Expected::Labels { labels, smoothing }, weights }
     }
 }
