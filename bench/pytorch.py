@@ -32,7 +32,10 @@ def describe(device: str) -> dict[str, Any]:
 
 
 class Peer:
-    """A warm task of `bench/peers/pytorch/tasks.py`. `peak_mib` is known once it is closed."""
+    """A task of `bench/peers/pytorch/tasks.py`, which warms up in the background once it is made.
+
+    Entering it waits until it is warm, and `peak_mib` is known once it is left.
+    """
 
     def __init__(
         self,
@@ -56,7 +59,6 @@ class Peer:
             text=True,
             env=environment,
         )
-        self.answer()
 
     def ask(self, **request: object) -> dict[str, Any]:
         print(json.dumps(request), file=self.child.stdin, flush=True)
@@ -72,6 +74,7 @@ class Peer:
         return dict(json.loads(line))
 
     def __enter__(self) -> Self:
+        self.answer()
         return self
 
     def __exit__(self, *_: object) -> None:

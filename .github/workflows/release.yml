@@ -17,7 +17,7 @@ jobs:
   test:
     runs-on: ubuntu-latest
     # On Debian, Chromium is a plain package.
-    container: rust:1.95-bookworm
+    container: rust:1.100-bookworm
     steps:
       - uses: actions/checkout@v5
       - name: Check that the tag is the version
@@ -40,7 +40,7 @@ jobs:
       NAME: adapbridge-${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - run: rustup default 1.95.0
+      - run: rustup default 1.100.1
       - run: cargo install --path . --locked --root installed
         env:
           CARGO_PROFILE_RELEASE_STRIP: "true"
@@ -67,7 +67,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - run: rustup default 1.95.0
+      - run: rustup default 1.100.1
       - run: scripts/demo --build
       - run: cp LICENSE dist/ && cd dist && zip -r ../adapbridge-page.zip .
       - uses: actions/upload-artifact@v4

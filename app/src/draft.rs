@@ -4,7 +4,11 @@ use adapbridge_app_shared::link::{Link, OWN, Setup};
 use adapbridge_lab::experiment::ExperimentError;
 use leptos::prelude::*;
 
-use crate::{browser::SESSION_STORAGE, corpus::OwnCorpus, error::PageError};
+use crate::{
+    browser::{Picked, SESSION_STORAGE},
+    corpus::OwnCorpus,
+    error::PageError,
+};
 
 const FORM_KEY: &str = "adapbridge/form/1";
 const TEXT_KEY: &str = "adapbridge/pasted/1";
@@ -114,8 +118,16 @@ impl Draft {
         self.setup.write().set(field, value)
     }
 
-    /// Replaces the visitor's corpus. The encoding and columns of the last one do not carry over.
-    pub fn use_corpus(self, corpus: OwnCorpus) {
+    /// Reads `files` as the visitor's corpus.
+    pub async fn use_files(self, files: Vec<Picked>) -> Result<(), PageError> {
+        let when_chosen = self.setup.get_untracked();
+        self.use_corpus(OwnCorpus::from_files(files).await?, &when_chosen);
+        Ok(())
+    }
+
+    /// Replaces the visitor's corpus. The encoding and columns of the last one do not carry over, but
+    /// those that were typed since the new one was chosen are its own.
+    fn use_corpus(self, corpus: OwnCorpus, when_chosen: &Setup) {
         let before = self.corpus.get_untracked();
         let stale: &[&str] = match (before.is_from_files(), before.text.is_some()) {
             _ if before.fingerprint == corpus.fingerprint => &[],
@@ -123,7 +135,11 @@ impl Draft {
             (_, true) if corpus.is_from_files() => &["columns"],
             _ => &[],
         };
-        self.setup.write().take_settings(stale);
+        self.setup.update(|setup| {
+            let mut stale = stale.to_vec();
+            stale.retain(|key| setup.get(key) == when_chosen.get(key));
+            setup.take_settings(&stale);
+        });
         self.corpus.set(corpus);
     }
 
@@ -135,7 +151,7 @@ impl Draft {
         });
         self.unsaved.set(unsaved);
         self.typed.set(text.clone());
-        self.use_corpus(OwnCorpus::from_text(text));
+        self.use_corpus(OwnCorpus::from_text(text), &self.setup.get_untracked());
     }
 
     /// Notes the form for [`Self::recall`], with the link under which it was filled in.

@@ -2,9 +2,9 @@
 
 import itertools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from bench.gpu_check.modes import F32, Mode
 from bench.gpu_check.report import Report
 from bench.ours import Job, Ours, alike_percent, speed_job
 from bench.peers.variants import INSTALLED, VARIANTS
+from bench.process import Failure
 from bench.pytorch import Peer
 from bench.rows import number
 
@@ -130,24 +131,32 @@ class Timings:
         )
         ratios = (f"Ratio, in {mode.name}" for mode in self.modes)
         add = self.report.section("PyTorch's speed", about, "Case", "PyTorch", "Speed", *ratios)
-        cases = [
-            (race, variant)
-            for variant in variants
-            for race in self.races
-            if race.task == "train" or not VARIANTS[variant].graphs
-        ]
-        for place, (race, variant) in enumerate(cases):
-            start = partial(Peer, device, threads, race.task, variant, race.run)
-            name, share = f"PyTorch, {PEER_NAMES[variant]}, {race.name}", 3 / (len(cases) - place)
-            with self.report.part(name, is_ours=False, share=min(share, 1)):
-                self.race(race, variant, start, add)
 
-    def race(
-        self, race: Race, variant: str, start: Callable[..., Peer], add: Callable[..., None]
-    ) -> None:
-        request = {"seconds": self.sizes.seconds} if race.task == "train" else {}
-        with start({**race.settings, "is_made_up": True}) as peer:
-            answer = peer.ask(**request)
+        def start(variant: str, race: Race) -> Peer:
+            settings = {**race.settings, "is_made_up": True}
+            return Peer(device, threads, race.task, variant, race.run, settings)
+
+        for place, variant in enumerate(variants):
+            races = [it for it in self.races if it.task == "train" or not VARIANTS[variant].graphs]
+            name, share = f"PyTorch, {PEER_NAMES[variant]}", 2 / (len(variants) - place)
+            with self.report.part(name, is_ours=False, share=min(share, 1)), ExitStack() as stack:
+                # They compile at the same time, and none is timed until all are warm.
+                peers = [start(variant, race) for race in races]
+                for peer in peers:
+                    stack.callback(peer.child.kill)
+                for race, peer in list(self.warm(zip(races, peers, strict=True))):
+                    self.race(race, variant, peer, add)
+
+    def warm(self, cases: Iterable[tuple[Race, Peer]]) -> Iterator[tuple[Race, Peer]]:
+        for race, peer in cases:
+            try:
+                peer.answer()
+                yield race, peer
+            except Failure as failure:
+                self.report.gaps.append(f"{race.name}: {failure}")
+
+    def race(self, race: Race, variant: str, peer: Peer, add: Callable[..., None]) -> None:
+        answer = peer.ask(**({"seconds": self.sizes.seconds} if race.task == "train" else {}))
         ours = (race.ours.get(mode.name) for mode in self.modes)
         ratios = (f"{speed / answer['speed']:.2f}×" if speed else "" for speed in ours)
         add(race.name, PEER_NAMES[variant], f"{number(answer['speed'])} {race.unit}", *ratios)

@@ -42,7 +42,7 @@ pub fn unpack(
     for index in 0..zip.len() {
         let file = zip.by_index(index)?;
         // Some of Windows' tools write its own separator.
-        let (path, size) = (file.name().replace('\\', "/"), file.size());
+        let (path, size) = (file.name()?.replace('\\', "/"), file.size());
         if size > LARGEST_FILE {
             return Err(ArchiveError::TooLarge(path));
         }

@@ -22,7 +22,7 @@ pub fn CorpusFields(forecast: Forecast) -> impl IntoView {
         if matches!(&files[..], [one, other] if one.name > other.name) {
             files.reverse();
         }
-        OwnCorpus::from_files(files).await.map(|corpus| draft.use_corpus(corpus))
+        draft.use_files(files).await
     };
     let swap = move || async move {
         let files = draft.corpus.get_untracked().files.into_iter().rev().collect();
