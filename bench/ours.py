@@ -116,9 +116,7 @@ class Ours:
     def timed(self, job: Job, steps: int) -> dict[str, Any]:
         """The speed and the peak memory of `steps`, after a few that are not timed."""
         warm_up = 10 if steps >= 20 else 1
-        # Each record waits for the device, which a GPU's peer does only after many steps.
-        every = warm_up if self.device == "cpu" or steps < 20 else steps // 2
-        peak_mib = self.train(job.but(steps=warm_up + steps, log_every=every)).peak_mib
+        peak_mib = self.train(job.but(steps=warm_up + steps, log_every=warm_up)).peak_mib
         return {
             "speed": steady_speed(self.records("progress")),
             "steps": steps,

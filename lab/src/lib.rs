@@ -14,3 +14,6 @@ pub mod report;
 pub use experiment::{random, schedule};
 pub use metrics::event;
 pub use report::table;
+
+// `Cargo.toml` says why this crate is named.
+use serde_core as _;

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::{EncodeOptions, Tokenizer, TruncationParams};
 
 /// About how many tokens one thread takes through the layers at once.
 const TOKENS_AT_ONCE: usize = 512;
@@ -145,10 +145,8 @@ impl Bert {
         if width.checked_rem(config.num_attention_heads) != Some(0) {
             return Err(BertError::Mismatch("the heads do not divide the width"));
         }
-        let mut tokenizer = Tokenizer::from_bytes(tokenizer)?;
-        let truncation = TruncationParams { max_length: longest, ..Default::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation))?;
-        if tokenizer.get_vocab(true).values().any(|&id| id as usize >= config.vocab_size) {
+        let tokenizer = tokenizers::from_bytes(tokenizer)?;
+        if tokenizer.get_vocab(true).any(|(_, id)| id as usize >= config.vocab_size) {
             return Err(BertError::Mismatch("the tokeniser has more tokens than the embedding"));
         }
 
@@ -201,8 +199,10 @@ impl Bert {
         texts.sort_unstable();
         texts.dedup();
         let mut by_length = BTreeMap::<usize, Vec<_>>::new();
+        let truncation = TruncationParams::new(self.config.max_position_embeddings);
+        let options = EncodeOptions::default().without_padding().with_truncation(truncation);
         for text in texts {
-            let ids = self.tokenizer.encode(text, true)?.get_ids().to_vec();
+            let ids = self.tokenizer.encode(text, &options).wait()?[0].ids().to_vec();
             by_length.entry(ids.len()).or_default().push((text, ids));
         }
         if by_length.contains_key(&0) {

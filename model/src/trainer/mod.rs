@@ -29,6 +29,9 @@ pub use pace::Costs;
 pub use ranks::Ranks;
 use tally::Tally;
 
+/// Results wait on the device until they are read, and each one slows every allocation there.
+const MOST_UNREAD_STEPS: u64 = 50;
+
 /// A run in training. Call [`Self::step`] until it [is finished](Self::is_finished).
 pub struct Trainer {
     pub(crate) model: Model,
@@ -257,7 +260,7 @@ impl Trainer {
         }
     }
 
-    /// Makes one update. The device is read only at a step that returns records.
+    /// Makes one update. The device is seldom read but at a step that returns records.
     pub async fn step(&mut self) -> Result<Vec<Record>, ModelError> {
         let started = (self.now)();
         self.update(self.model.experiment.clock.time(self.step_count(), self.steps())).await?;
@@ -274,7 +277,7 @@ impl Trainer {
         let (ranks, mut events) = (self.ranks.as_deref(), Vec::new());
         self.lineage.ranks = ranks.map(|ranks| ranks.count() as u32);
         // Ranks read at every step, so that one of them can save without the others.
-        if reports || ranks.is_some() {
+        if reports || ranks.is_some() || step.is_multiple_of(MOST_UNREAD_STEPS) {
             events = self.tally.read(&self.model.vocabulary, ranks).await?;
         }
         if reports {

@@ -7,14 +7,9 @@ use adapbridge_lab::{
     metrics::is_cjk,
 };
 use adapbridge_shaders::token::UNKNOWN;
-use tokenizers::{
-    AddedToken, Result, Tokenizer,
-    models::{
-        bpe::{BPE, BpeTrainer},
-        wordlevel::WordLevel,
-    },
-    normalizers::Lowercase,
-};
+use serde_json::{Map, Value, json};
+use tk_train::BpeTrainer;
+use tokenizers::{Result, vocab::AddedToken};
 
 use super::{
     SPECIAL,
@@ -26,26 +21,34 @@ use super::{
 /// each, and the rest of a large corpus's long tail occurs too seldom to change many merges.
 const MOST_PIECES: usize = 250_000;
 
+/// Returns a `tokenizer.json`, in version 1.0 of that format.
 pub fn learn<'a>(
     texts: impl Iterator<Item = (&'a str, u64)>,
     experiment: &Experiment,
-) -> Result<Tokenizer> {
-    let (steps, ceiling) = (pieces::steps(experiment)?, experiment.data.vocabulary);
+) -> Result<Value> {
+    let (steps, ceiling) = (pieces::steps(experiment), experiment.data.vocabulary);
     let splitter = Splitter::new(&steps).expect("these are our own steps");
     let counts = count_pieces(texts, &splitter, ceiling.max(MOST_PIECES));
-    let mut tokenizer = match experiment.data.tokenizer {
-        TokenizerKind::Word => Tokenizer::new(words(counts, ceiling)?),
+    let (model, decoder) = match experiment.data.tokenizer {
+        TokenizerKind::Word => (words(counts, ceiling), None),
         // With no room for a merge, BPE keeps the alphabet alone.
-        TokenizerKind::Char => merges(counts, 0)?,
-        TokenizerKind::Bpe => merges(counts, ceiling)?,
+        TokenizerKind::Char => (merges(counts, 0)?, Some(metaspace())),
+        TokenizerKind::Bpe => (merges(counts, ceiling)?, Some(metaspace())),
     };
-    tokenizer.with_pre_tokenizer(Some(steps));
-    tokenizer.with_normalizer(experiment.data.lowercase.then_some(Lowercase))?;
-    Ok(tokenizer)
+    let normalizer = experiment.data.lowercase.then(|| json!({"type": "Lowercase"}));
+    Ok(json!({
+        "version": "1.0", "truncation": null, "padding": null, "added_tokens": [],
+        "normalizer": normalizer, "pre_tokenizer": steps, "post_processor": null,
+        "decoder": decoder, "model": model,
+    }))
+}
+
+fn numbered(tokens: impl Iterator<Item = String>) -> Map<String, Value> {
+    tokens.zip((0u32..).map(Value::from)).collect()
 }
 
 /// The commonest words. Where a script's characters alone would pass the ceiling, all are kept.
-fn words(counts: Counts, ceiling: usize) -> Result<WordLevel> {
+fn words(counts: Counts, ceiling: usize) -> Value {
     let mut ranked: Vec<_> =
         counts.into_iter().map(|(word, count)| (Reverse(count), word.into_string())).collect();
     ranked.sort_unstable();
@@ -56,20 +59,25 @@ fn words(counts: Counts, ceiling: usize) -> Result<WordLevel> {
     let kept = ranked
         .filter(|(rank, word)| *rank < room || grows && is_character(word))
         .map(|(_, word)| word);
-    let vocabulary = SPECIAL.map(String::from).into_iter().chain(kept).zip(0..).collect();
-    WordLevel::builder().vocab(vocabulary).unk_token(SPECIAL[UNKNOWN as usize].into()).build()
+    let vocabulary = numbered(SPECIAL.map(String::from).into_iter().chain(kept));
+    json!({"type": "WordLevel", "vocab": vocabulary, "unk_token": SPECIAL[UNKNOWN as usize]})
 }
 
-fn merges(counts: Counts, ceiling: usize) -> Result<Tokenizer> {
+fn merges(counts: Counts, ceiling: usize) -> Result<Value> {
     let special = SPECIAL.map(|token| AddedToken::from(token, true)).into();
     let trainer = BpeTrainer::builder()
         .vocab_size(ceiling)
         .special_tokens(special)
         .show_progress(false)
         .build();
-    let mut model = BPE::builder().unk_token(SPECIAL[UNKNOWN as usize].into()).build()?;
-    trainer.do_train(&commonest(counts, MOST_PIECES).into_iter().collect(), &mut model)?;
-    let mut tokenizer = Tokenizer::new(model);
-    tokenizer.with_decoder(Some(metaspace()));
-    Ok(tokenizer)
+    let (ids, merges, _) =
+        trainer.do_train(&commonest(counts, MOST_PIECES).into_iter().collect())?;
+    let mut tokens = Vec::from_iter(ids);
+    tokens.sort_unstable_by_key(|&(_, id)| id);
+    Ok(json!({
+        "type": "BPE", "dropout": null, "unk_token": SPECIAL[UNKNOWN as usize],
+        "continuing_subword_prefix": null, "end_of_word_suffix": null,
+        "fuse_unk": false, "byte_fallback": false, "ignore_merges": false,
+        "vocab": numbered(tokens.into_iter().map(|(token, _)| token)), "merges": merges,
+    }))
 }

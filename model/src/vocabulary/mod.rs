@@ -11,7 +11,8 @@ mod unknown;
 
 use adapbridge_lab::{corpus::normalise, experiment::Experiment};
 use adapbridge_shaders::token::{FIRST_WORD, UNKNOWN};
-use tokenizers::{Model, Tokenizer};
+use serde_json::{Value, json};
+use tokenizers::{EncodeOptions, Token, Tokenizer};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::ModelError;
@@ -30,6 +31,8 @@ const SPACE_MARK: char = '▁';
 
 /// A word, character or BPE tokeniser, shared by contexts and replies.
 pub struct Vocabulary {
+    json: String,
+    /// It has the file's model alone, and is given one piece at a time.
     tokenizer: Tokenizer,
     splitter: Splitter,
     pieces: Vec<String>,
@@ -53,17 +56,21 @@ impl Vocabulary {
 
     /// Reads a `tokenizer.json`.
     pub fn from_json(json: &[u8], experiment: &Experiment) -> Result<Self, ModelError> {
-        Self::new(Tokenizer::from_bytes(json)?, experiment)
+        let file = serde_json::from_slice(json).map_err(tokenizers::Error::from)?;
+        Self::new(file, experiment)
     }
 
-    fn new(tokenizer: Tokenizer, experiment: &Experiment) -> Result<Self, ModelError> {
+    fn new(file: Value, experiment: &Experiment) -> Result<Self, ModelError> {
+        let model = json!({"version": "1.0", "model": file["model"]});
+        let tokenizer = tokenizers::from_str(&model.to_string())?;
         let ids = 0..tokenizer.get_vocab_size(false) as u32;
         let pieces: Option<Vec<String>> = ids.map(|id| tokenizer.id_to_token(id)).collect();
         let pieces = pieces.filter(|pieces| pieces.iter().take(SPECIAL.len()).eq(&SPECIAL));
-        let splitter = tokenizer.get_pre_tokenizer().and_then(Splitter::new);
+        let splitter = Splitter::new(&file["pre_tokenizer"]);
         let (pieces, splitter) = (pieces.zip(splitter))
             .ok_or_else(|| ModelError::Tokenizer("it is not one of AdapBridge's".into()))?;
         Ok(Self {
+            json: file.to_string(),
             tokenizer,
             splitter,
             pieces,
@@ -74,7 +81,7 @@ impl Vocabulary {
 
     /// The text of `tokenizer.json`.
     pub fn to_json(&self) -> Result<String, ModelError> {
-        Ok(self.tokenizer.to_string(false)?)
+        Ok(self.json.clone())
     }
 
     /// A hash of every token and its id, by which weights name their tokeniser. Checkpoints store
@@ -95,16 +102,17 @@ impl Vocabulary {
 
     /// The tokens of a text that has no white space.
     fn encode_chunk(&self, chunk: &str) -> Result<Vec<u32>, ModelError> {
-        let (mut ids, mut failure) = (Vec::new(), None);
-        self.splitter.for_each_piece(&normalise(chunk.into(), self.lowercase), |piece| match self
-            .tokenizer
-            .get_model()
-            .tokenize(piece)
-        {
-            Ok(tokens) => ids.extend(tokens.iter().map(|token| token.id)),
-            Err(error) => failure = Some(error),
+        let (mut tokens, mut failure) = (Vec::new(), None);
+        self.splitter.for_each_piece(&normalise(chunk.into(), self.lowercase), |piece| {
+            if let Err(error) = self.add_tokens(piece, &mut tokens) {
+                failure = Some(error);
+            }
         });
-        failure.map_or(Ok(ids), |error| Err(error.into()))
+        failure.map_or(Ok(tokens.into_iter().map(Token::id).collect()), |error| Err(error.into()))
+    }
+
+    fn add_tokens(&self, piece: &str, tokens: &mut Vec<Token>) -> tokenizers::Result<()> {
+        self.tokenizer.encode_into(piece, &EncodeOptions::no_specials(), tokens)
     }
 
     /// The distinct words and marks of `text` that are encoded with the unknown token.
@@ -112,9 +120,11 @@ impl Vocabulary {
         let mut unknown: Vec<String> = Vec::new();
         for chunk in normalise(text.into(), self.lowercase).split_whitespace() {
             self.splitter.for_each_piece(chunk, |piece| {
-                let tokens = self.tokenizer.get_model().tokenize(piece).unwrap_or_default();
+                let mut tokens = Vec::new();
+                let is_unknown =
+                    self.add_tokens(piece, &mut tokens).is_ok() && tokens.contains(&UNKNOWN.into());
                 let piece = piece.trim_start_matches(SPACE_MARK).to_owned();
-                if tokens.iter().any(|token| token.id == UNKNOWN) && !unknown.contains(&piece) {
+                if is_unknown && !unknown.contains(&piece) {
                     unknown.push(piece);
                 }
             });
