@@ -17,7 +17,7 @@ ENVIRONMENT = {
     "RADV_DEBUG": "shaderstats,shaders,nocache",
     "NODEVICE_SELECT": "1",
 }
-# A thread of `product.wgsl` makes four loads for a slab, from one of three buffers.
+# A thread of `staging.wgsl` makes four loads for a slab, from one of three buffers.
 LOADS, SOURCES = 4, 3
 
 

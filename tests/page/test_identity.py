@@ -106,6 +106,23 @@ def test_each_kept_run_says_how_it_differs(visit):
     expect(kept(page)).to_contain_text(["It has the form's setup", "it has dropout=0.2."])
 
 
+def test_columns_typed_while_a_file_is_read_are_that_files(visit):
+    page = visit(OWN)
+    pasted(page).fill(SECOND)
+    page.evaluate("""() => {
+        const read = Blob.prototype.arrayBuffer, held = Promise.withResolvers();
+        Blob.prototype.arrayBuffer = function () {
+            window.letRead = held.resolve;
+            return held.promise.then(() => read.call(this));
+        };
+    }""")
+    give(page, "Choose files", file("slow.tsv", FIRST.encode()))
+    page.wait_for_function("() => window.letRead")
+    page.get_by_label("Columns").fill("2,1")
+    page.evaluate("() => window.letRead()")
+    expect(page.locator("#reading")).to_contain_text("thé 0 café → café 0")
+
+
 def test_an_encoding_and_columns_belong_to_their_file(visit):
     page = visit(OWN)
     report, encoding = page.locator("#reading"), page.get_by_label("Encoding")

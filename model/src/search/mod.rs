@@ -21,8 +21,10 @@ use crate::{
     transformer::{Memory, Transformer},
 };
 
-/// The most hypotheses that are decoded together, unless one beam is wider.
+/// The most hypotheses that are decoded together, unless one beam is wider. A GPU takes more, since
+/// each of its steps has a large fixed cost.
 const MOST_ROWS: usize = 2048;
+const MOST_GPU_ROWS: usize = 8192;
 /// The CPU decodes hypotheses in groups of about this many at most. A thread takes a group from
 /// start to end, so it waits for no other and its keys and values stay near its cache.
 const GROUP_ROWS: usize = 512;
@@ -152,7 +154,8 @@ impl Search {
             return Err(ModelError::BeamTooWide { beam: self.beam, length });
         }
         let mut found = Vec::new();
-        for queries in chunks_by_size(all.queries, rows.min(MOST_ROWS), |_| self.beam) {
+        let most = if on_gpu { MOST_GPU_ROWS } else { MOST_ROWS };
+        for queries in chunks_by_size(all.queries, rows.min(most), |_| self.beam) {
             let batch = Inputs { queries, prefixes: &all.prefixes[found.len()..], ..all };
             found.extend(if on_gpu { self.together(batch).await? } else { self.in_groups(batch)? });
         }

@@ -25,7 +25,7 @@ fn share_pairs(tile: Tile, head: u32, first_query: u32, first_key: u32, owns_que
     // `along` is upstream · value for each pair, and `mean` is upstream · output for each query.
     var along = vec4(0.0);
     var mean = vec4(0.0);
-    for (var chunk = 0u; chunk < CHUNKS; chunk++) {
+    for (var chunk = 0u; chunk < CHUNKS; chunk++) { // Unrolled.
         let at = output_at(rows, head) + quad_of(thread, chunk);
         let given = read_upstream(at);
         let shares = vec2(dot(given[0], out[at.x]), dot(given[1], out[at.y]));
@@ -70,7 +70,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         let first_query = select(first, tile.own, owns_queries);
         share_pairs(tile, head, first_query, select(tile.own, first, owns_queries), owns_queries, thread);
 
-        for (var chunk = 0u; chunk < CHUNKS; chunk++) {
+        for (var chunk = 0u; chunk < CHUNKS; chunk++) { // Unrolled.
             let quad = quad_of(thread, chunk);
             if owns_queries {
                 stage(thread, read_memory(key_at(key_rows(tile, first, thread), head) + quad), mat2x4<f32>());
@@ -91,9 +91,9 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         }
     }
 
-    for (var n = 0u; n < 2u; n++) {
+    for (var n = 0u; n < 2u; n++) { // Unrolled.
         let is_real = tile.own + own[n] < select(tile.keys, tile.queries, owns_queries);
-        for (var chunk = 0u; chunk < CHUNKS; chunk++) {
+        for (var chunk = 0u; chunk < CHUNKS; chunk++) { // Unrolled.
             let quad = quad_of(thread, chunk);
             if is_real && is_in_head(thread, chunk) && owns_queries {
                 query_gradient[query_at(query_rows(tile, tile.own, thread), head)[n] + quad] = own_sums[chunk][n];

@@ -33,7 +33,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         let shrink = exp_or_zero4((before - largest).xyxy).xy;
         let value_start = key_at(key_rows(tile, round * TILE, thread), head) + to_value();
         sum *= shrink;
-        for (var chunk = 0u; chunk < CHUNKS; chunk++) {
+        for (var chunk = 0u; chunk < CHUNKS; chunk++) { // Unrolled.
             stage(thread, mat2x4<f32>(), read_memory(value_start + quad_of(thread, chunk)));
             var both = mat2x4(mixed[chunk][0] * shrink.x, mixed[chunk][1] * shrink.y);
             for (var key = 0u; key < TILE; key++) {
@@ -47,9 +47,9 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     }
 
     let rows = query_rows(tile, tile.own, thread);
-    for (var n = 0u; n < 2u; n++) {
+    for (var n = 0u; n < 2u; n++) { // Unrolled.
         if two_rows(tile.own, thread / LANES)[n] < tile.queries {
-            for (var chunk = 0u; chunk < CHUNKS; chunk++) {
+            for (var chunk = 0u; chunk < CHUNKS; chunk++) { // Unrolled.
                 if is_in_head(thread, chunk) {
                     out[output_at(rows, head)[n] + quad_of(thread, chunk)] = mixed[chunk][n] / sum[n];
                 }

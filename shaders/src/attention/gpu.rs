@@ -6,7 +6,7 @@ use burn::{
 };
 
 use super::{Inputs, Span};
-use crate::gpu::{Four, Gpu, Groups, shader, shader_struct};
+use crate::gpu::{Four, Gpu, Groups, Shader, shader, shader_struct};
 
 shader_struct! {
     /// `tiles_in_round` says how many tiles of queries take each of the first 16 rounds, and then the
@@ -22,7 +22,7 @@ shader_struct! {
     struct Tile { first_query: u32, queries: u32, first_key: u32, keys: u32, own: u32 }
 }
 
-/// The rows in a tile: `TILE` of `tiles.wgsl`.
+/// The rows in a tile.
 const TILE: usize = 16;
 
 /// A table on the GPU with every [`Tile`] of queries, and then every one of keys. Within each side,
@@ -98,15 +98,19 @@ fn arguments<'a>(inputs: &'a Inputs, gpu: &Gpu) -> (&'a Tiles, [Handle; 3], Para
     (tiles, [tiles.table.clone(), gpu.floats(&inputs.queries), memory], params)
 }
 
+fn for_heads(shader: Shader, inputs: &Inputs) -> Shader {
+    let quads = inputs.head_width() / 4;
+    (shader.declaring::<Tile>().constant("TILE", TILE).constant("HEAD_QUADS", quads))
+        .constant("CHUNKS", quads.div_ceil(TILE / 2))
+}
+
 /// Returns the output, and with it each row's and head's log-sum-exp for the backward pass.
 pub fn forward(inputs: &Inputs) -> (Tensor<2>, Vec<Tensor<1>>) {
     let (gpu, rows, width) = (Gpu::of(&inputs.queries), inputs.rows(), inputs.width());
     let (tiles, [table, queries, memory], params) = arguments(inputs, &gpu);
     let (out, log_sums) = (gpu.empty(rows * width), gpu.empty(rows * inputs.heads));
     gpu.launch(
-        shader!("tiles.wgsl", "forward.wgsl")
-            .declaring::<Tile>()
-            .constant("HEAD_QUADS", inputs.head_width() / 4),
+        for_heads(shader!("tiles.wgsl", "forward.wgsl"), inputs),
         tiles.groups(tiles.of_queries, inputs, 2),
         &[&table, &queries, &memory, &out, &log_sums],
         params,
@@ -128,9 +132,7 @@ pub fn backward(
     let (out, log_sums, upstream) =
         (gpu.floats(&saved[0]), gpu.floats(&saved[1]), gpu.floats(upstream));
     gpu.launch(
-        shader!("tiles.wgsl", "backward.wgsl")
-            .declaring::<Tile>()
-            .constant("HEAD_QUADS", inputs.head_width() / 4),
+        for_heads(shader!("tiles.wgsl", "backward.wgsl"), inputs),
         tiles.groups(tiles.all, inputs, 4),
         &[&table, &queries, &memory, &out, &log_sums, &upstream, &query_out, &memory_out],
         params,

@@ -2,12 +2,10 @@
 // side. No matrix of scores is ever stored.
 //
 // The threads form a square of LANES × LANES. Thread (x, y) scores queries y and y + LANES against
-// keys x and x + LANES. Rows pass through workgroup memory LANES quads at a time, so a wide head
+// keys x and x + LANES. Rows pass through workgroup memory in CHUNKS of LANES quads, so a wide head
 // takes no more of it than a narrow one.
 
-const LANES = 8u;
-const TILE = 2u * LANES;
-const CHUNKS = (HEAD_QUADS + LANES - 1u) / LANES;
+const LANES = TILE / 2u;
 // An odd row length keeps threads that read different rows on different banks.
 const PITCH = LANES + 1u;
 
@@ -110,7 +108,7 @@ fn scores(tile: Tile, head: u32, first_query: u32, first_key: u32, thread: u32) 
     let query_start = query_at(query_rows(tile, first_query, thread), head);
     let key_start = key_at(key_rows(tile, first_key, thread), head);
     var sums = vec4(0.0);
-    for (var chunk = 0u; chunk < CHUNKS; chunk++) {
+    for (var chunk = 0u; chunk < CHUNKS; chunk++) { // Unrolled.
         let quad = quad_of(thread, chunk);
         sums += dots(thread, chunk, read_queries(query_start + quad), read_memory(key_start + quad));
     }

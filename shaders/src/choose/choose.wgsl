@@ -64,17 +64,22 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     }
 
     var taken = Candidate(-LOWEST, NONE);
+    var own = taken;
     for (var round = 0u; round < params.best; round++) {
-        var best = Candidate(LOWEST, NONE);
-        for (var quad = thread; quad < quads; quad += THREADS) {
-            let values = logits[first + quad];
-            for (var n = 0u; n < 4u; n++) {
-                let next = Candidate(values[n], 4u * quad + n);
-                if beats(taken, next) && beats(next, best) && is_allowed(pick, next.token) {
-                    best = next;
+        // The other threads' best tokens are still theirs.
+        if own.token == taken.token {
+            own = Candidate(LOWEST, NONE);
+            for (var quad = thread; quad < quads; quad += THREADS) {
+                let values = logits[first + quad];
+                for (var n = 0u; n < 4u; n++) { // Unrolled.
+                    let next = Candidate(values[n], 4u * quad + n);
+                    if beats(taken, next) && beats(next, own) && is_allowed(pick, next.token) {
+                        own = next;
+                    }
                 }
             }
         }
+        var best = own;
         workgroupBarrier();
         candidates[thread] = best;
         workgroupBarrier();

@@ -9,6 +9,6 @@
 fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let at = group_index(group) * THREADS + thread;
     if at < params.rows * params.quads {
-        out[at] = x[at] * dropout_factors(params.dropout, row_keys[at / params.quads], at % params.quads);
+        out[at] = x[at] * dropout_factors(at / params.quads, at % params.quads);
     }
 }

@@ -41,9 +41,17 @@ pub fn tensor_cores(adapter: &Adapter) -> Option<TensorCores> {
     let shapes =
         shapes.filter(|it| (it.ab_type, it.cr_type) == types && !it.saturating_accumulation);
     let squares = shapes.filter(|it| it.m_size == it.n_size && it.m_size == it.k_size);
-    // wgpu gives a range for every Mac, and Apple's own GPUs always have 32.
-    let is_apple = adapter.info.backend == Backend::Metal && adapter.info.name.starts_with("Apple");
-    let subgroup = if is_apple { 32 } else { adapter.info.subgroup_max_size as usize };
-    let fragment = squares.map(|it| it.m_size as usize).max().filter(|_| subgroup <= 128)?;
-    Some(TensorCores { fragment, subgroup })
+    let subgroup = adapter.info.subgroup_max_size as usize;
+    let fragment = squares.map(|it| it.m_size as usize).max()?;
+    // Metal cannot load a fragment from an array of quads.
+    let suits = adapter.info.backend == Backend::Vulkan
+        && subgroup <= 64
+        && adapter.handle.limits().max_compute_workgroup_storage_size as usize
+            >= workgroup_bytes(fragment);
+    suits.then_some(TensorCores { fragment, subgroup })
+}
+
+/// The size of `slabs` and `strips` in `tensor_cores.wgsl`, for its largest tile.
+fn workgroup_bytes(fragment: usize) -> usize {
+    20_480 + 1_088 * fragment
 }

@@ -6,7 +6,7 @@ use burn::tensor::{
 };
 use futures::lock::Mutex;
 
-use super::{Adapter, capacity};
+use super::{Adapter, Kind, capacity};
 use crate::gpu::Context;
 
 /// CubeCL submits after this many launches. Each uploads its parameters, and once 64 uploads are
@@ -55,6 +55,9 @@ impl Adapter {
         let tensor_cores = super::half::tensor_cores(self);
         if tensor_cores.is_some() {
             descriptor.required_features |= wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX;
+            // Their kernel takes more workgroup memory than WebGPU promises.
+            descriptor.required_limits.max_compute_workgroup_storage_size =
+                self.handle.limits().max_compute_workgroup_storage_size;
             // SAFETY: this accepts that wgpu's cooperative matrices may have faults. They are used only on request.
             descriptor.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
         }
@@ -67,6 +70,7 @@ impl Adapter {
 
         let context = Context::on(&device).expect("wgpu's devices are GPUs");
         context.attach(setup);
+        context.is_software.get_or_init(|| self.kind() == Kind::Software);
         context.tensor_cores.get_or_init(|| tensor_cores);
         let capacity =
             capacity::measure(&device, self.kind()).await.map_err(|it| it.to_string())?;

@@ -10,6 +10,6 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let quad = at % params.quads;
     if row < params.rows {
         let word = table[params.offset + tokens[row] * params.quads + quad];
-        out[at] = apply_dropout(word * params.scale + sinusoids[positions[row] * params.quads + quad], row, quad);
+        out[at] = (word * params.scale + sinusoids[positions[row] * params.quads + quad]) * dropout_factors(row, quad);
     }
 }

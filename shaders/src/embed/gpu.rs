@@ -12,7 +12,7 @@ shader_struct! {
     struct Params { dropout: DropoutParams, rows: u32, quads: u32, offset: u32, scale: f32 }
 }
 
-/// The backward pass has a workgroup for each share of the words. A word's share is its id modulo this.
+/// The backward pass has workgroups for each share of the words. A word's share is its id modulo this.
 const SHARES: usize = 256;
 
 /// The dropout keys, and the `Params` of both shaders.
@@ -44,11 +44,11 @@ pub fn backward(embedding: &Embedding, upstream: &Tensor<2>) {
     let table = embedding.table.buffer(Quantity::Gradient).handle();
     // Each share looks at every token and every match, and the shares divide the rows between them.
     let ([rows, width], shares) = (embedding.shape(), SHARES.min(embedding.table.shape[0]));
-    let floats = rows + (rows.div_ceil(32 * THREADS) * THREADS + 3 * rows.div_ceil(shares)) * width;
+    let floats = rows + (rows.div_ceil(32) + 12 * rows.div_ceil(shares)) * THREADS;
     let shader = shader!("../dropout.wgsl", "shared.wgsl", "backward.wgsl");
     gpu.launch(
         shader.declaring::<DropoutParams>().constant("SHARES", SHARES),
-        Groups::moving(shares, floats),
+        Groups::moving(shares * width.div_ceil(4 * THREADS), floats),
         &[&table, &gpu.ids(&embedding.tokens), &keys, &gpu.floats(upstream)],
         params,
     );

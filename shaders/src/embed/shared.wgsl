@@ -2,10 +2,3 @@
 @group(0) @binding(0) var<storage, read_write> table: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> tokens: array<u32>;
 @group(0) @binding(2) var<storage, read_write> row_keys: array<u32>;
-
-fn apply_dropout(value: vec4<f32>, row: u32, quad: u32) -> vec4<f32> {
-    if params.dropout.threshold == 0u {
-        return value;
-    }
-    return value * dropout_factors(params.dropout, row_keys[row], quad);
-}

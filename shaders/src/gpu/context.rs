@@ -25,6 +25,7 @@ pub struct Context {
     /// wgpu's own handles, which only a GPU that this crate opened has.
     pub setup: OnceLock<WgpuSetup>,
     pub capacity: OnceLock<Capacity>,
+    pub is_software: OnceLock<bool>,
     pub tensor_cores: OnceLock<Option<TensorCores>>,
     streams: Mutex<HashMap<ThreadId, Stream>>,
     #[cfg(not(target_family = "wasm"))]

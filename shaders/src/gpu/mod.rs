@@ -11,6 +11,7 @@ mod profile;
 // Only `profile` reads a shader's label and a launch's arithmetic.
 #[cfg_attr(target_family = "wasm", expect(dead_code))]
 mod source;
+mod unroll;
 #[cfg_attr(target_family = "wasm", expect(dead_code))]
 mod work;
 
@@ -135,6 +136,7 @@ impl Gpu {
         params: P,
     ) {
         shader.params = P::FIELDS;
+        shader.keeps_loops = self.context.is_software.get() == Some(&true);
         self.launch_bytes(&shader, groups, buffers, bytemuck::bytes_of(&params));
     }
 

@@ -19,9 +19,11 @@ pub struct Dispatched {
 }
 
 impl Dispatched {
-    /// A file name that tells this shader from its other variants, and its whole WGSL source.
+    /// A file name that tells this shader from its other variants, and the WGSL that a real GPU is given.
     pub fn source(&self) -> (String, String) {
-        (self.shader.file_name(), self.shader.text())
+        let mut shader = self.shader.clone();
+        shader.keeps_loops = false;
+        (shader.file_name(), shader.text())
     }
 }
 

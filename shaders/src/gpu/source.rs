@@ -5,7 +5,7 @@ use burn::{
     cubecl::prelude::{ExecutionMode, KernelId},
 };
 
-use super::THREADS;
+use super::{THREADS, unroll::unroll};
 
 /// Four integers, which an array in a uniform needs its elements to fill.
 pub type Four = [u32; 4];
@@ -65,6 +65,8 @@ pub struct Shader {
     /// The fields of `Params`, which a launch fills in.
     pub(super) params: &'static str,
     pub(super) threads: usize,
+    /// A software adapter takes long to compile loops that are unrolled, and gains nothing.
+    pub(super) keeps_loops: bool,
     half: bool,
     fragment: Option<usize>,
 }
@@ -140,7 +142,8 @@ impl Shader {
             text += &format!("struct {name} {{ {fields}}}\n");
         }
         text += &format!("struct Params {{ {}first_group: u32 }}\n", self.params);
-        text + include_str!("common.wgsl") + self.text
+        text = text + include_str!("common.wgsl") + self.text;
+        if self.keeps_loops { text } else { unroll(&text, &self.constants) }
     }
 }
 

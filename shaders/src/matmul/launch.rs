@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Dropout, Norm, Quantity, Weight,
     dropout::DropoutParams,
-    gpu::{Groups, Shader, shader, shader_struct},
+    gpu::{Groups, Shader, TensorCores, shader, shader_struct},
     norm::EPSILON,
 };
 
@@ -150,31 +150,47 @@ impl Matmul<'_> {
         let [kept, side_out, addend] = [kept, side_out, fused.addend]
             .map(|handle| handle.cloned().unwrap_or_else(|| self.gpu.unused()));
         let buffers = [&weights, incoming, &kept, out, &side_out, &addend, &keys];
-        self.gpu.launch(self.shader(tiling.tile).labelled(label), groups, &buffers, params);
+        let changes_operand = fused.norm.is_some() || gradient.and(fused.dropout).is_some();
+        let shader = self.shader(tiling.tile, changes_operand);
+        self.gpu.launch(shader.labelled(label), groups, &buffers, params);
     }
 
-    fn shader(&self, tile: Tile) -> Shader {
+    /// Tensor cores take the large tiles, unless a norm or dropout changes an operand on its way in.
+    fn shader(&self, tile: Tile, changes_operand: bool) -> Shader {
         let cores = self.gpu.tensor_cores().filter(|_| self.half && tile.slices == 1);
-        let shader = match (cores, tile.is_narrow()) {
-            (Some(cores), _) => {
-                shader!("../dropout.wgsl", "product.wgsl", "narrow.wgsl", "tensor_cores.wgsl")
-                    .with_fragments(cores.fragment)
-                    .constant("SUBGROUPS", (tile.threads() / cores.subgroup).min(8))
-            }
-            (None, true) => {
-                shader!("../dropout.wgsl", "product.wgsl", "narrow.wgsl", "registers.wgsl")
-            }
-            (None, false) => {
-                shader!("../dropout.wgsl", "product.wgsl", "wide.wgsl", "registers.wgsl")
-            }
+        let shader = match cores.filter(|_| !changes_operand) {
+            Some(cores) => on_tensor_cores(tile, cores),
+            None => in_registers(tile),
         };
         (shader.declaring::<DropoutParams>().declaring::<OperandParams>())
             .declaring::<ProductParams>()
             .constant("TILE", tile.size)
-            .constant("RUNS", tile.runs)
-            .constant("SLICES", tile.slices)
-            .constant("DEPTH", tile.depth)
-            .threads(tile.threads())
             .half(self.half)
     }
+}
+
+fn in_registers(tile: Tile) -> Shader {
+    let shader = if tile.is_narrow() {
+        shader!("../dropout.wgsl", "product.wgsl", "staging.wgsl", "narrow.wgsl", "registers.wgsl")
+    } else {
+        shader!("../dropout.wgsl", "product.wgsl", "staging.wgsl", "wide.wgsl", "registers.wgsl")
+    };
+    (shader.constant("RUNS", tile.runs).constant("SLICES", tile.slices))
+        .constant("DEPTH", tile.depth)
+        .constant("SLICE_DEPTH", tile.depth / tile.slices)
+        .threads(tile.threads())
+}
+
+fn on_tensor_cores(tile: Tile, TensorCores { fragment, subgroup }: TensorCores) -> Shader {
+    let (depth, threads) = (32, 2 * tile.size);
+    let subgroups = (threads / subgroup).min(tile.size / 16);
+    shader!("../dropout.wgsl", "product.wgsl", "tensor_cores.wgsl")
+        .with_fragments(fragment)
+        .constant("SUBGROUPS", subgroups)
+        .constant("DOWN", tile.size / 2 / fragment)
+        .constant("ACROSS", 2 * tile.size / subgroups / fragment)
+        .constant("ALONG", depth / fragment)
+        .constant("DEPTH", depth)
+        .constant("LOADS", tile.size * depth / 4 / threads)
+        .threads(threads)
 }

@@ -53,15 +53,9 @@ fn change_operand(place: Place, block: Block, start: vec2<u32>, fetched: mat4x4<
     if is_incoming && params.normalises == 1u {
         return normalise(place, block, start, fetched);
     }
-    if is_incoming && params.gradient_groups > 0u && params.dropout.threshold > 0u {
+    if is_incoming && params.gradient_groups > 0u {
         let rows = min(start.x + vec4(0u, 1u, 2u, 3u), vec4(block.operand.rows - 1u));
-        let keys = vec4(row_keys[rows.x], row_keys[rows.y], row_keys[rows.z], row_keys[rows.w]);
-        return mat4x4(
-            fetched[0] * dropout_factors(params.dropout, keys.x, start.y),
-            fetched[1] * dropout_factors(params.dropout, keys.y, start.y),
-            fetched[2] * dropout_factors(params.dropout, keys.z, start.y),
-            fetched[3] * dropout_factors(params.dropout, keys.w, start.y),
-        );
+        return drop_features(fetched, rows, start.y);
     }
     return fetched;
 }

@@ -11,7 +11,7 @@ const LONGEST_PART: usize = 8192;
 /// Parts begin at a multiple of this, which every tile's depth divides.
 const PART_UNIT: usize = 64;
 
-/// The constants of `product.wgsl` and `registers.wgsl` for one size of tile.
+/// The constants of `staging.wgsl` and `registers.wgsl` for one size of tile.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Tile {
     pub size: usize,

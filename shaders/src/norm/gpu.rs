@@ -3,7 +3,7 @@ use burn::tensor::Tensor;
 use super::{EPSILON, Norm};
 use crate::{
     Quantity,
-    gpu::{Gpu, Groups, shader, shader_struct},
+    gpu::{Gpu, Groups, Shader, shader, shader_struct},
 };
 
 shader_struct! {
@@ -11,8 +11,11 @@ shader_struct! {
     struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32, has_addend: u32 }
 }
 
-/// The rows that a workgroup takes: `ROWS` of `shared.wgsl`.
-const ROWS: usize = 4;
+/// The threads along each row.
+const LANES: usize = 16;
+/// The rows that a workgroup takes. Going backward it has more threads, to share the long sums down columns.
+const FORWARD_ROWS: usize = 4;
+const BACKWARD_ROWS: usize = 16;
 /// The quads of columns that a workgroup sums: `COLUMN_QUADS` of `backward.wgsl`.
 const COLUMN_QUADS: usize = 2;
 
@@ -22,12 +25,16 @@ fn params([rows, width]: [usize; 2], norm: &Norm) -> Params {
     Params { rows, quads, gain, bias, epsilon: EPSILON, has_addend: 0 }
 }
 
+fn taking(rows: usize, shader: Shader) -> Shader {
+    shader.constant("ROWS", rows).threads(rows * LANES)
+}
+
 pub fn forward(x: &Tensor<2>, norm: &Norm) -> (Tensor<2>, Tensor<2>) {
     let (gpu, [rows, width]) = (Gpu::of(x), x.dims());
     let (out, moments) = (gpu.empty(rows * width), gpu.empty(rows * 4));
     gpu.launch(
-        shader!("shared.wgsl", "forward.wgsl"),
-        Groups::moving(rows.div_ceil(ROWS), 6 * ROWS * width),
+        taking(FORWARD_ROWS, shader!("shared.wgsl", "forward.wgsl")),
+        Groups::moving(rows.div_ceil(FORWARD_ROWS), 6 * FORWARD_ROWS * width),
         &[&gpu.floats(x), &norm.gain.buffer(Quantity::Value).handle(), &moments, &out],
         params(x.dims(), norm),
     );
@@ -49,10 +56,10 @@ pub fn backward(
     let addend = addend.map_or_else(|| gpu.unused(), |addend| gpu.floats(&addend));
     let [x, moments, upstream] = [x, moments, upstream].map(|it| gpu.floats(it));
     // The columns' groups read less than the rows' do in all, so their work is spread over these.
-    let groups = (width / 4).div_ceil(COLUMN_QUADS) + rows.div_ceil(ROWS);
+    let groups = (width / 4).div_ceil(COLUMN_QUADS) + rows.div_ceil(BACKWARD_ROWS);
     gpu.launch(
-        shader!("shared.wgsl", "backward.wgsl"),
-        Groups::moving(groups, 12 * ROWS * width),
+        taking(BACKWARD_ROWS, shader!("shared.wgsl", "backward.wgsl")),
+        Groups::moving(groups, 12 * BACKWARD_ROWS * width),
         &[&x, &weights, &moments, &out, &upstream, &gradient, &addend],
         params,
     );

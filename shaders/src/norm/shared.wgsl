@@ -1,5 +1,4 @@
 // A workgroup takes ROWS rows, with LANES threads along each.
-const ROWS = 4u;
 const LANES = THREADS / ROWS;
 
 @group(0) @binding(0) var<storage, read_write> x: array<vec4<f32>>;
