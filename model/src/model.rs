@@ -7,7 +7,7 @@ use adapbridge_lab::{
     experiment::{self, Decoding, Experiment},
     random::{Key, Purpose},
 };
-use adapbridge_shaders::Precision;
+use adapbridge_shaders::{Precision, device::is_gpu};
 
 use crate::{
     ModelError,
@@ -21,6 +21,8 @@ use crate::{
 
 /// The most context rows that are encoded at once for decoding.
 const ENCODED_ROWS: usize = 8192;
+/// The size of their widest activation in `base`.
+const ENCODED_FLOATS: usize = 16 << 20;
 
 /// Weights, with the tokeniser and the decoding settings that go with them.
 pub struct Model {
@@ -84,7 +86,8 @@ impl Model {
             (0..contexts.len()).filter(|&index| !contexts[index].is_empty()).collect();
 
         let mut replies = vec![Vec::new(); contexts.len()];
-        for asked in chunks_by_size(&asked, ENCODED_ROWS, |&index| contexts[index].len() + 1) {
+        for asked in chunks_by_size(&asked, self.encoded_rows(), |&index| contexts[index].len() + 1)
+        {
             let packed = Packed::contexts(asked.iter().map(|&index| &contexts[index][..]));
             let memory =
                 self.transformer.encode(&packed, Pass::default().with_precision(self.precision()));
@@ -100,6 +103,14 @@ impl Model {
         }
         replies.iter_mut().for_each(|replies| replies.resize(count, Vec::new()));
         Ok(replies)
+    }
+
+    /// A GPU encodes more rows of a narrow model at once, so that it can decode more replies together.
+    fn encoded_rows(&self) -> usize {
+        let shape = &self.transformer.shape;
+        let fitting = ENCODED_FLOATS / shape.feed_forward.max(3 * shape.width);
+        let most = if is_gpu(self.transformer.device()) { 4 * ENCODED_ROWS } else { ENCODED_ROWS };
+        fitting.clamp(ENCODED_ROWS, most)
     }
 
     /// Replies to one context with the experiment's decoder.
