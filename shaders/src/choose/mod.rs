@@ -120,5 +120,5 @@ pub async fn rank(
 ) -> Result<Vec<(u32, f32)>, DeviceError> {
     let ranked = kernel!(hidden.device(), choose(hidden, table, choice, Some(best)));
     let ranked = token::read_ids(ranked).await?;
-    Ok(ranked.chunks_exact(2).map(|pair| (pair[0], f32::from_bits(pair[1]))).collect())
+    Ok(ranked.as_chunks().0.iter().map(|&[token, bits]| (token, f32::from_bits(bits))).collect())
 }

@@ -38,7 +38,7 @@ fn normalise(place: Place, block: Block, start: vec2<u32>, fetched: mat4x4<f32>)
     let gain = weights[params.gain_offset + quad];
     let shift = weights[params.shift_offset + quad];
     var values = fetched;
-    for (var n = 0u; n < 4u; n++) {
+    for (var n = 0u; n < 4u; n++) { // Unrolled.
         let of_row = moments[4u * block.quad + n];
         values[n] = (values[n] - of_row.x) * of_row.y * gain + shift;
         if place.column_quad == 0u && start.x + n < block.operand.rows && start.y == quad {

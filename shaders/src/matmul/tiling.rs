@@ -1,7 +1,8 @@
 //! Cuts products into enough workgroups to fill a GPU.
 //!
 //! A larger tile uses each value that it reads more often. So a dispatch takes the largest one at
-//! which no workgroup has more than its share of the work.
+//! which no workgroup has over 9/8 of its share of the work. Without that eighth, a batch that is a few
+//! rows short would fall to a much slower tile.
 
 /// The shortest part worth cutting from a sum.
 const SHORTEST_PART: usize = 256;
@@ -70,7 +71,7 @@ impl Tiling {
         let share = shapes.iter().map(Shape::multiply_adds).sum::<u64>() / workgroups as u64;
         let suits = |tile: &Tile, it: &Shape| {
             let terms = if it.has_parts { it.inner.min(SHORTEST_PART) } else { it.inner };
-            (tile.size.pow(2) * terms) as u64 <= share
+            (tile.size.pow(2) * terms) as u64 <= share + share / 8
                 && tile.size <= it.rows.min(it.columns).next_power_of_two()
         };
         let mut tiles = Tile::ALL.into_iter().filter(|tile| tile.is_narrow() || !must_be_narrow);
@@ -119,7 +120,7 @@ mod tests {
             let shapes: Vec<_> = sizes.iter().map(shape).collect();
             let tiling = Tiling::new(&shapes, wanted, false);
             let workgroups: usize = shapes.iter().map(|it| tiling.workgroups(it)).sum();
-            prop_assert!(workgroups >= wanted || tiling.tile.size == 16);
+            prop_assert!(9 * workgroups >= 8 * wanted || tiling.tile.size == 16);
             for shape in shapes.iter().filter(|it| it.has_parts) {
                 prop_assert!(tiling.part(shape) <= LONGEST_PART);
             }
