@@ -106,8 +106,8 @@ impl<'a> Session<'a> {
         if training.precision == Precision::Mixed {
             note(match device::half(device) {
                 Half::Absent => "precision: f32, as this device has no f16",
-                Half::Shader => "precision: mixed (unverified on a real GPU)",
-                Half::TensorCores => "precision: mixed, on tensor cores (unverified on a real GPU)",
+                Half::Shader => "precision: mixed, without tensor cores",
+                Half::TensorCores => "precision: mixed, on tensor cores",
             });
         }
         let rows = trainer.most_rows().await;

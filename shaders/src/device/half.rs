@@ -5,7 +5,7 @@ use burn::tensor::{
     wgpu::wgpu::{Backend, CooperativeScalarType, Features},
 };
 
-use super::Adapter;
+use super::{Adapter, hidden::NVIDIA};
 use crate::gpu::{Gpu, TensorCores, is_gpu};
 
 /// What multiplies matrices under mixed precision.
@@ -31,7 +31,9 @@ pub fn tensor_cores(adapter: &Adapter) -> Option<TensorCores> {
     let switch = std::env::var("ADAPBRIDGE_TENSOR_CORES");
     let needed =
         Features::EXPERIMENTAL_COOPERATIVE_MATRIX | Features::SUBGROUP | Features::SHADER_F16;
-    if !switch.map_or(cfg!(feature = "tensor-cores"), |switch| switch == "1")
+    // NVIDIA's are the only ones that have been seen to be right and faster.
+    let by_default = cfg!(feature = "tensor-cores") || adapter.info.vendor == NVIDIA;
+    if !switch.map_or(by_default, |switch| switch == "1")
         || !adapter.handle.features().contains(needed)
     {
         return None;

@@ -58,7 +58,7 @@ impl Adapter {
             // Their kernel takes more workgroup memory than WebGPU promises.
             descriptor.required_limits.max_compute_workgroup_storage_size =
                 self.handle.limits().max_compute_workgroup_storage_size;
-            // SAFETY: this accepts that wgpu's cooperative matrices may have faults. They are used only on request.
+            // SAFETY: this accepts that wgpu's cooperative matrices may have faults. Only mixed precision uses them.
             descriptor.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
         }
         let (device, queue) =

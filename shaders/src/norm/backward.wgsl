@@ -23,10 +23,14 @@ fn sum_columns(group: u32, thread: u32) {
     let rows = select(0u, params.rows, quad < params.quads);
     var gain = vec4(0.0);
     var bias = vec4(0.0);
-    for (var row = lane; row < rows; row += COLUMN_LANES) {
-        let value = upstream[row * params.quads + quad];
-        gain += value * normalised(row, quad);
-        bias += value;
+    // Several rows at a time let their loads overlap.
+    for (var first = lane; first < rows; first += 4u * COLUMN_LANES) {
+        for (var n = 0u; n < 4u; n++) { // Unrolled.
+            let row = min(first + n * COLUMN_LANES, rows - 1u);
+            let value = select(vec4(0.0), upstream[row * params.quads + quad], first + n * COLUMN_LANES < rows);
+            gain += value * normalised(row, quad);
+            bias += value;
+        }
     }
     let slot = thread % COLUMN_QUADS * COLUMN_LANES + lane;
     gain = sum_lanes(slot, COLUMN_LANES, gain);
