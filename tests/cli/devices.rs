@@ -159,13 +159,23 @@ fn train_on_long_replies(scratch: &Scratch, layers: u32) -> String {
     )
 }
 
+fn pass_rows(message: &str) -> u32 {
+    let (_, rest) = message.split_once("passes of about ").expect(message);
+    rest.split(' ').next().unwrap().parse().unwrap()
+}
+
 #[test]
 fn a_batch_too_large_for_the_gpus_memory_is_split_with_the_same_update() {
     let scratch = Scratch::new();
-    let train = train_on_long_replies(&scratch, 8);
-    let machine = [("MOCK_GPUS", "1"), ("MOCK_MEGABYTES", "700")];
+    // A software adapter takes a minute for each layer, so the deep model only takes its memory.
+    let machine = [("MOCK_GPUS", "1"), ("MOCK_IDLE", "1"), ("MOCK_MEGABYTES", "700")];
+    let (_, _, message) = on_machine(&scratch, &machine, &train_on_long_replies(&scratch, 8));
+    assert!(pass_rows(&message) < 6000 && !message.contains("out of memory"), "{message}");
+
+    let train = train_on_long_replies(&scratch, 1);
+    let machine = [("MOCK_GPUS", "1"), ("MOCK_BUDGET", "200")];
     let (status, _, message) = on_machine(&scratch, &machine, &format!("{train} --out gpu"));
-    assert!(status == Some(0) && message.contains("batches are split"), "{message}");
+    assert!(status == Some(0) && pass_rows(&message) < 6000, "{message}");
     scratch.run(&format!("{train} --device cpu --out cpu")).success();
     scratch.assert_alike("gpu/resume.safetensors", "cpu/resume.safetensors");
 }
@@ -176,8 +186,7 @@ fn passes_keep_within_the_drivers_budget_and_an_integrated_gpu_may_use_gigabytes
         let scratch = Scratch::new();
         let machine = [("MOCK_GPUS", "1"), ("MOCK_IDLE", "1"), setting];
         let (_, _, message) = on_machine(&scratch, &machine, &train_on_long_replies(&scratch, 12));
-        let (_, rest) = message.split_once("passes of about ").expect(&message);
-        rest.split(' ').next().unwrap().parse::<u32>().unwrap()
+        pass_rows(&message)
     };
     // These rows fill a buffer, and 2.6 GB in all.
     assert_eq!(rows(("MOCK_INTEGRATED", "1")), 12_288);
