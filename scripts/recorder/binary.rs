@@ -21,7 +21,11 @@ const KEPT: &str = "runs/record";
 /// The number of seeds in a race or a range.
 const SEEDS: u32 = 10;
 
-pub struct Binary(PathBuf);
+#[derive(Clone)]
+pub struct Binary {
+    path: PathBuf,
+    device: String,
+}
 
 /// One seed of a comparison.
 pub struct Compared {
@@ -38,14 +42,19 @@ impl Compared {
 
 impl Binary {
     pub fn new(path: PathBuf) -> Self {
-        Self(path)
+        Self { path, device: "cpu".into() }
+    }
+
+    pub fn on(&self, device: &str) -> Self {
+        Self { device: device.into(), ..self.clone() }
     }
 
     /// Runs a command and parses what it prints under `--json`. It gets one thread, because
     /// several run at once.
     pub fn json(&self, arguments: &[&str]) -> Result<Value> {
-        let mut command = Command::new(&self.0);
-        command.args(arguments).args(["--device", "cpu", "--json"]).env("RAYON_NUM_THREADS", "1");
+        let mut command = Command::new(&self.path);
+        command.args(arguments).args(["--device", &self.device, "--json"]);
+        command.env("RAYON_NUM_THREADS", "1");
         let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
         let said = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "{command:?} failed:\n{said}");

@@ -39,6 +39,9 @@ pub struct Reproduce {
     /// Run only the seeds whose STUDY/TASK-seedN contains one of these
     #[arg(value_name = "PART")]
     only: Vec<String>,
+    /// Where to train and score, as `adapbridge compare --device` takes it
+    #[arg(long, default_value = "cpu")]
+    device: String,
     /// Train nothing, and only fill in the tables
     #[arg(long, conflicts_with = "only")]
     tables: bool,
@@ -58,7 +61,7 @@ impl Job<'_> {
 
 impl Reproduce {
     pub fn run(&self, binary: &Binary) -> Result<()> {
-        let plan = Plan::read()?;
+        let (plan, binary) = (Plan::read()?, &binary.on(&self.device));
         let mut jobs = Vec::new();
         for study in plan.studies.iter().filter(|_| !self.tables) {
             for &seed in &study.seeds {
