@@ -4,9 +4,13 @@ use std::{borrow::Cow, path::Path};
 
 use adapbridge_lab::{
     experiment::file::*,
-    metrics::outcome::{Outcome, Sample, Summary},
+    metrics::{
+        exposure::Exposure,
+        outcome::{Outcome, Sample, Summary},
+    },
     report,
 };
+use adapbridge_model::Device;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -108,6 +112,20 @@ impl Job {
             *overlap = saved.trained_contexts(engine)?.count(&self.dataset.test.context_hashes);
         }
         Ok(self.named(outcome))
+    }
+
+    /// Measures a finished run's exposure again, against the engine's truth or against none.
+    pub async fn measure(
+        &self,
+        engine: &Engine,
+        exposure: &mut Exposure,
+        device: &Device,
+    ) -> Result<()> {
+        let truth = engine.truth_for(&self.dataset.vocabulary)?;
+        let trainer = self.trainer(engine, device)?;
+        let measured = trainer.model().exposure(&self.dataset.test, truth).await?;
+        *exposure = Exposure { loops_in_references: exposure.loops_in_references, ..measured };
+        Ok(())
     }
 
     pub(crate) fn named(&self, mut outcome: Outcome) -> Outcome {

@@ -26,7 +26,10 @@ impl Engine {
     /// The model in the run `folder`, as a truth.
     pub fn load_truth(&self, folder: &Path, device: &Device) -> Result<Rc<Truth>> {
         let name = Parent::load(self, folder).map_err(cannot("take the truth from", folder))?.hash;
-        Ok(Rc::new(Truth { model: LoadedModel::load(self, folder, None, device)?.model, name }))
+        let model = LoadedModel::load(self, folder, None, device)?.model;
+        let (folder, width) = (self.store.absolute(folder), model.experiment.model.width);
+        let run = format!("{} (width {width})", folder.file_name().unwrap_or_default().display());
+        Ok(Rc::new(Truth { model, name, run }))
     }
 
     /// The truth for a model with this `vocabulary`, which it must share.

@@ -28,6 +28,8 @@ pub const OUTCOME: &str = "outcome.json";
 pub const FAILURE: &str = "failure.txt";
 /// In a zip of a comparison, the form's settings as a link's query.
 pub const SETUP: &str = "setup.txt";
+/// Among the files of [`Request::Measure`], the folder that holds the truth's run folder.
+pub const TRUTH: &str = "truth";
 /// The one file that answers [`Request::Export`].
 pub const EXPORT: &str = "export";
 
@@ -97,6 +99,12 @@ pub enum Request {
     Part(Which),
     /// Scores a run that has made its last update, and saves it.
     Finish(Which),
+    /// Measures a finished run's exposure again, against the run of this name in [`TRUTH`] or
+    /// against none. It is answered with the files that have changed.
+    Measure {
+        which: Which,
+        truth: Option<String>,
+    },
     Ask(Which, Question),
     Close(Which),
     /// Makes the tables of the finished runs.

@@ -6,6 +6,7 @@ mod sharing;
 mod status;
 mod storage;
 mod training;
+mod truth;
 
 use std::time::Duration;
 
@@ -29,6 +30,8 @@ use crate::{
     run::RunState,
     worker::Worker,
 };
+
+pub use truth::Candidate;
 
 /// A comparison that leaves the screen has this long to save its latest steps.
 const SECONDS_TO_SAVE: f64 = 5.0;

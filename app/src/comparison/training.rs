@@ -209,7 +209,8 @@ impl Comparison {
             }
         }
         self.runs.notify();
-        let (files, removed) = changes_from(worker, Request::Finish(which)).await?;
+        let (files, removed) =
+            changes_from(worker, Request::Finish(which), &Files::default()).await?;
         self.end_run(which.run, files, removed).await
     }
 
@@ -248,7 +249,7 @@ impl Comparison {
         which: Which,
     ) -> Result<(), PageError> {
         let group = self.with_followers(which.run);
-        let (files, removed) = changes_from(worker, request).await?;
+        let (files, removed) = changes_from(worker, request, &Files::default()).await?;
         checkpoints::close(|open| open.job == which.job && group.contains(&open.run));
         if self.which(which.run) == which {
             self.runs.update_untracked(|runs| {
@@ -294,11 +295,12 @@ impl Comparison {
 }
 
 /// The files that a request has written, and the paths of those that it has removed.
-async fn changes_from(
+pub(super) async fn changes_from(
     worker: &Worker,
     request: Request,
+    files: &Files,
 ) -> Result<(Files, Vec<String>), PageError> {
-    match worker.exchange(request, &Files::default()).await? {
+    match worker.exchange(request, files).await? {
         (Response::Saved { removed }, files) => Ok((files, removed)),
         _ => Err(PageError::NewRelease),
     }

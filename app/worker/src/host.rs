@@ -14,7 +14,7 @@ use crate::{
     runs::{self, NOTES, open_device},
     session::Session,
     store::BlobStore,
-    trial,
+    trial, truth,
 };
 
 #[derive(Default)]
@@ -93,6 +93,10 @@ impl Host {
                 let response = self.session(which)?.finish(made).await?;
                 self.free_the_gpu().await;
                 response
+            }
+            Request::Measure { which, truth } => {
+                let engine = self.engine(which.job, files.clone());
+                truth::measure(&engine, files, which.run, truth.as_deref(), made).await?
             }
             Request::Ask(which, question) => {
                 Response::Answer(self.session(which)?.answer(which.run, &question).await?)

@@ -9,6 +9,7 @@ mod runs;
 mod session;
 mod store;
 mod trial;
+mod truth;
 mod webgpu;
 
 use adapbridge_app_shared::protocol::{Failure, PANICKED, RELEASE, STARTED};

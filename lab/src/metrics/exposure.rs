@@ -18,6 +18,9 @@ pub const DISTANCES: [usize; 5] = [1, 2, 4, 8, 16];
 pub struct Exposure {
     /// `grammar`, or the hash of the weights of the model that stands in for the truth.
     pub truth: Option<String>,
+    /// That model's run, as a table names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub truth_run: Option<String>,
     #[serde(flatten)]
     pub errors: Errors,
     /// Half the width of each error's 95% interval over replies.

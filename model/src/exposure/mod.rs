@@ -32,9 +32,9 @@ impl Model {
             exposure.valid_greedy = Some(measures.scores.valid_greedy);
             exposure.valid_sampled = Some(measures.scores.valid_sampled);
         }
-        if let Some(Truth { model, name }) = truth {
+        if let Some(Truth { model, name, run }) = truth {
             self.errors_against(model, &split.encoded).await?.add_to(&mut exposure);
-            exposure.truth = Some(name.clone());
+            (exposure.truth, exposure.truth_run) = (Some(name.clone()), Some(run.clone()));
         }
         Ok(exposure)
     }

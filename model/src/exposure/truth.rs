@@ -21,6 +21,8 @@ pub struct Truth {
     pub model: Model,
     /// The hash of its weights, by which results name it.
     pub name: String,
+    /// Its run, as a table names it.
+    pub run: String,
 }
 
 impl Model {

@@ -74,7 +74,7 @@ fn as_truth(run: &TestRun) -> Truth {
     let (own, mut bytes) = (run.trainer.model(), Vec::new());
     block_on(run.trainer.save_validated(&mut bytes)).unwrap();
     let model = Checkpoint::parse(&bytes).unwrap().model(own.vocabulary.clone(), &Device::flex());
-    Truth { model: model.unwrap(), name: "other".into() }
+    Truth { model: model.unwrap(), name: "other".into(), run: String::new() }
 }
 
 #[test]

@@ -165,7 +165,7 @@ pub fn truth(pairs: &Pairs, settings: &str, device: &Device) -> Rc<Truth> {
     let mut run = TestRun::new(&experiment, pairs, None, &Device::flex()).until(u64::MAX);
     let (state, vocabulary) = (run.state(), run.trainer.model().vocabulary.clone());
     let model = Checkpoint::parse(&state).unwrap().model(vocabulary, device).unwrap();
-    Rc::new(Truth { model, name: settings.into() })
+    Rc::new(Truth { model, name: settings.into(), run: String::new() })
 }
 
 pub fn untrained(settings: &str, vocabulary: usize, device: &Device) -> Transformer {

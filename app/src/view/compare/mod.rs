@@ -10,6 +10,7 @@ mod results;
 mod samplers;
 mod setup;
 mod trace;
+mod truth;
 
 use leptos::prelude::*;
 

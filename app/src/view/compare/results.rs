@@ -11,6 +11,7 @@ use adapbridge_lab::{
 };
 use leptos::prelude::*;
 
+use super::truth::Truth;
 use crate::{
     address::Address,
     browser,
@@ -32,10 +33,17 @@ pub fn Results() -> impl IntoView {
             && runs.iter().any(|run| run.outcome().is_some());
         comparison.id.get().filter(|_| ended)
     });
+    let truth = Memo::new(move |_| {
+        comparison.runs.read().iter().find_map(|run| run.outcome()?.summary.exposure.truth.clone())
+    });
     let (tables, error) = (RwSignal::new(ShownResults::default()), RwSignal::new(None));
     let task = StoredValue::new_local(None);
-    Effect::new(move || {
-        tables.set(ShownResults::default());
+    Effect::new(move |shown| {
+        // Under another truth the old tables stay until the new ones come, so the page does not jump.
+        truth.track();
+        if shown != Some(scored.get()) {
+            tables.set(ShownResults::default());
+        }
         error.set(None);
         task.set_value(scored.get().map(|_| {
             browser::spawn(async move {
@@ -45,6 +53,7 @@ pub fn Results() -> impl IntoView {
                 }
             })
         }));
+        scored.get()
     });
     let title = Memo::new(move |_| comparison.title());
     let body = move || {
@@ -59,6 +68,7 @@ pub fn Results() -> impl IntoView {
             <h2 id="results">"Results "<span class="muted">{move || title.get()}</span></h2>
             {body}
             <Alert error />
+            <Part name="truth">{move || scored.get().map(|_| view! { <Truth /> })}</Part>
             <Part name="downloads"><Downloads scored=Signal::derive(move || scored.read().is_some()) /></Part>
         </section>
     }

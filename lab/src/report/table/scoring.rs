@@ -25,6 +25,8 @@ pub struct Scoring {
     pub(super) signature: String,
     contexts: usize,
     pairs: usize,
+    /// The run that stood in for the truth.
+    truth: Option<String>,
 }
 
 impl Scoring {
@@ -34,12 +36,15 @@ impl Scoring {
             signature: metrics::signature(references, lowercase),
             contexts: references.len(),
             pairs: references.iter().map(Vec::len).sum(),
+            truth: None,
         }
     }
 
     pub(super) fn of(run: &Outcome) -> Self {
-        let experiment = &run.experiment;
-        Self::new(&run.references(), experiment.decoding.tokenize, experiment.data.lowercase)
+        let (tokenize, lowercase) =
+            (run.experiment.decoding.tokenize, run.experiment.data.lowercase);
+        let truth = run.summary.exposure.truth_run.clone();
+        Self { truth, ..Self::new(&run.references(), tokenize, lowercase) }
     }
 
     /// Adds the keys `tokenize` and `sacrebleu_signature` to a JSON object.
@@ -58,11 +63,14 @@ impl Scoring {
 
     /// What a section's table says about how it was scored.
     pub(super) fn note(&self, section: Section) -> String {
-        let Self { contexts, pairs, signature, tokenize } = self;
+        let Self { contexts, pairs, signature, tokenize, truth } = self;
         let test_set = format!("Scored on {contexts} test contexts with {pairs} references");
         let tokenized = format!("{test_set}, under tokenisation {}.", tokenize.name());
         match section {
-            Section::Exposure => String::new(),
+            Section::Exposure => truth
+                .as_ref()
+                .map(|run| format!("G and R are measured against the run {run}."))
+                .unwrap_or_default(),
             Section::WrongWords => {
                 "A model that recovers from a wrong word has values that soon fall towards 0."
                     .into()
