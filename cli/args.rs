@@ -17,7 +17,7 @@ pub const RANK_TIMEOUT: u64 = 300;
 #[derive(Args)]
 pub struct Training {
     #[arg(long, num_args = 1..=2, value_names = ["NAME|FILE", "TARGET"], help = format!(
-        "{}; a tab-separated, CSV or JSON file; or two line-aligned files [default: {}]",
+        "{}; a tab-separated, CSV or JSON file; two line-aligned files; or plain text, for a decoder-only model [default: {}]",
         Shipped::ALL.map(|shipped| shipped.name).join(", "),
         Shipped::ALL[0].name
     ))]
@@ -33,7 +33,7 @@ pub struct Training {
     /// An experiment.toml, whole or in part. Flags override it
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Start from this run's weights, tokeniser and settings, with the clock at 0
+    /// Start from the weights, tokeniser and settings of this run or pretrained model, with the clock at 0
     #[arg(long, value_name = "RUN", conflicts_with = "preset")]
     pub from: Option<PathBuf>,
     /// The run's length in updates
@@ -69,7 +69,7 @@ pub struct Testing {
     /// How text is split for scoring: 13a, or space if it is already segmented [default: 13a]
     #[arg(long, value_parser = named::<Tokenize>)]
     pub tokenize: Option<Tokenize>,
-    /// A run with the same tokeniser: G and R are measured against its model, and `distil` learns from it
+    /// A run or pretrained model with the same tokeniser: G and R are measured against its model, and `distil` learns from it
     #[arg(long, value_name = "RUN")]
     pub truth: Option<PathBuf>,
 }
@@ -125,7 +125,7 @@ pub struct Common {
 /// Which weights to decode with.
 #[derive(Args)]
 pub struct ModelChoice {
-    /// A run folder, finished or not. `evaluate` also takes a comparison's
+    /// A run folder, finished or not, or a pretrained model such as distilbert/distilgpt2. `evaluate` also takes a comparison's folder
     pub run: PathBuf,
     /// last, best, average or a kept step [default: the run's model, which `select` chose]
     #[arg(long, value_name = "WHICH")]

@@ -20,9 +20,9 @@ use crate::{
 
 #[derive(Args)]
 pub struct Chat {
-    /// Run folders. A comparison's folder stands for the runs of its first seed
+    /// Run folders or pretrained models. A comparison's folder stands for the runs of its first seed
     #[arg(required = true, value_name = "RUN")]
-    runs: Vec<PathBuf>,
+    pub runs: Vec<PathBuf>,
     #[command(flatten)]
     common: Common,
 }
@@ -54,7 +54,8 @@ impl Chat {
 pub async fn run(arguments: Chat, engine: &Engine) -> Result<()> {
     let (device, mut models) = (output::open_device(arguments.common.device).await?, Vec::new());
     for (name, folder) in arguments.folders(engine)? {
-        let mut model = LoadedModel::load(engine, &folder, None, &device.device)?.model;
+        let loaded = LoadedModel::load(engine, &folder, None, &device.device)?;
+        let (name, mut model) = (loaded.pretrained_name().map_or(name, String::from), loaded.model);
         settings::change_trained(&mut model.experiment, arguments.common.assignments())?;
         note(format!("{name}: {}", model.experiment.decoding.describe()));
         models.push((name, model));

@@ -26,7 +26,7 @@ const EVALUATIONS: &str = "evaluations";
 #[derive(Args)]
 pub struct Evaluate {
     #[command(flatten)]
-    model: ModelChoice,
+    pub model: ModelChoice,
     /// The run's training data, if it has moved
     #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
     data: Vec<String>,
@@ -34,7 +34,7 @@ pub struct Evaluate {
     #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
     valid: Vec<String>,
     #[command(flatten)]
-    testing: Testing,
+    pub testing: Testing,
     #[command(flatten)]
     similarity: Similarity,
     #[command(flatten)]
@@ -56,6 +56,8 @@ pub async fn run(arguments: Evaluate, engine: &Engine) -> Result<()> {
         let own_test = experiment.data.test.clone();
         settings::change_trained(experiment, changes.clone())?;
         let own_test_set = experiment.data.test == own_test;
+        let data = experiment.data.clone();
+        loaded.follow(engine, if data.test.is_empty() { &data.train } else { &data.test })?;
         let mut outcome = loaded.evaluate(engine, own_test_set, &device.name).await?;
         if is_for_a_report {
             outcome.records = loaded.records(engine)?;

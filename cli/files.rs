@@ -12,13 +12,19 @@ use adapbridge_lab::{corpus::limits, experiment::shipped::Shipped};
 use crate::lock;
 
 macro_rules! embedded {
-    ($($name:literal),*) => {
-        [$(($name, include_bytes!(concat!("../public/corpora/", $name, ".tsv")))),*]
+    ($($file:literal),*) => {
+        [$(($file, include_bytes!(concat!("../public/corpora/", $file)))),*]
     };
 }
 
-static EMBEDDED: [(&str, &[u8]); 5] =
-    embedded!("booking", "booking-zh", "chat", "translate", "either-order");
+static EMBEDDED: [(&str, &[u8]); 6] = embedded!(
+    "booking.tsv",
+    "booking-zh.tsv",
+    "chat.tsv",
+    "translate.tsv",
+    "either-order.tsv",
+    "tales.txt"
+);
 
 pub struct Files;
 
@@ -28,7 +34,8 @@ impl Store for Files {
     }
 
     fn open_corpus(&self, name: &str) -> io::Result<Box<dyn Read>> {
-        if let Some(&(_, bytes)) = EMBEDDED.iter().find(|(shipped, _)| *shipped == name) {
+        let shipped = Shipped::find(&[name.into()]).map(|it| it.file()).unwrap_or_default();
+        if let Some(&(_, bytes)) = EMBEDDED.iter().find(|(file, _)| *file == shipped) {
             return Ok(Box::new(bytes));
         }
         let file = File::open(name).map_err(|error| match Path::new(name).extension() {

@@ -4,7 +4,7 @@ use std::{io, time::Instant};
 
 use adapbridge_engine::{Engine, LoadedModel};
 use adapbridge_lab::corpus;
-use adapbridge_model::{Model, dataset::read_limit, vocabulary::UnknownShare};
+use adapbridge_model::{Model, dataset::ReadLimits, vocabulary::UnknownShare};
 use anyhow::{Result, ensure};
 use clap::Args;
 
@@ -17,7 +17,7 @@ use crate::{
 #[derive(Args)]
 pub struct Generate {
     #[command(flatten)]
-    model: ModelChoice,
+    pub model: ModelChoice,
     /// Replies to each context, separated by tabs: a beam's best, or as many samples
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=4096))]
     n_best: u32,
@@ -49,8 +49,11 @@ pub async fn run(arguments: Generate, engine: &Engine) -> Result<()> {
         let scored = if is_scored { score(&model, &contexts, &replies).await? } else { Vec::new() };
         let line = |(context, replies): (usize, &Vec<Vec<u32>>)| {
             let field = |(place, words): (usize, &Vec<u32>)| match model.vocabulary.decode(words) {
-                text if scores && !common.json => format!("{text}\t{:.4}", scored[context][place]),
-                text => text,
+                text if common.json && n_best == 1 => text,
+                text if scores && !common.json => {
+                    format!("{}\t{:.4}", one_field(&text), scored[context][place])
+                }
+                text => one_field(&text),
             };
             replies
                 .iter()
@@ -86,6 +89,11 @@ pub async fn run(arguments: Generate, engine: &Engine) -> Result<()> {
     Ok(())
 }
 
+/// A pretrained model may write what would end a field or a line.
+fn one_field(text: &str) -> String {
+    text.replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t")
+}
+
 /// Each reply's log-probability over its length to the power `length_penalty`, which is what a beam
 /// ranks by. Both count the end token.
 async fn score(
@@ -117,8 +125,8 @@ impl Unknown {
     pub fn read(&mut self, model: &Model, contexts: &[&str]) -> Result<Vec<Vec<u32>>> {
         let (tokens, cut) = model.read(contexts)?;
         if cut > 0 {
-            let limit = read_limit(&model.experiment.data);
-            note(format!("warning: {cut} of the contexts were cut to their first {limit} tokens"));
+            let limit = ReadLimits::of(&model.experiment).context;
+            note(format!("warning: {cut} of the contexts were cut to {limit} tokens"));
         }
         self.tokens = self.tokens.plus(model.vocabulary.unknown_tokens(tokens.iter()));
         self.letters =

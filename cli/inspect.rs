@@ -15,8 +15,8 @@ use crate::output;
 
 #[derive(Args)]
 pub struct Inspect {
-    /// A run folder, finished or not
-    run: PathBuf,
+    /// A run folder, finished or not, or a pretrained model
+    pub run: PathBuf,
     /// A context of your own, with --reply
     #[arg(long, requires = "reply")]
     context: Option<String>,
@@ -32,7 +32,7 @@ pub struct Inspect {
     sampler: Option<Variant>,
     /// The run that `distil` learns from [default: the inspected run's own truth]
     #[arg(long, value_name = "RUN")]
-    truth: Option<PathBuf>,
+    pub truth: Option<PathBuf>,
     /// auto, cpu, gpu or gpu:N
     #[arg(long, default_value = "auto")]
     device: DeviceChoice,

@@ -13,6 +13,8 @@ use anyhow::{Context, Result, bail};
 
 use crate::output::note;
 
+/// Where a run goes that has no `--out`.
+pub const RUNS: &str = "runs";
 pub const NAME: &str = "adapbridge.lock";
 const WAIT: Duration = Duration::from_millis(50);
 /// After this many waits the user is told of them.
@@ -56,7 +58,7 @@ impl Lock {
     /// Takes a new folder under `runs/`, named for the data.
     pub fn for_data(experiment: &Experiment) -> Result<Self> {
         let name = Path::new(&experiment.data.train[0]).file_stem().unwrap_or_default();
-        Self::unused(Path::new("runs"), &name.display().to_string())
+        Self::unused(Path::new(RUNS), &name.display().to_string())
     }
 
     /// Takes the first of `NAME-1`, `NAME-2` and so on in `parent` that does not exist.

@@ -7,13 +7,16 @@ mod compare;
 mod completions;
 mod devices;
 mod evaluate;
+mod export;
 mod files;
 mod generate;
+mod hub;
 mod inspect;
 mod interrupt;
 mod lock;
 mod output;
 mod prepare;
+mod pretrained;
 mod profile;
 mod progress;
 mod ranks;
@@ -37,6 +40,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use xxhash_rust::xxh3::Xxh3;
 
+use pretrained::Purpose;
 use ranks::Team;
 
 /// A step allocates and frees megabytes of activations, which the system allocator would hand back
@@ -68,6 +72,8 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Show one pair's two passes: what a run predicts, and what its sampler feeds it
     Inspect(inspect::Inspect),
+    /// Write a run as a folder that Hugging Face's transformers loads
+    Export(export::Export),
     /// Score any system's output against references
     Score(score::Score),
     /// Read a corpus, report on it, and clean and split it
@@ -85,6 +91,27 @@ impl Command {
             Self::Compare(compare) => Some(&compare.flags),
             _ => None,
         }
+    }
+
+    /// Fetches the pretrained models that it names, and names their folders in their place.
+    fn locate_models(&mut self) -> Result<()> {
+        let models: Vec<_> = match self {
+            Self::Train(train::Train { flags, .. })
+            | Self::Compare(compare::Compare { flags, .. }) => {
+                flags
+                    .from
+                    .iter_mut()
+                    .try_for_each(|it| pretrained::locate(it, Purpose::Training))?;
+                flags.testing.truth.iter_mut().collect()
+            }
+            Self::Generate(generate::Generate { model, .. })
+            | Self::Export(export::Export { model, .. }) => vec![&mut model.run],
+            Self::Chat(it) => it.runs.iter_mut().collect(),
+            Self::Evaluate(it) => it.testing.truth.iter_mut().chain([&mut it.model.run]).collect(),
+            Self::Inspect(it) => it.truth.iter_mut().chain([&mut it.run]).collect(),
+            _ => Vec::new(),
+        };
+        models.into_iter().try_for_each(|it| pretrained::locate(it, Purpose::Running))
     }
 }
 
@@ -106,7 +133,7 @@ fn now() -> f64 {
     (START.0 + START.1.elapsed()).as_secs_f64()
 }
 
-async fn run(command: Command, team: Option<&Team>) -> Result<()> {
+async fn run(mut command: Command, team: Option<&Team>) -> Result<()> {
     // The hash is taken first of all, since the file may be rebuilt during a long command.
     let build = command.training_flags().map(|_| build()).transpose();
     let build = build.context("cannot read this program, to record its build")?.unwrap_or_default();
@@ -115,6 +142,7 @@ async fn run(command: Command, team: Option<&Team>) -> Result<()> {
     if let Some(team) = team.filter(|team| !team.leads()) {
         return ranks::follow(team, engine).await;
     }
+    command.locate_models()?;
     match command {
         // The boxed futures are too large for a thread's stack in a debug build.
         Command::Train(arguments) => Box::pin(train::run(arguments, engine, team)).await,
@@ -123,6 +151,7 @@ async fn run(command: Command, team: Option<&Team>) -> Result<()> {
         Command::Chat(arguments) => chat::run(arguments, engine).await,
         Command::Evaluate(arguments) => Box::pin(evaluate::run(arguments, engine)).await,
         Command::Inspect(arguments) => inspect::run(arguments, engine).await,
+        Command::Export(arguments) => export::run(arguments, engine).await,
         Command::Score(arguments) => score::run(arguments),
         Command::Prepare(arguments) => prepare::run(arguments),
         Command::Devices(arguments) => devices::run(arguments).await,

@@ -11,14 +11,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import torch
 import transformers
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -36,8 +34,9 @@ PAIRS = 40
 TOLERANCE = 1e-4
 
 
-def adapbridge(*arguments: str | Path) -> Any:
-    done = subprocess.run([BINARY, *arguments, "--json"], capture_output=True, text=True)
+def adapbridge(*arguments: str | Path, lines: str = "") -> Any:
+    command = [BINARY, *arguments, "--json"]
+    done = subprocess.run(command, input=lines, capture_output=True, text=True)
     return json.loads(done.stdout) if done.returncode == 0 else sys.exit(done.stderr)
 
 
@@ -95,55 +94,6 @@ def write_fixture() -> None:
     (FIXTURE / "expected.json").write_text(json.dumps(expected) + "\n", "utf-8")
 
 
-def as_pegasus(run: Path) -> Any:
-    """Pegasus has our pre-norm layers and a last norm. Only its sinusoids lie in another order."""
-    ours = load_file(run / "model.safetensors")
-    shape = tomllib.loads((run / "experiment.toml").read_text("utf-8"))["model"]
-    sizes = {}
-    for side in ("encoder", "decoder"):
-        sizes[f"{side}_layers"] = shape[f"{side}_layers"]
-        sizes[f"{side}_attention_heads"] = shape["heads"]
-        sizes[f"{side}_ffn_dim"] = shape["feed_forward"]
-    config = transformers.PegasusConfig(
-        vocab_size=len(ours["embedding"]),
-        d_model=shape["width"],
-        activation_function="relu",
-        scale_embedding=True,
-        pad_token_id=PAD,
-        decoder_start_token_id=START,
-        **sizes,
-    )
-    model = transformers.PegasusForConditionalGeneration(config).requires_grad_(False)
-
-    def load(name: str, *modules: Any) -> None:
-        weight = ours[f"{name}.gain"] if name.endswith("norm") else ours[f"{name}.weight"].T
-        parts = (each.chunk(len(modules)) for each in (weight, ours[f"{name}.bias"]))
-        for module, own_weight, own_bias in zip(modules, *parts, strict=True):
-            module.weight.copy_(own_weight)
-            module.bias.copy_(own_bias)
-
-    model.model.shared.weight.copy_(ours["embedding"])
-    for side, stack in (("encoder", model.model.encoder), ("decoder", model.model.decoder)):
-        positions = stack.embed_positions.weight
-        positions.copy_(torch.stack(positions.chunk(2, dim=1), dim=2).flatten(1))
-        load(f"{side}.norm", stack.layer_norm)
-        for number, layer in enumerate(stack.layers):
-            at, own = f"{side}.{number}", layer.self_attn
-            load(f"{at}.self.norm", layer.self_attn_layer_norm)
-            load(f"{at}.self.qkv", own.q_proj, own.k_proj, own.v_proj)
-            load(f"{at}.self.out", own.out_proj)
-            load(f"{at}.ff.norm", layer.final_layer_norm)
-            load(f"{at}.ff.up", layer.fc1)
-            load(f"{at}.ff.down", layer.fc2)
-            if side == "decoder":
-                cross = layer.encoder_attn
-                load(f"{at}.cross.norm", layer.encoder_attn_layer_norm)
-                load(f"{at}.cross.q", cross.q_proj)
-                load(f"{at}.cross.kv", cross.k_proj, cross.v_proj)
-                load(f"{at}.cross.out", cross.out_proj)
-    return model
-
-
 def check_mix(scratch: Path) -> None:
     page: dict[str, Any] = {}
     exec((ROOT / "docs/pytorch.md").read_text("utf-8").split("```")[1].removeprefix("python"), page)
@@ -156,7 +106,11 @@ def check_mix(scratch: Path) -> None:
         alpha, threshold = page["schedule"]((record["step"] - 1) / record["steps"])
         assert abs(alpha - record["alpha"]) + abs(threshold - record["beta"]) < TOLERANCE
 
-    model, tokenizer = as_pegasus(run), Tokenizer.from_file(str(run / "tokenizer.json"))
+    subprocess.run([BINARY, "export", run, "--out", scratch / "model"], check=True)
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(scratch / "model").requires_grad_(
+        False
+    )
+    tokenizer = Tokenizer.from_file(str(run / "tokenizer.json"))
     sampler = ["--sampler", f"adapbridge alpha=1 beta={beta}", "--device", "cpu"]
     shown = [adapbridge("inspect", run, "--pair", str(n + 1), *sampler) for n in range(PAIRS)]
 

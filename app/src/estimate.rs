@@ -55,7 +55,7 @@ async fn add_corpora(
 ) -> Result<(), PageError> {
     for name in names {
         let path = match (Shipped::find(std::slice::from_ref(&name)), folder) {
-            (Some(_), _) => format!("corpora/{name}.tsv"),
+            (Some(shipped), _) => format!("corpora/{}", shipped.file()),
             (None, Some(folder)) => {
                 format!("{folder}/{}", name.rsplit('/').next().unwrap_or(&name))
             }

@@ -4,7 +4,7 @@ use std::{rc::Rc, sync::Arc};
 
 use adapbridge_lab::{
     corpus::{self, ContextSet, CorpusError, Dialogue, Splits},
-    experiment::{Data, Experiment},
+    experiment::{Data, DataKind, Experiment, Model},
 };
 use adapbridge_model::{
     checkpoint::Header,
@@ -45,6 +45,10 @@ impl Engine {
         }
     }
 
+    pub(crate) fn kind_of(&self, source: &[String], data: &Data) -> Result<DataKind> {
+        Ok(corpus::kind_of(source, data, |name| self.store.open_corpus(name))?)
+    }
+
     /// An experiment's data as tokens. Without the text of a `tokenizer`, one is learnt.
     pub fn dataset(
         &self,
@@ -53,11 +57,13 @@ impl Engine {
         ancestors: Option<Rc<ContextSet>>,
         trained: Option<&Header>,
     ) -> Result<Arc<Dataset>> {
+        let reading = |it: &Model| (it.architecture, it.opening, it.positions, it.max_positions);
         let serves = |cached: &&CachedDataset| {
             let (other, from) = (&cached.experiment, &experiment.training.from);
             // The scoring's `tokenize` also decides what a word is.
             (&other.data, other.decoding.tokenize)
                 == (&experiment.data, experiment.decoding.tokenize)
+                && reading(&other.model) == reading(&experiment.model)
                 && other.training.from.is_empty() == from.is_empty()
                 && cached.ancestors == ancestors
                 && tokenizer.as_ref().map_or(from.is_empty(), |json| *json == cached.tokenizer)

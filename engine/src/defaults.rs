@@ -4,7 +4,7 @@ use std::path::Path;
 
 use adapbridge_lab::{
     corpus::CorpusError,
-    experiment::{Experiment, Setting, Type, shipped::Shipped},
+    experiment::{DataKind, Experiment, Setting, Type, shipped::Shipped},
 };
 use adapbridge_model::{ModelError, Trainer};
 
@@ -29,6 +29,12 @@ pub(crate) fn fit_to_data(
     is_open: impl Fn(&str) -> bool,
 ) -> Result<()> {
     let is_shipped = Shipped::find(&experiment.data.train).is_some();
+    let reads_text = experiment.model.is_decoder_only() || experiment.data.train == [Shipped::TEXT];
+    let kind = match is_open("data.kind") {
+        true if reads_text => engine.kind_of(&experiment.data.train, &experiment.data)?,
+        _ => experiment.data.kind,
+    };
+    read_as(kind, experiment, &is_open);
     if is_shipped && experiment.training.from.is_empty() {
         return Ok(());
     }
@@ -83,6 +89,17 @@ pub(crate) fn fit_to_data(
     Ok(())
 }
 
+fn read_as(kind: DataKind, experiment: &mut Experiment, is_open: impl Fn(&str) -> bool) {
+    let (cut, opening) = (experiment.data.cut, experiment.model.opening);
+    experiment.read_as(kind);
+    if !is_open("data.cut") {
+        experiment.data.cut = cut;
+    }
+    if !is_open("model.opening") {
+        experiment.model.opening = opening;
+    }
+}
+
 /// Gives a fork, which has nothing of its own to hold out, the files that its parent held out.
 /// Returns whether there were any.
 fn take_parents_held_out_files(engine: &Engine, experiment: &mut Experiment) -> Result<bool> {
@@ -110,6 +127,8 @@ pub(crate) fn take_from(
     experiment: &mut Experiment,
     is_open: impl Fn(&str) -> bool,
 ) {
+    let kind = if is_open("data.kind") { stored.data.kind } else { experiment.data.kind };
+    read_as(kind, experiment, &is_open);
     let (data, training) = (&mut experiment.data, &mut experiment.training);
     for (own, stored) in
         [(&mut data.valid, &stored.data.valid), (&mut data.test, &stored.data.test)]

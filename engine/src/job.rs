@@ -16,7 +16,7 @@ use crate::{
     context::Engine,
     error::{EngineError, Result, cannot},
     saved::{SavedRun, Stage},
-    weights::{Parent, parse},
+    weights::Parent,
 };
 
 #[derive(Clone)]
@@ -137,9 +137,11 @@ impl Job {
     pub fn trainer(&self, engine: &Engine, device: &Device) -> Result<Trainer> {
         let (experiment, dataset) = (&self.experiment, self.dataset.clone());
         let (registry, now) = (&engine.host.registry, engine.host.now);
-        if let Some(file) = self.saved.as_ref().and_then(|saved| saved.files.first()) {
-            let bytes = engine.store.read(file)?;
-            let state = parse(file, &bytes)?;
+        if let Some(saved) = &self.saved
+            && let Some(file) = saved.files.first()
+        {
+            let bytes = saved.read(engine, file)?;
+            let state = saved.parse(file, &bytes)?;
             state.header.fits(experiment, dataset.fingerprint).map_err(cannot("load", file))?;
             return Ok(Trainer::new(experiment, dataset, registry, Some(&state), device, now)?);
         }
@@ -153,7 +155,7 @@ impl Job {
                 "the weights in {from} have changed meanwhile"
             )));
         }
-        let parent = parse(Path::new(from), &parent.bytes)?;
+        let parent = parent.run.parse(Path::new(from), &parent.bytes)?;
         Ok(Trainer::fork(experiment, dataset, registry, &parent, device, now)?)
     }
 }

@@ -16,6 +16,7 @@ mod defaults;
 mod error;
 mod job;
 mod log;
+mod pretrained;
 mod request;
 mod results;
 mod run;

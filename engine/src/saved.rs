@@ -6,10 +6,11 @@ use std::{
 };
 
 use adapbridge_lab::experiment::{Data, Experiment, file::*};
-use adapbridge_model::checkpoint::Header;
+use adapbridge_model::{checkpoint::Header, pretrained::Family};
 
 use crate::{
     error::{EngineError, Result, cannot},
+    pretrained::is_pretrained,
     store::Store,
 };
 
@@ -33,12 +34,21 @@ pub struct SavedRun {
     /// The header of the first of its files of weights that has a readable one.
     pub header: Option<Header>,
     /// Its files of weights: the model, the resume state, and the checkpoints from the latest back.
+    /// For a pretrained model they are the files that its one set of weights is spread over.
     pub(crate) files: Vec<PathBuf>,
+    /// Its family, if it is no run but a pretrained model.
+    pub(crate) family: Option<Family>,
 }
 
 impl SavedRun {
     /// `None` for a folder that is free to use, and an error for one that holds something else.
     pub fn find(store: &(dyn Store + 'static), folder: &Path) -> Result<Option<Self>> {
+        if is_pretrained(store, folder) {
+            return Err(EngineError::Occupied(format!(
+                "{} holds a pretrained model",
+                folder.display()
+            )));
+        }
         let has = |name: &str| store.has(&folder.join(name));
         // The log is made first, and is what tells a run from a folder with a settings file in it.
         match &store.names(folder)?[..] {
@@ -71,11 +81,14 @@ impl SavedRun {
             (experiment, _) => experiment?,
         };
         locate_data(store, &mut experiment.data, folder);
-        Ok(Some(Self { folder: folder.into(), stage, experiment, header, files }))
+        Ok(Some(Self { folder: folder.into(), stage, experiment, header, files, family: None }))
     }
 
-    /// The run in a folder, which must have weights.
+    /// The run in a folder, which must have weights, or the pretrained model there.
     pub fn with_weights(store: &(dyn Store + 'static), folder: &Path) -> Result<Self> {
+        if is_pretrained(store, folder) {
+            return Self::of_pretrained(store, folder);
+        }
         let shown = folder.display();
         let reason = match Self::find(store, folder) {
             Ok(Some(run)) if run.header.is_some() => return Ok(run),
@@ -86,7 +99,10 @@ impl SavedRun {
                     Some(run) => {
                         format!("{shown} is a folder of runs; name one, such as {}", run.display())
                     }
-                    None => format!("there is no run in {shown}: it has no {MODEL}"),
+                    None => format!(
+                        "there is no run in {shown}: it has no {MODEL}. A model on Hugging Face is \
+                         named with its owner, as distilbert/distilgpt2 is"
+                    ),
                 }
             }
             Err(error) => return Err(error),

@@ -26,9 +26,16 @@ impl Engine {
     /// The model in the run `folder`, as a truth.
     pub fn load_truth(&self, folder: &Path, device: &Device) -> Result<Rc<Truth>> {
         let name = Parent::load(self, folder).map_err(cannot("take the truth from", folder))?.hash;
-        let model = LoadedModel::load(self, folder, None, device)?.model;
-        let (folder, width) = (self.store.absolute(folder), model.experiment.model.width);
-        let run = format!("{} (width {width})", folder.file_name().unwrap_or_default().display());
+        let loaded = LoadedModel::load(self, folder, None, device)?;
+        let (folder, width) = (self.store.absolute(folder), loaded.model.experiment.model.width);
+        let run = match loaded.pretrained_name() {
+            Some(name) => name.into(),
+            None => format!(
+                "the run {} (width {width})",
+                folder.file_name().unwrap_or_default().display()
+            ),
+        };
+        let model = loaded.model;
         Ok(Rc::new(Truth { model, name, run }))
     }
 
@@ -86,6 +93,13 @@ fn check_tokenizer(Truth { model, .. }: &Truth, vocabulary: &Vocabulary) -> Resu
         return Ok(());
     }
     let data = &model.experiment.data;
+    if model.vocabulary.is_pretrained() || vocabulary.is_pretrained() {
+        return Err(EngineError::Refused(
+            "the truth has another tokeniser than this model, so their predictions cannot be \
+             compared. Take a model of the same family"
+                .into(),
+        ));
+    }
     let kind = format!("{:?}", data.tokenizer).to_lowercase();
     Err(EngineError::Refused(format!(
         "the truth has another tokeniser than this model, so their predictions cannot be \

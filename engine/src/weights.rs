@@ -15,7 +15,7 @@ use adapbridge_lab::{
 use adapbridge_model::{
     Device, Model, Test, Trainer,
     checkpoint::{Checkpoint, Header},
-    dataset::{Dataset, HeldOut, read_limit},
+    dataset::{Dataset, HeldOut, ReadLimits},
     vocabulary::Vocabulary,
 };
 
@@ -74,10 +74,6 @@ pub struct LoadedModel {
     header: Header,
 }
 
-pub(crate) fn parse<'a>(file: &Path, bytes: &'a [u8]) -> Result<Checkpoint<'a>> {
-    Checkpoint::parse(bytes).map_err(cannot("load", file))
-}
-
 impl LoadedModel {
     /// The run's model, or its latest weights while it is unfinished, or those that `which` names.
     pub fn load(
@@ -88,6 +84,9 @@ impl LoadedModel {
     ) -> Result<Self> {
         let run = SavedRun::with_weights(&*engine.store, folder)?;
         let mut header = run.header.clone().expect("it has weights");
+        if run.family.is_some() && which.is_some() {
+            return Err(EngineError::Refused("a pretrained model has no checkpoints".into()));
+        }
         if run.stage != Stage::Finished {
             let (shown, step) = (folder.display(), run.step());
             engine.note(format!("the run in {shown} is not finished; it is saved at step {step}"));
@@ -100,8 +99,8 @@ impl LoadedModel {
         };
         header.weights_of = steps;
 
-        let bytes = files.iter().map(|file| engine.store.read(file)).collect::<Result<Vec<_>>>()?;
-        let checkpoints = files.iter().zip(&bytes).map(|(file, bytes)| parse(file, bytes));
+        let bytes = files.iter().map(|file| run.read(engine, file)).collect::<Result<Vec<_>>>()?;
+        let checkpoints = files.iter().zip(&bytes).map(|(file, bytes)| run.parse(file, bytes));
         let checkpoints = checkpoints.collect::<Result<Vec<_>>>().inspect_err(|_| {
             if let Ok(steps @ [_, ..]) = checkpoint_steps(&*engine.store, folder).as_deref() {
                 engine.note(format!("the run also keeps checkpoints of the steps {steps:?}"));
@@ -110,6 +109,21 @@ impl LoadedModel {
         let model = Checkpoint::mean(&checkpoints, run.vocabulary(engine)?, device)
             .map_err(cannot("load", &files[0]))?;
         Ok(Self { model: Model { experiment: run.trained_experiment(), ..model }, run, header })
+    }
+
+    pub fn pretrained_name(&self) -> Option<&str> {
+        self.run.pretrained_name()
+    }
+
+    /// Has a pretrained language model take `source` for what it holds: pairs, or plain text.
+    pub fn follow(&mut self, engine: &Engine, source: &[String]) -> Result<()> {
+        let Model { experiment, vocabulary, .. } = &mut self.model;
+        if self.run.family.is_some() && experiment.model.is_decoder_only() {
+            experiment.data.kind = engine.kind_of(source, &experiment.data)?;
+            *vocabulary =
+                Vocabulary::from_json(vocabulary.to_json()?.as_bytes(), experiment)?.into();
+        }
+        Ok(())
     }
 
     /// What its run logged, for the curves of a report.
@@ -131,27 +145,51 @@ impl LoadedModel {
         let (constant, test, trained) = if own_test_set {
             let ancestors = run.contexts(engine, ANCESTOR_CONTEXTS)?;
             let splits = engine.splits(data, ancestors.as_ref(), Some(header))?;
-            let trained = ContextSet::of(&splits.train).union(&run.ancestor_contexts(engine)?);
+            let trained = match run.family {
+                Some(_) => run.trained_contexts(engine)?,
+                None => ContextSet::of(&splits.train).union(&run.ancestor_contexts(engine)?),
+            };
             (Some(ConstantChooser::on_validation(&splits)), splits.test, trained)
         } else {
             let open = |name: &str| engine.store.open_corpus(name);
             let test = corpus::load_part(data, Part::Test, open, |reading| engine.note(reading))?;
             (None, test, run.trained_contexts(engine)?)
         };
-        let test = HeldOut::new(test, &model.vocabulary, data)?;
+        let test = HeldOut::new(test, &model.vocabulary, &model.experiment)?;
         if !own_test_set {
             check_readable("test", &model.vocabulary, &test.text, &test.encoded)?;
         }
         if test.cut > 0 {
-            let (cut, limit) = (test.cut, read_limit(data));
+            let (cut, limit) = (test.cut, ReadLimits::of(&model.experiment).reply);
             engine.note(format!("warning: {cut} sentences were cut to their first {limit} tokens"));
         }
         let test = Test { split: &test, constant: constant.as_ref(), truth };
-        Ok(header.score(model, test, &trained, device).await?)
+        let outcome = header.score(model, test, &trained, device).await?;
+        Ok(Outcome {
+            name: run.pretrained_name().map_or(outcome.name.clone(), String::from),
+            ..outcome
+        })
     }
 }
 
 impl SavedRun {
+    /// The bytes of one of its files of weights, or of all those of a pretrained model.
+    pub(crate) fn read(&self, engine: &Engine, file: &Path) -> Result<Vec<Vec<u8>>> {
+        match self.family {
+            Some(_) => self.files.iter().map(|file| engine.store.read(file)).collect(),
+            None => Ok(vec![engine.store.read(file)?]),
+        }
+    }
+
+    /// Takes what [`Self::read`] gave for `file`.
+    pub(crate) fn parse<'a>(&self, file: &Path, bytes: &'a [Vec<u8>]) -> Result<Checkpoint<'a>> {
+        let parsed = match self.family.zip(self.header.clone()) {
+            Some((family, header)) => Checkpoint::pretrained(header, family, bytes),
+            None => Checkpoint::parse(&bytes[0]),
+        };
+        parsed.map_err(cannot("load", file))
+    }
+
     /// The file that holds this run's weights after `step` updates. It goes by what each file says
     /// of itself, since one may have been put back from an earlier save or another run.
     fn file_of(&self, engine: &Engine, step: u64) -> Result<PathBuf> {
@@ -184,8 +222,8 @@ impl SavedRun {
         device: &Device,
     ) -> Result<Option<Trainer>> {
         let (mut experiment, bytes) =
-            (self.trained_experiment(), engine.store.read(&self.files[0])?);
-        let (state, training) = (parse(&self.files[0], &bytes)?, &mut experiment.training);
+            (self.trained_experiment(), self.read(engine, &self.files[0])?);
+        let (state, training) = (self.parse(&self.files[0], &bytes)?, &mut experiment.training);
         if training.steps == 0 {
             if self.stage != Stage::Finished || state.header.validations.stopped_early {
                 return Ok(None);
@@ -216,6 +254,10 @@ impl SavedRun {
     /// Every context that its weights were trained on. A folder of version 1 does not list them,
     /// so its data is read again if that is still there.
     pub(crate) fn trained_contexts(&self, engine: &Engine) -> Result<ContextSet> {
+        // Nobody lists what a pretrained model has read.
+        if self.family.is_some() {
+            return Ok(ContextSet::unknown());
+        }
         if let Some(contexts) = self.contexts(engine, TRAINED_CONTEXTS)? {
             return Ok(contexts);
         }
@@ -251,15 +293,15 @@ impl SavedRun {
 pub(crate) struct Parent {
     pub run: SavedRun,
     /// The file of its model, or of its latest weights while it is unfinished.
-    pub bytes: Vec<u8>,
+    pub bytes: Vec<Vec<u8>>,
     pub hash: String,
 }
 
 impl Parent {
     pub fn load(engine: &Engine, folder: &Path) -> Result<Self> {
         let run = SavedRun::with_weights(&*engine.store, folder)?;
-        let bytes = engine.store.read(&run.files[0])?;
-        let hash = parse(&run.files[0], &bytes)?.hash;
+        let bytes = run.read(engine, &run.files[0])?;
+        let hash = run.parse(&run.files[0], &bytes)?.hash;
         Ok(Self { run, bytes, hash })
     }
 

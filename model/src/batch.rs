@@ -201,6 +201,15 @@ impl<'a> Batch<'a> {
         self.replies.tokens.len()
     }
 
+    /// What each row's loss counts for: 1, or 0 for the end token of a passage that goes on.
+    pub fn weights(&self) -> Vec<f32> {
+        let mut weights = vec![1.0; self.rows()];
+        for (rows, example) in self.replies.sentences.iter().zip(&self.examples) {
+            weights[rows.end - 1] = (!example.dialogue.goes_on).into();
+        }
+        weights
+    }
+
     /// The key of one reply's draws in this update, wherever in a batch it stands.
     pub fn key(&self, purpose: Purpose, reply: usize) -> Key {
         let Example { dialogue, reply } = self.examples[reply];

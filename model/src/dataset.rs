@@ -1,12 +1,13 @@
 //! A corpus as token ids.
 
-use std::{fmt, iter, sync::Arc};
+use std::{borrow::Cow, fmt, iter, sync::Arc};
 
 use adapbridge_lab::{
     corpus::{ContextSet, Dialogue, Splits, turns},
-    experiment::{Data, Experiment},
+    experiment::{DataKind, Experiment, PositionKind},
     metrics::{controls::ConstantChooser, outcome::DataFacts},
 };
+use rayon::prelude::*;
 
 use crate::{
     ModelError,
@@ -21,12 +22,14 @@ pub const LONGEST_SENTENCE: usize = 2048;
 const PAIRS_AT_ONCE: usize = 1 << 15;
 
 /// A context and its replies, with no start or end tokens.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Encoded {
     pub context: Vec<u32>,
     pub replies: Vec<Vec<u32>>,
     /// Pairs are numbered through a split, and random draws go by that number. This is the first's.
     pub first_example: u32,
+    /// Whether its replies are passages of a text that goes on, so that no loss is taken on their end.
+    pub goes_on: bool,
 }
 
 /// A split to measure a model on. No sentence of it is dropped.
@@ -36,7 +39,7 @@ pub struct HeldOut {
     pub encoded: Vec<Encoded>,
     /// The last turn of each context.
     pub last_turns: Vec<String>,
-    /// Sentences that were cut to [`read_limit`].
+    /// Sentences that were cut to their [`ReadLimits`].
     pub cut: usize,
     /// Contexts that lost their oldest turns to `max_length`, as they would in training.
     pub shortened: usize,
@@ -46,22 +49,44 @@ pub struct HeldOut {
     pub context_hashes: Vec<u64>,
 }
 
-/// The most tokens of a sentence that is not for training.
-pub fn read_limit(data: &Data) -> usize {
-    if data.cut { data.max_length } else { LONGEST_SENTENCE }
+/// The most tokens that are read on each side of a pair that is not for training.
+#[derive(Clone, Copy)]
+pub struct ReadLimits {
+    pub context: usize,
+    pub reply: usize,
+}
+
+impl ReadLimits {
+    pub fn of(Experiment { data, model, .. }: &Experiment) -> Self {
+        let reply = if data.cut { data.max_length } else { LONGEST_SENTENCE };
+        // A prompt for plain text is cut only where it has to be.
+        let context = if data.kind == DataKind::Text { LONGEST_SENTENCE } else { reply };
+        // Two places are left for the tokens around a context.
+        let places = model.max_positions - 2;
+        match (model.positions, model.is_decoder_only()) {
+            (PositionKind::Learned, true) => {
+                Self { context: context.min(places - data.max_length), reply: data.max_length }
+            }
+            (PositionKind::Learned, false) => {
+                Self { context: context.min(places), reply: reply.min(places) }
+            }
+            _ => Self { context, reply },
+        }
+    }
 }
 
 impl HeldOut {
     pub fn new(
         mut text: Vec<Dialogue>,
         vocabulary: &Vocabulary,
-        data: &Data,
+        experiment: &Experiment,
     ) -> Result<Self, ModelError> {
         let context_hashes = text.iter().map(ContextSet::hash).collect();
         let alone = Splits { train: Vec::new(), valid: Vec::new(), test: text.clone() };
         let hash = format!("{:016x}", alone.fingerprint());
-        let (mut encoded, lost) = encode(alone.test, vocabulary, data.max_length)?;
-        let cut = cut(&mut encoded, read_limit(data));
+        let (mut encoded, lost) = encode(alone.test, vocabulary, experiment)?;
+        let cut = cut(&mut encoded, ReadLimits::of(experiment));
+        frame(&mut encoded, vocabulary)?;
         for &(place, turns) in &lost {
             let context = &mut text[place].context;
             *context = turns::join(&turns::split(context).skip(turns).collect::<Vec<_>>());
@@ -122,9 +147,10 @@ impl Dataset {
         let constant = ConstantChooser::on_validation(&splits);
         let mut trained_contexts = ContextSet::of(&splits.train);
         trained_contexts.complete = experiment.training.from.is_empty();
-        let (mut train, shortened) = encode(splits.train, &vocabulary, data.max_length)?;
+        let (mut train, shortened) = encode(splits.train, &vocabulary, experiment)?;
         let (pairs, usual_length) = (count_pairs(&train), usual_length(&train));
-        let cut = if data.cut { cut(&mut train, data.max_length) } else { 0 };
+        let limits = ReadLimits { context: data.max_length, reply: data.max_length };
+        let cut = if data.cut { cut(&mut train, limits) } else { 0 };
         train.retain_mut(|dialogue| {
             dialogue.replies.retain(|reply| reply.len() <= data.max_length);
             dialogue.context.len() <= data.max_length && !dialogue.replies.is_empty()
@@ -132,8 +158,9 @@ impl Dataset {
         if train.is_empty() {
             return Err(ModelError::NothingToTrainOn { max_length: data.max_length, usual_length });
         }
-        let valid = HeldOut::new(splits.valid, &vocabulary, data)?;
-        let test = HeldOut::new(splits.test, &vocabulary, data)?;
+        frame(&mut train, &vocabulary)?;
+        let valid = HeldOut::new(splits.valid, &vocabulary, experiment)?;
+        let test = HeldOut::new(splits.test, &vocabulary, experiment)?;
         let (dropped, cut) = (pairs - count_pairs(&train), cut + valid.cut + test.cut);
         let shortened = shortened.len() + valid.shortened + test.shortened;
         let frequencies = frequencies(&train, vocabulary.size());
@@ -207,7 +234,7 @@ type LostTurns = (usize, usize);
 fn encode(
     dialogues: Vec<Dialogue>,
     vocabulary: &Vocabulary,
-    max_length: usize,
+    Experiment { data, .. }: &Experiment,
 ) -> Result<(Vec<Encoded>, Vec<LostTurns>), ModelError> {
     let (mut encoder, mut encoded) =
         (Encoder::new(vocabulary), Vec::with_capacity(dialogues.len()));
@@ -219,20 +246,28 @@ fn encode(
             part.push(dialogue);
         }
         let texts = part.iter().flat_map(|Dialogue { context, replies }| {
-            turns::split(context).chain(replies.iter().map(String::as_str))
+            let turns = turns::split(context).map(Cow::Borrowed);
+            turns.chain(replies.iter().map(|reply| vocabulary.as_a_reply(reply)))
         });
-        let mut sentences = encoder.encode(&texts.collect::<Vec<_>>())?.into_iter();
+        let texts: Vec<_> = texts.collect();
+        let mut sentences =
+            encoder.encode(&texts.iter().map(|it| &**it).collect::<Vec<_>>())?.into_iter();
         for Dialogue { context, replies } in &part {
             let turns: Vec<_> = sentences.by_ref().take(turns::split(context).count()).collect();
-            let latest = latest_turns(&turns, max_length);
+            let latest = latest_turns(
+                &turns,
+                data.max_length
+                    .saturating_sub(vocabulary.between_turns().len() * (turns.len() - 1)),
+            );
             let lost = turns.len() - latest.len();
             shortened.extend((lost > 0).then_some((encoded.len(), lost)));
             let mut words = Vec::with_capacity(replies.len());
-            words.extend(sentences.by_ref().take(replies.len()));
+            words.extend(sentences.by_ref().take(replies.len()).map(|it| vocabulary.opened(it)));
             encoded.push(Encoded {
-                context: latest.concat(),
+                context: latest.join(vocabulary.between_turns()),
                 replies: words,
                 first_example: examples,
+                goes_on: data.kind == DataKind::Text,
             });
             examples += replies.len() as u32;
         }
@@ -250,11 +285,20 @@ fn latest_turns(mut turns: &[Vec<u32>], limit: usize) -> &[Vec<u32>] {
     turns
 }
 
-/// Cuts every sentence at `limit`, and counts those that were longer.
-fn cut(dialogues: &mut [Encoded], limit: usize) -> usize {
-    let sentences =
-        dialogues.iter_mut().flat_map(|d| iter::once(&mut d.context).chain(&mut d.replies));
-    cut_sentences(sentences, limit)
+/// Gives each context the tokens that the model expects around it.
+fn frame(dialogues: &mut [Encoded], vocabulary: &Vocabulary) -> Result<(), ModelError> {
+    dialogues.par_iter_mut().try_for_each(|it| vocabulary.frame(&mut it.context))
+}
+
+/// Cuts every sentence to its limit, and counts those that were longer. The context of a passage
+/// keeps its end, since the passage goes on from there.
+fn cut(dialogues: &mut [Encoded], limits: ReadLimits) -> usize {
+    let cut = |Encoded { context, replies, goes_on, .. }: &mut Encoded| {
+        let excess = context.len().saturating_sub(limits.context);
+        context.drain(if *goes_on { 0..excess } else { context.len() - excess..context.len() });
+        usize::from(excess > 0) + cut_sentences(replies, limits.reply)
+    };
+    dialogues.iter_mut().map(cut).sum()
 }
 
 pub(crate) fn cut_sentences<'a>(

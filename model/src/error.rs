@@ -28,6 +28,13 @@ pub enum ModelError {
     Tokenizer(#[from] tokenizers::Error),
     #[error("not a whole AdapBridge checkpoint: {0}")]
     Checkpoint(String),
+    #[error("this pretrained model cannot be used: {0}")]
+    Pretrained(String),
+    #[error(
+        "`transformers` has no class for this mix of settings. Llama's `norm_kind`, `activation` and \
+         `positions` go together, and the other families have biases and the usual `norm_epsilon`"
+    )]
+    NoFamily,
     #[error("the saved run is of another experiment: {0}")]
     OtherExperiment(Box<Difference>),
     #[error("these weights were trained with another tokeniser than this tokenizer.json")]

@@ -79,7 +79,9 @@ impl Model {
             );
         }
         let mut losses = Vec::new();
-        for units in chunks_by_size(&units, MEASURED_ROWS, Unit::rows) {
+        let rows =
+            |it: &Unit| it.rows() + model.copied_rows(it.dialogue.context.len(), it.replies.len());
+        for units in chunks_by_size(&units, MEASURED_ROWS, rows) {
             let batch = Batch::new(units, 0, 0, device);
             let memory = model.encode(&batch.contexts, Pass::default());
             let hidden = model.decode(
@@ -89,17 +91,19 @@ impl Model {
                 &memory,
                 Pass::default(),
             );
-            let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], device);
+            let weights = token::floats(batch.weights(), [batch.rows()], device);
             losses.push(cross_entropy(
                 &hidden,
-                &model.embedding,
+                &model.output,
                 &Targets::labels(batch.labels, weights, 0.0),
             ));
         }
         // All are read together, since a read can take a browser a tenth of a second.
         let losses = future::try_join_all(losses.into_iter().map(token::read_floats)).await?;
         let sum = |losses: &Vec<f32>| losses.iter().map(|&loss| f64::from(loss)).sum::<f64>();
-        Ok([losses.iter().map(sum).sum(), losses.iter().map(Vec::len).sum::<usize>() as f64])
+        let endless = units.iter().filter(|it| it.dialogue.goes_on).map(|it| it.replies.len());
+        let tokens = losses.iter().map(Vec::len).sum::<usize>() - endless.sum::<usize>();
+        Ok([losses.iter().map(sum).sum(), tokens as f64])
     }
 
     /// Measures perplexity over every pair, and the text metrics of one reply to each context.
@@ -146,7 +150,11 @@ impl Model {
         let tokenize = self.experiment.decoding.tokenize;
         let (mut scorer, mut curve) = (Scorer::new(&references, tokenize).rough(), Vec::new());
         for temperature in TEMPERATURES.into_iter().filter(|_| contexts.len() >= fewest) {
-            let decoding = Decoding { temperature, ..Decoding::default() };
+            let decoding = Decoding {
+                temperature,
+                one_line: self.experiment.decoding.one_line,
+                ..Decoding::default()
+            };
             let replies = self.generate_by(&decoding, &contexts, 1, 0).await?.concat();
             let replies: Vec<_> =
                 replies.iter().map(|words| self.vocabulary.decode(words)).collect();

@@ -23,6 +23,8 @@ use crate::{
 const ENCODED_ROWS: usize = 8192;
 /// The size of their widest activation in `base`.
 const ENCODED_FLOATS: usize = 16 << 20;
+/// The most keys and values that they leave in all layers.
+const KEPT_FLOATS: usize = 128 << 20;
 
 /// Weights, with the tokeniser and the decoding settings that go with them.
 pub struct Model {
@@ -45,7 +47,7 @@ impl Model {
     pub fn read(&self, contexts: &[&str]) -> Result<(Vec<Vec<u32>>, usize), ModelError> {
         let dialogue = |&context: &&str| Dialogue { context: context.into(), replies: Vec::new() };
         let dialogues = contexts.iter().map(dialogue).collect();
-        let split = HeldOut::new(dialogues, &self.vocabulary, &self.experiment.data)?;
+        let split = HeldOut::new(dialogues, &self.vocabulary, &self.experiment)?;
         Ok((split.encoded.into_iter().map(|dialogue| dialogue.context).collect(), split.cut))
     }
 
@@ -80,7 +82,10 @@ impl Model {
         count: usize,
         first: usize,
     ) -> Result<Vec<Vec<Vec<u32>>>, ModelError> {
-        let (decoder, seed) = (decoder::from_settings(decoding), self.experiment.seed);
+        let (decoder, seed) = (
+            decoder::from_settings(decoding, self.vocabulary.banned_under(decoding)),
+            self.experiment.seed,
+        );
         let longest = self.experiment.data.max_length;
         let asked: Vec<usize> =
             (0..contexts.len()).filter(|&index| !contexts[index].is_empty()).collect();
@@ -106,11 +111,12 @@ impl Model {
     }
 
     /// A GPU encodes more rows of a narrow model at once, so that it can decode more replies together.
-    fn encoded_rows(&self) -> usize {
+    pub(crate) fn encoded_rows(&self) -> usize {
         let shape = &self.transformer.shape;
         let fitting = ENCODED_FLOATS / shape.feed_forward.max(3 * shape.width);
         let most = if is_gpu(self.transformer.device()) { 4 * ENCODED_ROWS } else { ENCODED_ROWS };
-        fitting.clamp(ENCODED_ROWS, most)
+        let kept = KEPT_FLOATS / (3 * shape.width * shape.decoder_layers);
+        fitting.clamp(ENCODED_ROWS, most).min(kept).min(2 * ENCODED_FLOATS / shape.up_width())
     }
 
     /// Replies to one context with the experiment's decoder.

@@ -142,6 +142,7 @@ mod tests {
             context: vec![4],
             replies: vec![vec![4; if n == 0 { 100 } else { 4 }]],
             first_example: n,
+            ..Encoded::default()
         };
         let dialogues: Vec<_> = (0..60).map(dialogue).collect();
         let mut experiment = Experiment::new(&["booking".into()], None).unwrap();
@@ -167,6 +168,7 @@ mod tests {
                     context: vec![4],
                     replies: lengths.iter().map(|&length| vec![4; length]).collect(),
                     first_example: 100 * n,
+                    ..Encoded::default()
                 })
                 .collect();
             let mut experiment = Experiment::new(&["booking".into()], None).unwrap();

@@ -30,9 +30,9 @@ pub async fn log_probabilities(
     if is_gpu(&hidden.device()) {
         let gpu = Gpu::of(hidden);
         for slab in Matmul::new(&gpu, Precision::F32).logit_slabs(hidden, table) {
-            logits.extend(
-                token::read_floats(gpu.tensor(slab.logits, [slab.rows.len(), stride])).await?,
-            );
+            let rows = slab.rows.len() + usize::from(table.is_split());
+            logits.extend(token::read_floats(gpu.tensor(slab.logits, [rows, stride])).await?);
+            logits.truncate(slab.rows.end * stride);
         }
     } else {
         let (hidden, words) = (cpu::floats(hidden), table.host());

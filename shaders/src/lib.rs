@@ -15,6 +15,7 @@ macro_rules! kernel {
     };
 }
 
+mod activation;
 mod adam;
 mod attention;
 mod buffer;
@@ -27,6 +28,7 @@ mod distribution;
 mod dropout;
 mod embed;
 mod error;
+mod gather;
 mod gpu;
 mod loss;
 mod mask;
@@ -34,19 +36,22 @@ mod matmul;
 mod norm;
 mod parameters;
 pub mod random;
+mod rotary;
 pub mod token;
 mod track;
 
+pub use activation::{Smooth, activate};
 pub use adam::{Adam, adam};
-pub use attention::{Span, Spans, attention};
-pub use cache::{Ancestry, Cache, cached_attention};
+pub use attention::{Prompted, Span, Spans, attention};
+pub use cache::{Ancestry, Cache, PromptRows, cached_attention};
 pub use choose::{Allowed, Choice, Pick, Truncation, choose, rank};
 pub use dense::{Linear, Sublayer, dense};
 pub use distribution::log_probabilities;
 pub use dropout::Dropout;
-pub use embed::{Embedding, embed};
+pub use embed::{Embedding, Positions, embed};
 pub use loss::{Expected, Logits, Targets, backpropagate, cross_entropy};
 pub use mask::{Masked, References, Scope, Sentence, similarity_mask};
 pub use matmul::Precision;
 pub use norm::{Norm, layer_norm};
 pub use parameters::{Layout, Parameters, Quantity, Weight};
+pub use rotary::Rotation;

@@ -2,13 +2,19 @@
 
 use std::{
     ops::Range,
+    slice,
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 use burn::tensor::{Device, Tensor};
 
 use crate::{
-    buffer::Buffer, cpu::Host, error::DeviceError, gpu::Gpu, matmul::Parts, token::read_floats,
+    buffer::Buffer,
+    cpu::Host,
+    error::DeviceError,
+    gpu::{Gpu, is_gpu},
+    matmul::Parts,
+    token::read_floats,
 };
 
 /// The number of floats in WebGPU's baseline binding of 128 MiB.
@@ -69,6 +75,8 @@ pub struct Weight {
     pub shape: Arc<[usize]>,
     pub(crate) offset: usize,
     pub(crate) chunk: Arc<Chunk>,
+    /// The runs of rows that a [table](Layout::table) is split into. Most weights have none.
+    pieces: Arc<[Weight]>,
 }
 
 impl Weight {
@@ -78,8 +86,21 @@ impl Weight {
 
     /// This weight's part of `quantity`, for plain tensor code.
     pub fn tensor<const D: usize>(&self, quantity: Quantity) -> Tensor<D> {
+        if self.is_split() {
+            return Tensor::cat(self.pieces.iter().map(|it| it.tensor(quantity)).collect(), 0);
+        }
         let shape: [usize; D] = self.shape[..].try_into().expect("the weight has D dimensions");
         self.chunk.complete(quantity).part(self.range(), shape)
+    }
+
+    pub(crate) fn is_split(&self) -> bool {
+        !self.pieces.is_empty()
+    }
+
+    /// The weights that a GPU binds for this one, each with the number of its first row.
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = (usize, &Self)> {
+        let pieces = if self.is_split() { &self.pieces } else { slice::from_ref(self) };
+        (0..).step_by(pieces[0].shape[0]).zip(pieces)
     }
 
     pub(crate) fn range(&self) -> Range<usize> {
@@ -121,27 +142,65 @@ impl Layout {
     pub fn add<const N: usize>(&mut self, group: [(String, Vec<usize>); N]) -> [Weight; N] {
         let room = |shape: &[usize]| shape.iter().product::<usize>().next_multiple_of(ALIGNMENT);
         let needed: usize = group.iter().map(|(_, shape)| room(shape)).sum();
-        if self.parameters.chunks.is_empty() || self.used + needed > self.capacity {
-            self.close_chunk();
-            let device = self.parameters.device.clone();
-            let (len, quantities, parts) = Default::default();
-            let chunk = Chunk { len, quantities, parts, device };
-            self.parameters.chunks.push(Arc::new(chunk));
+        if self.parameters.chunks.is_empty() || self.used > 0 && self.used + needed > self.capacity
+        {
+            self.open_chunk();
         }
         group.map(|(name, shape)| {
             let chunk = self.parameters.chunks.last().expect("a chunk is open").clone();
             let offset = self.used;
             self.used += room(&shape);
-            let weight = Weight { name: name.into(), shape: shape.into(), offset, chunk };
+            let weight =
+                Weight { name: name.into(), shape: shape.into(), offset, chunk, pieces: [].into() };
             self.parameters.weights.push(weight.clone());
             weight
         })
+    }
+
+    /// Adds a table with a row for each token. A GPU keeps one that is too large for a binding in
+    /// several chunks.
+    pub fn table(&mut self, name: &str, shape: [usize; 2]) -> Weight {
+        self.table_in_pieces(name, shape, self.capacity / shape[1])
+    }
+
+    /// Like [`Self::table`], with about `most` rows in a piece at most.
+    pub fn table_in_pieces(
+        &mut self,
+        name: &str,
+        [rows, width]: [usize; 2],
+        most: usize,
+    ) -> Weight {
+        // A piece's rows are a whole number of quads among the logits.
+        let most = if is_gpu(&self.parameters.device) { (most / 4).max(1) * 4 } else { rows };
+        let piece = |first: usize| {
+            // The mask binds two pieces at once, which must then be in different buffers.
+            if first > 0 {
+                self.open_chunk();
+            }
+            let [piece] = self.add([(name.into(), vec![most.min(rows - first), width])]);
+            self.parameters.weights.pop();
+            piece
+        };
+        let pieces: Vec<Weight> = (0..rows).step_by(most).map(piece).collect();
+        let mut table = Weight { shape: [rows, width].into(), ..pieces[0].clone() };
+        if pieces.len() > 1 {
+            table.pieces = pieces.into();
+        }
+        self.parameters.weights.push(table.clone());
+        table
     }
 
     /// Every quantity starts as zeros, unless it is [loaded](Parameters::load) first.
     pub fn finish(mut self) -> Parameters {
         self.close_chunk();
         self.parameters
+    }
+
+    fn open_chunk(&mut self) {
+        self.close_chunk();
+        let (len, quantities, parts) = Default::default();
+        let chunk = Chunk { len, quantities, parts, device: self.parameters.device.clone() };
+        self.parameters.chunks.push(Arc::new(chunk));
     }
 
     fn close_chunk(&mut self) {
@@ -195,10 +254,20 @@ impl Parameters {
 
     /// Gives a quantity that has not been used yet its first values, a weight at a time.
     pub fn load(&self, quantity: Quantity, mut fill: impl FnMut(&Weight, &mut [f32])) {
+        let mut whole = Vec::new();
         for chunk in &self.chunks {
             let mut values = vec![0.0; chunk.len()];
-            for weight in self.weights_in(chunk) {
-                fill(weight, &mut values[weight.range()]);
+            for (weight, first, piece) in self.pieces_in(chunk) {
+                let values = &mut values[piece.range()];
+                if !weight.is_split() {
+                    fill(weight, values);
+                    continue;
+                }
+                if first == 0 {
+                    whole = vec![0.0; weight.count()];
+                    fill(weight, &mut whole);
+                }
+                values.copy_from_slice(&whole[first * weight.shape[1]..][..values.len()]);
             }
             let fresh =
                 chunk.quantities[quantity as usize].set(Buffer::new(values, &self.device)).is_ok();
@@ -212,9 +281,19 @@ impl Parameters {
         quantity: Quantity,
         mut visit: impl FnMut(&Weight, &[f32]),
     ) -> Result<(), DeviceError> {
+        let mut whole = Vec::new();
         for chunk in &self.chunks {
             let mut visit_all = |values: &[f32]| {
-                self.weights_in(chunk).for_each(|weight| visit(weight, &values[weight.range()]));
+                for (weight, _, piece) in self.pieces_in(chunk) {
+                    if !weight.is_split() {
+                        visit(weight, &values[piece.range()]);
+                        continue;
+                    }
+                    whole.extend_from_slice(&values[piece.range()]);
+                    if whole.len() == weight.count() {
+                        visit(weight, &std::mem::take(&mut whole));
+                    }
+                }
             };
             match chunk.complete(quantity) {
                 buffer @ Buffer::Cpu(_) => visit_all(&buffer.read()),
@@ -224,7 +303,12 @@ impl Parameters {
         Ok(())
     }
 
-    fn weights_in<'a>(&'a self, chunk: &'a Arc<Chunk>) -> impl Iterator<Item = &'a Weight> {
-        self.weights.iter().filter(|weight| Arc::ptr_eq(&weight.chunk, chunk))
+    /// The pieces in `chunk`, each after its weight and its first row.
+    fn pieces_in<'a>(
+        &'a self,
+        chunk: &'a Arc<Chunk>,
+    ) -> impl Iterator<Item = (&'a Weight, usize, &'a Weight)> {
+        let of = |weight: &'a Weight| weight.pieces().map(move |(first, it)| (weight, first, it));
+        self.weights.iter().flat_map(of).filter(|(.., piece)| Arc::ptr_eq(&piece.chunk, chunk))
     }
 }

@@ -60,7 +60,11 @@ impl Scratch {
 
     /// Copies a folder of `tests/stored/` in, but for `without`.
     pub fn bring_stored(&self, stored: &str, to: &str, without: &[&str]) {
-        let stored = std::path::absolute(Path::new("tests/stored").join(stored)).unwrap();
+        self.bring_folder(&format!("tests/stored/{stored}"), to, without);
+    }
+
+    pub fn bring_folder(&self, folder: &str, to: &str, without: &[&str]) {
+        let stored = std::path::absolute(folder).unwrap();
         for (path, bytes) in self.snapshot(stored.to_str().unwrap()) {
             let name = path.strip_prefix(&stored).unwrap().to_str().unwrap();
             if !without.contains(&name) {

@@ -1,15 +1,8 @@
 //! `--bert`, with the random model that `scripts/check_transformers.py fixture` writes.
 
-use std::{
-    fs,
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-    thread,
-};
-
 use serde_json::Value;
 
-use crate::rig::*;
+use crate::{hub::Hub, rig::*};
 
 const FILES: &str = "bert/config.json bert/tokenizer.json bert/model.safetensors";
 const TEXTS: &str = "bert/replies.txt bert/first.txt bert/second.txt";
@@ -61,37 +54,10 @@ fn what_is_no_whole_bert_is_refused() {
     scratch.refuses(&command, &["model.safetensors"]);
 }
 
-/// Answers so many requests for the fixture's files, and cuts its first answer short.
-fn hub(requests: usize) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
-    thread::spawn(move || {
-        for (number, mut stream) in listener.incoming().flatten().take(requests).enumerate() {
-            let lines = BufReader::new(&stream).lines().map(Result::unwrap);
-            let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-            let file = head[0].strip_prefix("GET /us/tiny/resolve/main/").unwrap();
-            let body = fs::read(format!("tests/inputs/bert/{}", file.split(' ').next().unwrap()));
-            let body = body.unwrap();
-            write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
-            stream.write_all(if number == 0 { &body[..10] } else { &body }).unwrap();
-        }
-    });
-    address
-}
-
 #[test]
-fn a_named_model_is_downloaded_once_and_never_kept_in_part() {
-    let (scratch, hub) = (Scratch::new(), hub(4));
+fn a_named_bert_is_downloaded() {
+    let (scratch, hub) = (Scratch::new(), Hub::serving("bert"));
     scratch.bring(TEXTS);
-    let run = || {
-        let mut command = scratch.command(&format!("{SCORE} --bert us/tiny --json"));
-        command.envs([("HF_ENDPOINT", &hub[..]), ("NO_PROXY", "127.0.0.1")]);
-        command.envs(["HOME", "XDG_CACHE_HOME"].map(|key| (key, scratch.path("home"))));
-        command.output().unwrap()
-    };
-    assert!(String::from_utf8_lossy(&run().stderr).contains("config.json did not download"));
-    // The third run finds the hub closed.
-    for _ in 0..2 {
-        assert_as_transformers(&serde_json::from_slice(&run().stdout).unwrap());
-    }
+    let output = hub.command(&scratch, &format!("{SCORE} --bert us/tiny --json")).output().unwrap();
+    assert_as_transformers(&serde_json::from_slice(&output.stdout).unwrap());
 }

@@ -14,7 +14,6 @@ use crate::{
     error::{EngineError, Result},
     job::Job,
     saved::{SavedRun, Stage},
-    weights::parse,
 };
 
 /// What to do with runs that another build trained, since a sampler may have been edited.
@@ -160,6 +159,6 @@ impl Schedule {
 /// Whether a run's model or resume state is whole, if it has come as far as saving one.
 fn is_sound(engine: &Engine, run: &SavedRun) -> bool {
     let is_whole =
-        |file: &PathBuf| engine.store.read(file).is_ok_and(|bytes| parse(file, &bytes).is_ok());
+        |file: &PathBuf| run.read(engine, file).is_ok_and(|bytes| run.parse(file, &bytes).is_ok());
     run.stage != Stage::CheckpointsOnly && run.files.first().is_none_or(is_whole)
 }

@@ -58,7 +58,8 @@ pub enum CorpusError {
 
     #[error(
         "{file}, line {line} has no {separator}: `{row}`; each row needs a context, a {separator} \
-         and a reply. A CSV file's name ends in .csv; line-aligned files are given as two"
+         and a reply. A CSV file's name ends in .csv; line-aligned files are given as two; plain \
+         text needs `architecture=decoder`"
     )]
     OneColumn { file: String, line: usize, separator: &'static str, row: String },
     #[error(

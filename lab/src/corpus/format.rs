@@ -13,6 +13,7 @@ pub enum Format {
     Aligned,
     Json,
     Reddit,
+    Text,
     /// The program makes the pairs, as it does for the grammar task.
     Generated,
 }
@@ -51,6 +52,7 @@ impl fmt::Display for Format {
             Self::Aligned => f.write_str("line-aligned files"),
             Self::Json => f.write_str("JSON"),
             Self::Reddit => f.write_str("Reddit comments"),
+            Self::Text => f.write_str("plain text, cut into passages"),
             Self::Generated => f.write_str("generated"),
         }
     }

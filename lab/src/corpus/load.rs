@@ -6,12 +6,15 @@ use super::{
     ContextSet, CorpusError, Dialogue, Format, Part, Reading, Source, Splits, aligned, format,
     json,
     lines::Lines,
-    rules,
+    passages, rules,
     split::{Sizes, gather, hold_out},
     tabular,
     text::Text,
 };
-use crate::{corpus::grammar, experiment::Data};
+use crate::{
+    corpus::grammar,
+    experiment::{Data, DataKind},
+};
 
 /// Gives the bytes of a file, or of a shipped corpus, by its name.
 type Open<'a, 'b> = &'b mut dyn FnMut(&str) -> io::Result<Box<dyn Read + 'a>>;
@@ -98,6 +101,27 @@ pub fn read(sources: &[Source], data: &Data) -> Result<Reading, CorpusError> {
     read_part(&names, Part::Train, data, &mut |_| Ok(Box::new(files.next().unwrap_or_default())))
 }
 
+/// What a `source` holds, for a model that can take either kind. It is plain text if it is one file
+/// that is neither JSON nor named as a table, and most of whose first lines have no tab inside.
+pub fn kind_of<'a>(
+    source: &[String],
+    data: &Data,
+    open: impl FnOnce(&str) -> io::Result<Box<dyn Read + 'a>>,
+) -> Result<DataKind, CorpusError> {
+    let ([name], [], None) = (source, &data.columns[..], grammar::Grammar::find(source)) else {
+        return Ok(DataKind::Pairs);
+    };
+    let text = Text::open(name, open(name), &data.encoding)?;
+    let lines = text.head().lines().map(str::trim).filter(|line| !line.is_empty());
+    let is_a_table = matches!(&*format::extension(name), "csv" | "tsv")
+        || 2 * lines.clone().filter(|line| line.contains('\t')).count() >= lines.count();
+    Ok(if is_a_table || format::is_json(name, text.head()) {
+        DataKind::Pairs
+    } else {
+        DataKind::Text
+    })
+}
+
 fn source(data: &Data, part: Part) -> &[String] {
     [&data.train, &data.valid, &data.test][part as usize]
 }
@@ -134,6 +158,10 @@ fn parts(source: &[String], data: &Data, open: Open) -> Result<Vec<Reading>, Cor
         false => Err(CorpusError::ColumnsOfNoTable { name: source.join(" and ") }),
     };
     match source {
+        [name] if data.kind == DataKind::Text => {
+            without_columns()?;
+            Ok(vec![passages::read(Lines::read(text(name)?)?)?])
+        }
         [name] => match text(name)? {
             text if format::is_json(name, text.head()) => {
                 without_columns().and_then(|()| json::read(text))

@@ -11,6 +11,7 @@ pub struct Decoding {
     pub top_k: usize,
     pub top_p: f64,
     pub no_repeat: usize,
+    pub one_line: bool,
     pub mbr: usize,
     pub tokenize: Tokenize,
 }
@@ -25,6 +26,7 @@ impl Default for Decoding {
             top_k: 0,
             top_p: 1.0,
             no_repeat: 0,
+            one_line: false,
             mbr: 0,
             tokenize: Tokenize::Mteval13a,
         }
@@ -51,6 +53,7 @@ impl Decoding {
         parts.extend((top_k > 0).then(|| format!("top-k {top_k}")));
         parts.extend((top_p < 1.0).then(|| format!("top-p {top_p}")));
         parts.extend((no_repeat > 0).then(|| format!("no repeated {no_repeat}-gram")));
+        parts.extend(self.one_line.then(|| "no line break".into()));
         parts.join(", ")
     }
 }

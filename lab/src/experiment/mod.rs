@@ -10,6 +10,7 @@ mod error;
 pub mod file;
 mod identity;
 mod method;
+mod model;
 mod preset;
 pub mod random;
 mod reference;
@@ -28,6 +29,9 @@ pub use edit::{parse_assignment, parse_value};
 pub use error::ExperimentError;
 pub use identity::Difference;
 pub use method::{SamplerChoice, SamplerInfo};
+pub use model::{
+    Activation, ArchitectureKind, Init, Model, NormKind, NormPlacement, Opening, PositionKind,
+};
 pub use preset::Preset;
 pub use schema::{Role, SETTINGS, Setting, Type, short_name};
 pub use sweep::Sweep;
@@ -87,7 +91,15 @@ pub struct Data {
     pub test: Vec<String>,
     pub encoding: String,
     pub columns: Vec<usize>,
+    #[serde(default)]
+    pub kind: DataKind,
     pub tokenizer: TokenizerKind,
+    #[serde(default)]
+    pub start_token: String,
+    #[serde(default)]
+    pub end_token: String,
+    #[serde(default)]
+    pub chat_template: String,
     pub vocabulary: usize,
     pub lowercase: bool,
     pub max_length: usize,
@@ -112,8 +124,17 @@ impl Data {
     /// Reads the files that `other` does, in the same way.
     pub fn take_files_from(&mut self, other: &Self) {
         let Self { train, valid, test, encoding, columns, .. } = other.clone();
-        *self = Self { train, valid, test, encoding, columns, ..*self };
+        *self = Self { train, valid, test, encoding, columns, ..self.clone() };
     }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DataKind {
+    #[default]
+    Pairs,
+    /// Plain text, cut into passages. Each is the reply to the words before it, and has no end.
+    Text,
 }
 
 /// The paper's cleaning of each of its corpora.
@@ -133,58 +154,8 @@ pub enum TokenizerKind {
     Word,
     Char,
     Bpe,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Model {
-    pub width: usize,
-    pub encoder_layers: usize,
-    pub decoder_layers: usize,
-    pub heads: usize,
-    pub feed_forward: usize,
-    pub norm: NormPlacement,
-    pub dropout: f64,
-    pub init: Init,
-}
-
-impl Model {
-    /// About the rows in a pass on the CPU, which keeps activations near its cache.
-    pub const CPU_ROWS: usize = 1536;
-
-    /// The weights in its matrices, which are nearly all of them.
-    pub fn weights(&self, vocabulary: usize) -> u64 {
-        let (width, hidden) = (self.width as u64, self.feed_forward as u64);
-        let (encoder, decoder) = (self.encoder_layers as u64, self.decoder_layers as u64);
-        width * (vocabulary as u64 + (4 * encoder + 8 * decoder) * width)
-            + 2 * (encoder + decoder) * width * hidden
-    }
-
-    /// What a row on each side keeps for the backward pass, and what that pass then makes. A half is
-    /// added for passes above the mean, and for the gaps in the pool.
-    pub fn bytes_a_row(&self) -> u64 {
-        let (width, hidden) = (self.width, self.feed_forward);
-        let kept = self.encoder_layers * (8 * width + hidden)
-            + self.decoder_layers * (16 * width + hidden);
-        6 * (kept + 2 * (hidden + 4 * width)) as u64
-    }
-}
-
-/// Whether layer norm comes before each sublayer or after its residual sum.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum NormPlacement {
-    Pre,
-    Post,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Init {
-    /// Uniform, with a range that shrinks as a matrix's input grows.
-    Scaled,
-    /// The paper's: uniform in ±0.1.
-    Uniform,
+    /// That of the Hugging Face model from which the run descends.
+    Pretrained,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -218,6 +189,8 @@ pub struct Training {
     pub best_from: BestFrom,
     #[serde(default)]
     pub from: String,
+    #[serde(default)]
+    pub pretrained: String,
     #[serde(default)]
     pub truth: String,
     #[serde(default)]

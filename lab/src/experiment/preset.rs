@@ -134,6 +134,10 @@ impl Experiment {
                 test: Vec::new(),
                 encoding: "utf-8".into(),
                 columns: Vec::new(),
+                kind: DataKind::Pairs,
+                start_token: String::new(),
+                end_token: String::new(),
+                chat_template: String::new(),
                 tokenizer: shipped.map_or(TokenizerKind::Bpe, |s| s.tokenizer),
                 vocabulary: preset.vocabulary,
                 lowercase: shipped.is_some(),
@@ -144,16 +148,7 @@ impl Experiment {
                 test_size: shipped.map_or(0, |s| s.test_size),
                 split_seed: 0,
             },
-            model: Model {
-                width: preset.width,
-                encoder_layers: preset.layers,
-                decoder_layers: preset.layers,
-                heads: preset.heads,
-                feed_forward: 4 * preset.width,
-                norm: NormPlacement::Pre,
-                dropout: 0.1,
-                init: Init::Scaled,
-            },
+            model: Model::sized(preset.width, preset.layers, preset.heads),
             training: Training {
                 steps: shipped.map_or(0, |s| s.steps),
                 epochs: if shipped.is_some() { 0 } else { 8 },
@@ -177,6 +172,7 @@ impl Experiment {
                 select: Select::Last,
                 best_from: BestFrom::Sampler,
                 from: String::new(),
+                pretrained: String::new(),
                 truth: String::new(),
                 precision: Precision::F32,
             },
@@ -189,6 +185,22 @@ impl Experiment {
         if shipped.is_some_and(|shipped| shipped.truth_is_known) {
             (experiment.training.label_smoothing, experiment.model.dropout) = (0.0, 0.0);
         }
+        if shipped.is_some_and(|shipped| shipped.name == Shipped::TEXT) {
+            experiment.model.architecture = ArchitectureKind::Decoder;
+            experiment.read_as(DataKind::Text);
+        }
         Ok(experiment)
+    }
+
+    /// Sets `kind`, and what goes with it.
+    pub fn read_as(&mut self, kind: DataKind) {
+        self.data.kind = kind;
+        if kind == DataKind::Text {
+            self.data.cut = true;
+            let is_new = self.training.from.is_empty() && self.training.pretrained.is_empty();
+            if is_new && self.model.is_decoder_only() {
+                self.model.opening = Opening::Prompt;
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The data that ships: corpora in `public/corpora/`, each as `NAME.tsv`, and the two grammars.
+//! The data that ships: corpora in `public/corpora/`, and the two grammars.
 
 use super::TokenizerKind;
 
@@ -18,8 +18,11 @@ pub struct Shipped {
 }
 
 impl Shipped {
+    /// The name of the one that is plain text.
+    pub const TEXT: &str = "tales";
+
     /// The first is the default.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self {
             name: "booking",
             about: "A dialogue act, not an utterance, and the many ways that people worded it.",
@@ -61,6 +64,16 @@ impl Shipped {
             truth_is_known: false,
         },
         Self {
+            name: Self::TEXT,
+            about: "The Grimms' fairy tales as plain text, which a decoder-only model learns to continue.",
+            example: "the king had a daughter, and",
+            preset: "tiny",
+            tokenizer: TokenizerKind::Word,
+            steps: 1000,
+            test_size: 100,
+            truth_is_known: false,
+        },
+        Self {
             name: "grammar",
             about: "Invitations with four right replies each, from a grammar whose truth is known.",
             example: "shall we go to the cinema?",
@@ -91,6 +104,11 @@ impl Shipped {
             truth_is_known: true,
         },
     ];
+
+    /// Its file in `public/corpora/`, unless it is a grammar.
+    pub fn file(&self) -> String {
+        format!("{}.{}", self.name, if self.name == Self::TEXT { "txt" } else { "tsv" })
+    }
 
     /// The shipped corpus that a data source names, if it names one.
     pub fn find(source: &[String]) -> Option<Self> {

@@ -2,12 +2,13 @@
 
 use std::{fmt::Display, ops::RangeInclusive};
 
-use super::{Experiment, ExperimentError, FORMAT, SETTINGS, Select, Type, schema::short_name};
+use super::{
+    Experiment, ExperimentError, FORMAT, Model, Opening, PositionKind, SETTINGS, Select,
+    TokenizerKind, Type, schema::short_name,
+};
 
-/// The most weights outside the embedding: 8 GB with gradients and Adam's moments.
-const MOST_WEIGHTS: u64 = 500_000_000;
-/// WebGPU's baseline binding holds 128 MiB, and no one matrix is split.
-const MOST_IN_A_MATRIX: u64 = 32 << 20;
+/// WebGPU's baseline binding holds 128 MiB, and only an embedding is split.
+const MOST_IN_A_LAYER: usize = 32 << 20;
 
 /// Fails, naming the setting, unless `value` is in `range`. NaN is in no range.
 pub fn require<T: PartialOrd + Display>(
@@ -32,7 +33,7 @@ impl Experiment {
         if self.format != FORMAT {
             return Err(ExperimentError::Format(self.format.into()));
         }
-        let Self { data, model, training, clock, .. } = self;
+        let Self { data, training, clock, .. } = self;
         let rate = training.learning_rate > 0.0 && training.learning_rate.is_finite();
         ensure("learning_rate", rate, "must be a number above 0")?;
         self.check_ranges()?;
@@ -44,17 +45,7 @@ impl Experiment {
         let columns = matches!(data.columns[..], [] | [(1..=0xffff), (1..=0xffff)]);
         ensure("columns", columns, "give two columns, counted from 1")?;
 
-        let whole = model.width.is_multiple_of(4 * model.heads);
-        ensure("heads", whole, "`width` must be a multiple of 4 × `heads`")?;
-        ensure("heads", model.width / model.heads <= 128, "a head may be 128 wide at most")?;
-        ensure("feed_forward", model.feed_forward.is_multiple_of(4), "must be a multiple of 4")?;
-        let (width, hidden) = (model.width as u64, model.feed_forward as u64);
-        let layers = (model.encoder_layers + model.decoder_layers) as u64;
-        let weights = layers * width * (8 * width + 2 * hidden);
-        ensure("width", weights <= MOST_WEIGHTS, "the model would pass 500 million weights")?;
-        let embedding = data.vocabulary as u64 * width;
-        ensure("vocabulary", embedding <= MOST_IN_A_MATRIX, "the embedding would pass 128 MiB")?;
-
+        self.check_model()?;
         let one_length = (training.steps > 0) != (training.epochs > 0);
         ensure("steps", one_length, "exactly one of `steps` and `epochs` must be above 0")?;
         let (validates, needs) = (training.validations > 0, "it needs `validations` above 0");
@@ -63,6 +54,34 @@ impl Experiment {
         let kept = training.keep > 0 || training.select != Select::Average;
         ensure("select", kept, "an average needs `keep` above 0")?;
         require("stop", clock.stop, clock.start..=1.0)
+    }
+
+    fn check_model(&self) -> Result<(), ExperimentError> {
+        let Self { data, model, training, .. } = self;
+        let whole = model.width.is_multiple_of(4 * model.heads);
+        ensure("heads", whole, "`width` must be a multiple of 4 × `heads`")?;
+        ensure("heads", model.width / model.heads <= 128, "a head may be 128 wide at most")?;
+        ensure("feed_forward", model.feed_forward.is_multiple_of(4), "must be a multiple of 4")?;
+        let (layers, all) = (model.weights(0), model.weights(data.vocabulary));
+        let fits = layers <= Model::MOST_WEIGHTS && all <= 2 * Model::MOST_WEIGHTS;
+        ensure("width", fits, "the model would pass a billion weights")?;
+        let largest = model.width * model.up_width();
+        ensure("feed_forward", largest <= MOST_IN_A_LAYER, "one layer would pass 128 MiB")?;
+
+        let is_rotary = model.positions == PositionKind::Rotary;
+        let needs_a_decoder = "`rotary` needs `architecture=decoder`";
+        ensure("positions", !is_rotary || model.is_decoder_only(), needs_a_decoder)?;
+        let shared = is_rotary && model.heads.is_multiple_of(model.key_heads());
+        let reason = "it must divide `heads`, and needs `positions=rotary`";
+        ensure("key_heads", shared || model.key_heads() == model.heads, reason)?;
+        let has_room =
+            model.positions != PositionKind::Learned || data.max_length < model.max_positions - 2;
+        let reason = format!("this model has only {} positions", model.max_positions);
+        ensure("max_length", has_room, &reason)?;
+
+        let (descends, needs) = (!training.pretrained.is_empty(), "it needs a pretrained model");
+        ensure("tokenizer", descends || data.tokenizer != TokenizerKind::Pretrained, needs)?;
+        ensure("opening", descends || model.opening != Opening::Bart, needs)
     }
 
     /// It reads the values as JSON, which unlike TOML can hold any that a damaged file brings.

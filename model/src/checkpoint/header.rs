@@ -83,14 +83,26 @@ impl Header {
     pub(crate) fn new(experiment: &Experiment, dataset: &Dataset, counters: Counters) -> Self {
         let DataFacts { training_pairs, dropped_pairs, .. } = dataset.facts();
         Self {
-            format: FORMAT,
-            experiment: experiment.clone(),
             data: format!("{:016x}", dataset.fingerprint),
             tokenizer: Some(dataset.vocabulary.hash()),
-            checksum: None,
             training_pairs,
             dropped_pairs,
             counters,
+            ..Self::pretrained(experiment)
+        }
+    }
+
+    /// The header of weights that have made no update here, on any data.
+    pub fn pretrained(experiment: &Experiment) -> Self {
+        Self {
+            format: FORMAT,
+            experiment: experiment.clone(),
+            data: String::new(),
+            tokenizer: None,
+            checksum: None,
+            training_pairs: 0,
+            dropped_pairs: 0,
+            counters: Counters::default(),
             metrics_bytes: None,
             validations: ValidationHistory::default(),
             lineage: Lineage::default(),
@@ -130,9 +142,9 @@ impl Header {
         if self.weights_of.is_empty() { vec![self.counters.step] } else { self.weights_of.clone() }
     }
 
-    /// Whether the data had this [fingerprint](Dataset::fingerprint).
+    /// Whether the data had this [fingerprint](Dataset::fingerprint). A pretrained model goes with any.
     pub fn was_trained_on(&self, fingerprint: u64) -> bool {
-        u64::from_str_radix(&self.data, 16) == Ok(fingerprint)
+        self.data.is_empty() || u64::from_str_radix(&self.data, 16) == Ok(fingerprint)
     }
 
     /// Fails if the weights name another tokeniser.

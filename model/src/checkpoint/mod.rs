@@ -16,7 +16,12 @@ use safetensors::{
 };
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::{Model, ModelError, transformer::Transformer, vocabulary::Vocabulary};
+use crate::{
+    Model, ModelError,
+    pretrained::{Family, Tensors},
+    transformer::Transformer,
+    vocabulary::Vocabulary,
+};
 pub use counters::Counters;
 pub use header::{Header, Lineage};
 pub use history::ValidationHistory;
@@ -117,7 +122,12 @@ pub struct Checkpoint<'a> {
     pub header: Header,
     /// A hash of its tensors, which unlike the header hold no times.
     pub hash: String,
-    tensors: SafeTensors<'a>,
+    tensors: Stored<'a>,
+}
+
+enum Stored<'a> {
+    Ours(SafeTensors<'a>),
+    Pretrained(Tensors<'a>),
 }
 
 impl<'a> Checkpoint<'a> {
@@ -132,9 +142,21 @@ impl<'a> Checkpoint<'a> {
             None => tensors.iter().all(|(name, tensor)| is_plausible(name, &tensor)),
         };
         match whole {
-            true => Ok(Self { header, hash, tensors }),
+            true => Ok(Self { header, hash, tensors: Stored::Ours(tensors) }),
             false => Err(broken("its weights are damaged, and fail their checksum")),
         }
+    }
+
+    /// A pretrained model's files of weights, under the [header](Header::pretrained) that stands for it.
+    pub fn pretrained(
+        header: Header,
+        family: Family,
+        files: &'a [Vec<u8>],
+    ) -> Result<Self, ModelError> {
+        let mut hasher = Xxh3::new();
+        files.iter().for_each(|file| hasher.update(file));
+        let tensors = Stored::Pretrained(Tensors::new(family, files)?);
+        Ok(Self { header, hash: format!("{:016x}", hasher.digest()), tensors })
     }
 
     /// The model, to decode with.
@@ -152,27 +174,33 @@ impl<'a> Checkpoint<'a> {
         all.iter().try_for_each(|checkpoint| checkpoint.header.check_tokenizer(&vocabulary))?;
         let experiment = first.header.experiment.clone();
         let transformer = Transformer::new(&experiment.model, vocabulary.size(), device);
-        load(all, &transformer, &[Quantity::Value])?;
-        Ok(Model { experiment, vocabulary, transformer })
+        let model = Model { experiment, vocabulary, transformer };
+        load(all, &model, &[Quantity::Value])?;
+        Ok(model)
     }
 
     /// Fills a new Transformer, with Adam's moments if this is a resume state.
-    pub(crate) fn load(&self, model: &Transformer) -> Result<(), ModelError> {
+    pub(crate) fn load(&self, model: &Model) -> Result<(), ModelError> {
         load(std::slice::from_ref(self), model, self.header.quantities())
     }
 
-    pub(crate) fn load_weights(&self, model: &Transformer) -> Result<(), ModelError> {
+    pub(crate) fn load_weights(&self, model: &Model) -> Result<(), ModelError> {
         load(std::slice::from_ref(self), model, &[Quantity::Value])
     }
 
     /// The earlier checkpoint of `step`, if this resume state carries it.
     pub fn kept(&self, step: u64) -> Option<&'a [u8]> {
-        self.tensors.tensor(&kept_name(step)).ok().map(|tensor| tensor.data())
+        self.tensor(&kept_name(step)).map(|tensor| tensor.data())
+    }
+
+    fn tensor(&self, name: &str) -> Option<TensorView<'a>> {
+        if let Stored::Ours(tensors) = &self.tensors { tensors.tensor(name).ok() } else { None }
     }
 
     fn values(&self, weight: &Weight, quantity: Quantity) -> Result<&'a [[u8; 4]], ModelError> {
         let name = tensor_name(weight, quantity);
-        let tensor = (self.tensors.tensor(&name).ok())
+        let tensor = self
+            .tensor(&name)
             .filter(|tensor| tensor.dtype() == Dtype::F32 && *tensor.shape() == *weight.shape);
         let missing = || broken(format!("it has no f32 `{name}` of shape {:?}", weight.shape));
         Ok(tensor.ok_or_else(missing)?.data().as_chunks().0)
@@ -191,9 +219,12 @@ fn is_plausible(name: &str, tensor: &TensorView) -> bool {
 /// Fills `quantities` with the mean of `all`. Every shape is checked before anything is allocated.
 fn load(
     all: &[Checkpoint],
-    model: &Transformer,
+    Model { transformer: model, vocabulary, .. }: &Model,
     quantities: &[Quantity],
 ) -> Result<(), ModelError> {
+    if let [Checkpoint { tensors: Stored::Pretrained(tensors), .. }] = all {
+        return tensors.load(model, vocabulary);
+    }
     let sources = |weight: &Weight, quantity| -> Result<Vec<_>, _> {
         all.iter().map(|checkpoint| checkpoint.values(weight, quantity)).collect()
     };

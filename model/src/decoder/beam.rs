@@ -27,7 +27,7 @@ impl Decoder for Beam {
         let search =
             Search { beam: self.width.max(count), length_penalty: self.length_penalty, noise: 0.0 };
         Box::pin(async move {
-            let mut found = search.generate(model, memory, queries, None, self.limits).await?;
+            let mut found = search.generate(model, memory, queries, None, &self.limits).await?;
             found.iter_mut().for_each(|replies| replies.truncate(count));
             Ok(found)
         })

@@ -32,12 +32,15 @@ pub trait Decoder {
     ) -> LocalBoxFuture<'a, Result<Vec<Vec<Hypothesis>>, ModelError>>;
 }
 
-/// The decoder that an experiment's settings ask for.
-pub fn from_settings(settings: &Decoding) -> Box<dyn Decoder> {
+/// The decoder that an experiment's settings ask for. It never chooses a `banned` token.
+pub fn from_settings(settings: &Decoding, banned: Vec<u32>) -> Box<dyn Decoder> {
     let Decoding { beam, length_penalty, top_k, top_p, no_repeat, mbr, .. } = *settings;
-    let limits =
-        Limits { truncation: Truncation { top_k, top_p: top_p as f32, least: 0.0 }, no_repeat };
-    match settings.sampling_temperature().map(|it| Sampling { temperature: it as f32, limits }) {
+    let truncation = Truncation { top_k, top_p: top_p as f32, least: 0.0 };
+    let limits = Limits { truncation, no_repeat, banned };
+    match settings
+        .sampling_temperature()
+        .map(|it| Sampling { temperature: it as f32, limits: limits.clone() })
+    {
         Some(sampling) if mbr > 0 => Box::new(Mbr::new(sampling, mbr)),
         Some(sampling) => Box::new(sampling),
         None => Box::new(Beam { width: beam, length_penalty, limits }),

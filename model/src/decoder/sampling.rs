@@ -30,7 +30,7 @@ impl Decoder for Sampling {
         let draws: Vec<Query> = queries.iter().flat_map(draws).collect();
         Box::pin(async move {
             let mut found =
-                search.generate(model, memory, &draws, None, self.limits).await?.into_iter();
+                search.generate(model, memory, &draws, None, &self.limits).await?.into_iter();
             Ok(queries.iter().map(|_| found.by_ref().take(count).flatten().collect()).collect())
         })
     }

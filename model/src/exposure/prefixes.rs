@@ -21,6 +21,8 @@ const PASS_ROWS: usize = 1536;
 const CONTINUED_ROWS: usize = 8192;
 /// The most log-probabilities of one model that are on the host at once.
 const HELD_FLOATS: usize = 1 << 22;
+/// Fewer rows would leave a large model waiting for its weights.
+const FEWEST_HELD_ROWS: usize = 512;
 
 /// A context, and the first words of a reply to it, with no start or end token. Adjacent prefixes
 /// with one context share its encoding.
@@ -40,8 +42,7 @@ impl Model {
         let mut logs = Vec::new();
         for prefixes in chunks_by_size(prefixes, PASS_ROWS, rows) {
             let rows =
-                log_probabilities(&self.hidden_states(prefixes), &self.transformer.embedding)
-                    .await?;
+                log_probabilities(&self.hidden_states(prefixes), &self.transformer.output).await?;
             logs.extend(by_prefix(rows, prefixes));
         }
         Ok(logs)
@@ -56,8 +57,8 @@ impl Model {
         wanted: impl Fn(usize, usize) -> bool + Sync,
     ) -> Result<Vec<Vec<f64>>, ModelError> {
         let mut all: Vec<Vec<f64>> = Vec::new();
-        for ours in chunks_by_size(ours, HELD_FLOATS / self.vocabulary.size(), |it| it.1.len() + 1)
-        {
+        let most = (HELD_FLOATS / self.vocabulary.size()).max(FEWEST_HELD_ROWS);
+        for ours in chunks_by_size(ours, most, |it| it.1.len() + 1) {
             let theirs = other.log_probabilities(&theirs[all.len()..][..ours.len()]).await?;
             let (ours, first) = (self.log_probabilities(ours).await?, all.len());
             all.par_extend(ours.par_iter().zip(&theirs).enumerate().map(
@@ -88,7 +89,7 @@ impl Model {
             let weights = token::floats(vec![1.0; labels.len()], [labels.len()], device);
             let targets = Targets::labels(token::ids(&labels, device), weights, 0.0);
             let losses =
-                cross_entropy(&self.hidden_states(replies), &self.transformer.embedding, &targets);
+                cross_entropy(&self.hidden_states(replies), &self.transformer.output, &targets);
             let losses = by_prefix(token::read_floats(losses).await?, replies);
             totals.extend(
                 losses.iter().map(|it| it.iter().map(|&loss| -f64::from(loss)).sum::<f64>()),
@@ -108,7 +109,9 @@ impl Model {
         let search = Search { beam: 1, length_penalty: 0.0, noise: keys.is_some().into() };
         let mut keys = keys.into_iter().flatten().copied();
         let mut replies = Vec::new();
-        for prefixes in chunks_by_size(prefixes, CONTINUED_ROWS, rows) {
+        let banned = self.vocabulary.banned_under(&self.experiment.decoding);
+        let limits = Limits { banned, ..Limits::default() };
+        for prefixes in chunks_by_size(prefixes, CONTINUED_ROWS.min(self.encoded_rows()), rows) {
             let (memory, context_of) = self.encode_prefixes(prefixes);
             let query = |(context, (_, words)): (usize, &Prefix)| Query {
                 context,
@@ -119,7 +122,7 @@ impl Model {
             let queries: Vec<Query> = context_of.into_iter().zip(prefixes).map(query).collect();
             let words: Vec<&[u32]> = prefixes.iter().map(|(_, words)| *words).collect();
             let found = search
-                .generate(&self.transformer, &memory, &queries, Some(&words), Limits::default())
+                .generate(&self.transformer, &memory, &queries, Some(&words), &limits)
                 .await?;
             // Weights that are not finite leave no token to choose, and so no hypothesis.
             replies.extend(found.into_iter().map(|mut it| it.pop().map_or(vec![], |it| it.words)));

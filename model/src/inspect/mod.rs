@@ -16,7 +16,7 @@ use adapbridge_shaders::token::UNKNOWN;
 use crate::{
     Model, ModelError, Trainer,
     batch::{Batch, Example, Unit},
-    dataset::Encoded,
+    dataset::{Encoded, ReadLimits, cut_sentences},
     transformer::{ENCODER, Pass},
 };
 
@@ -114,9 +114,9 @@ impl Trainer {
 impl Model {
     fn typed_pair(&self, context: &str, reply: &str) -> Result<Encoded, ModelError> {
         let context = self.read(&[context])?.0.concat();
-        let replies = self.vocabulary.encode(&[reply])?;
+        let replies = self.vocabulary.encode_replies(&[reply])?;
         match replies[0].len() {
-            1..=LONGEST_TYPED => Ok(Encoded { context, replies, first_example: 0 }),
+            1..=LONGEST_TYPED => Ok(Encoded { context, replies, ..Encoded::default() }),
             tokens => Err(ModelError::ReplyLength { tokens, most: LONGEST_TYPED }),
         }
     }
@@ -136,7 +136,8 @@ impl Model {
             let unknown = self.vocabulary.unknown_pieces(&format!("{context} {reply}"));
             lacking = format!("“{}”", unknown.join("”, “"));
         }
-        if example.dialogue.context.contains(&UNKNOWN) || example.words().contains(&UNKNOWN) {
+        let mut tokens = example.dialogue.context.iter().chain(example.words());
+        if tokens.any(|&id| self.vocabulary.is_unknown(id)) {
             notes.push(format!(
                 "The vocabulary lacks {lacking}, so the model reads the unknown token {} instead. \
                  No candidate is compared with that token.",
@@ -153,7 +154,9 @@ impl Model {
         prefixes: &[String],
     ) -> Result<Vec<Vec<String>>, ModelError> {
         let context = self.read(&[context])?.0.concat();
-        let prefixes = self.read(&prefixes.iter().map(String::as_str).collect::<Vec<_>>())?.0;
+        let prefixes: Vec<_> = prefixes.iter().map(String::as_str).collect();
+        let mut prefixes = self.vocabulary.encode_replies(&prefixes)?;
+        cut_sentences(&mut prefixes, ReadLimits::of(&self.experiment).reply);
         let prefixes: Vec<_> = prefixes.iter().map(|words| (&context[..], &words[..])).collect();
         let replies = self.continue_prefixes(&prefixes, None, self.experiment.data.max_length);
         let rest = |(reply, (_, prefix)): (Vec<u32>, &(_, &[u32]))| {

@@ -27,7 +27,7 @@ impl Model {
             &memory.detached(),
             Pass::default(),
         );
-        let losses = cross_entropy(&hidden, &self.transformer.embedding, &targets);
+        let losses = cross_entropy(&hidden, &self.transformer.output, &targets);
         let losses = token::read_floats(losses).await?;
         let described = replies.iter().zip(rows.sentences).map(|(reply, rows)| {
             let Reply { inputs, weights, source, earned, .. } = reply;

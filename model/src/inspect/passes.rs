@@ -167,7 +167,7 @@ impl Model {
         let [rows] = tokens.dims();
         let weights = token::floats(vec![1.0; rows], [rows], self.transformer.device());
         let targets = Targets::labels(tokens, weights, 0.0);
-        let losses = cross_entropy(hidden, &self.transformer.embedding, &targets);
+        let losses = cross_entropy(hidden, &self.transformer.output, &targets);
         Ok(token::read_floats(losses).await?.into_iter().map(|loss| -loss).collect())
     }
 
@@ -182,7 +182,7 @@ impl Model {
         let pick = |(slot, row)| Pick { row, slot, key: 0, allowed: Allowed::WordsAndEnd };
         let picks: Vec<Pick> = rows.clone().enumerate().map(pick).collect();
         let chosen =
-            rank(hidden, &self.transformer.embedding, &Choice::greedy(&picks), LIKELIEST).await?;
+            rank(hidden, &self.transformer.output, &Choice::greedy(&picks), LIKELIEST).await?;
         let next_token = |(chosen, &log_probability): (&[(u32, f32)], &f32)| {
             let found = chosen.iter().filter(|&&(id, _)| id != NONE);
             let likeliest = found.map(|&(id, score)| (self.token_text(id), score.exp())).collect();
@@ -207,8 +207,8 @@ async fn notes_on_loss(
     if token::read_ids(mix.labels.clone()).await?[rows.clone()] != gold[rows.clone()] {
         notes.push("The sampler also changes the labels. The gold ones are shown here.".into());
     }
-    let weights = &token::read_floats(mix.weights.clone()).await?[rows];
-    if weights.iter().any(|&weight| weight != 1.0) {
+    let weights = &token::read_floats(mix.weights.clone()).await?[rows.clone()];
+    if *weights != batch.weights()[rows] {
         let shown: Vec<String> = weights.iter().map(|weight| format!("{weight:.2}")).collect();
         notes.push(format!(
             "`rarity` or the sampler also weights each word's loss, by {} in turn.",

@@ -34,7 +34,8 @@ pub struct Step<'a> {
 /// longest gold reply has, and a few more. That keeps a model that does not stop from filling a pass.
 pub fn longest_reply(dialogue: &Encoded, experiment: &Experiment) -> usize {
     let gold = dialogue.replies.iter().map(Vec::len).max().unwrap_or(0);
-    (gold + gold / 2 + 4).min(experiment.data.max_length)
+    // A passage has no end, so its own continuations are as long as it is.
+    if dialogue.goes_on { gold } else { gold + gold / 2 + 4 }.min(experiment.data.max_length)
 }
 
 impl Step<'_> {

@@ -59,7 +59,7 @@ impl TrainingTruth {
                 let inputs = loss.inputs.clone();
                 let hidden =
                     model.decode(inputs, &loss.rows, &loss.context_of, &memory, Pass::default());
-                Ok(Logits::Projected { hidden: hidden.into(), table: model.embedding.clone() })
+                Ok(Logits::Projected { hidden: hidden.into(), table: model.output.clone() })
             }
             Source::Grammar { grammar, vocabulary } => {
                 let mut logits = vec![NEVER; loss.rows.tokens.len() * vocabulary];

@@ -85,7 +85,7 @@ pub struct Trace {
 impl Mix {
     /// Gold inputs and labels, as in teacher forcing.
     pub fn gold(batch: &Batch) -> Self {
-        let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], &batch.gold.device());
+        let weights = token::floats(batch.weights(), [batch.rows()], &batch.gold.device());
         Self { inputs: batch.gold.clone(), labels: batch.labels.clone(), weights, trace: None }
     }
 

@@ -116,7 +116,7 @@ impl<'a> Probe<'a> {
         let (slots, precision) = (self.batch.rows(), self.memory.precision);
         choose(
             hidden,
-            &self.model.embedding,
+            &self.model.output,
             &Choice { slots, noise, precision, ..Choice::greedy(picks) },
         )
     }
@@ -128,14 +128,15 @@ impl<'a> Probe<'a> {
 
     /// `[rows, vocabulary]`: the log-probabilities of each row's label, given any `inputs`.
     pub fn log_probabilities(&self, inputs: Ids) -> Tensor<2> {
-        log_softmax(self.hidden_states(inputs).matmul(self.embedding().transpose()), 1)
+        let output: Tensor<2> = self.model.output.tensor(Quantity::Value);
+        log_softmax(self.hidden_states(inputs).matmul(output.transpose()), 1)
     }
 
     /// The probability of each row's gold label, given the gold words before it.
     pub async fn label_probabilities(&self) -> Result<Vec<f32>, ModelError> {
         let Mix { inputs, labels, weights, .. } = Mix::gold(self.batch);
         let targets = Targets::labels(labels, weights, 0.0);
-        let losses = cross_entropy(&self.hidden_states(inputs), &self.model.embedding, &targets);
+        let losses = cross_entropy(&self.hidden_states(inputs), &self.model.output, &targets);
         Ok(token::read_floats(losses).await?.into_iter().map(|loss| (-loss).exp()).collect())
     }
 

@@ -36,7 +36,7 @@ impl Search {
         };
         let mut unfinished: Vec<Unfinished> = (0..queries.len()).map(start).collect();
         // Taking one more token than the beam keeps it full when one of them is the end token.
-        let best = (self.beam + 1).min(model.embedding.shape[0]);
+        let best = (self.beam + 1).min(model.output.shape[0]);
 
         while let Some(length) = unfinished.first().map(|it| it.words.len()) {
             let last: Vec<_> =
@@ -49,7 +49,7 @@ impl Search {
             let picks: Vec<Pick> = unfinished.iter().enumerate().map(pick).collect();
             let bans: Vec<_> = unfinished.iter().map(|it| inputs.limits.bans(&it.words)).collect();
             let mut ranked =
-                rank(&hidden, &model.embedding, &self.choice(&inputs, &picks, &bans), best).await?;
+                rank(&hidden, &model.output, &self.choice(&inputs, &picks, &bans), best).await?;
 
             let (mut next, mut ranked) = (Vec::new(), ranked.chunks_mut(best));
             for beam in unfinished.chunk_by(|a, b| a.row.query == b.row.query) {

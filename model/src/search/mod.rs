@@ -5,12 +5,12 @@ mod beam;
 mod single;
 mod steps;
 
-use adapbridge_lab::random::Key;
+use adapbridge_lab::{experiment::Opening, random::Key};
 pub use adapbridge_shaders::Truncation;
 use adapbridge_shaders::{
     Allowed, Cache, Choice, Pick,
     device::is_gpu,
-    token::{END, NONE, UNKNOWN},
+    token::{END, FIRST_WORD, NONE, UNKNOWN},
 };
 use futures::FutureExt;
 use rayon::prelude::*;
@@ -25,6 +25,8 @@ use crate::{
 /// each of its steps has a large fixed cost.
 const MOST_ROWS: usize = 2048;
 const MOST_GPU_ROWS: usize = 8192;
+/// The most keys and values of all layers, which only a model of more than eight layers reaches.
+const CACHED_FLOATS: usize = 256 << 20;
 /// The CPU decodes hypotheses in groups of about this many at most. A thread takes a group from
 /// start to end, so it waits for no other and its keys and values stay near its cache.
 const GROUP_ROWS: usize = 512;
@@ -42,20 +44,22 @@ pub struct Search {
 }
 
 /// What narrows the choice of each token.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Limits {
     /// It applies only to sampling.
     pub truncation: Truncation,
     /// Above 0, no reply holds a run of this many tokens twice.
     pub no_repeat: usize,
+    /// Tokens that no reply holds.
+    pub banned: Vec<u32>,
 }
 
 impl Limits {
     /// The tokens that may not follow `words`.
     fn bans(&self, words: &[u32]) -> Vec<u32> {
-        let Some(kept) = self.no_repeat.checked_sub(1) else { return Vec::new() };
+        let Some(kept) = self.no_repeat.checked_sub(1) else { return self.banned.clone() };
         let repeats = words.windows(self.no_repeat).filter(|run| words.ends_with(&run[..kept]));
-        repeats.map(|run| run[kept]).collect()
+        repeats.map(|run| run[kept]).chain(self.banned.iter().copied()).collect()
     }
 }
 
@@ -91,7 +95,7 @@ struct Inputs<'a> {
     prefixes: &'a [&'a [u32]],
     /// A token that is never chosen, besides padding and the start token.
     banned: u32,
-    limits: Limits,
+    limits: &'a Limits,
 }
 
 impl Inputs<'_> {
@@ -100,6 +104,9 @@ impl Inputs<'_> {
         let Query { key, shortest, longest, .. } = self.queries[query];
         let allowed = match self.prefixes[query].get(length) {
             Some(&word) => Allowed::Only(word),
+            None if length == 0 && self.model.shape.opening == Opening::Bart => {
+                Allowed::Only(FIRST_WORD)
+            }
             None if length >= longest => Allowed::Only(END),
             None if length < shortest => Allowed::Words,
             None => Allowed::WordsAndEnd,
@@ -124,7 +131,7 @@ impl Search {
             queries,
             prefixes: &prefixes,
             banned: NONE,
-            limits: Limits::default(),
+            limits: &Limits::default(),
         })
         .await
     }
@@ -138,7 +145,7 @@ impl Search {
         memory: &Memory,
         queries: &[Query],
         prefixes: Option<&[&[u32]]>,
-        limits: Limits,
+        limits: &Limits,
     ) -> Result<Vec<Vec<Hypothesis>>, ModelError> {
         let empty = vec![&[][..]; queries.len()];
         let prefixes = prefixes.unwrap_or(&empty);
@@ -155,6 +162,8 @@ impl Search {
         }
         let mut found = Vec::new();
         let most = if on_gpu { MOST_GPU_ROWS } else { MOST_ROWS };
+        let shape = &all.model.shape;
+        let most = most.min(CACHED_FLOATS / (2 * shape.width * shape.decoder_layers * length));
         for queries in chunks_by_size(all.queries, rows.min(most), |_| self.beam) {
             let batch = Inputs { queries, prefixes: &all.prefixes[found.len()..], ..all };
             found.extend(if on_gpu { self.together(batch).await? } else { self.in_groups(batch)? });

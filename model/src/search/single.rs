@@ -43,7 +43,7 @@ impl Search {
                 let hidden = steps.read(tokens, rows.iter_mut());
                 let pick = |(place, row): (usize, &Row)| inputs.pick(place, row.query, length, 0);
                 let picks: Vec<Pick> = rows.iter().enumerate().map(pick).collect();
-                tokens = choose(&hidden, &model.embedding, &self.choice(&inputs, &picks, &bans));
+                tokens = choose(&hidden, &model.output, &self.choice(&inputs, &picks, &bans));
                 chosen.push(tokens.clone());
                 length += 1;
             }

@@ -76,7 +76,7 @@ impl Trainer {
             return Ok(trainer);
         };
         state.header.check_tokenizer(&trainer.model.vocabulary)?;
-        state.load(&trainer.model.transformer)?;
+        state.load(&trainer.model)?;
         let header = state.header.clone();
         trainer.tally = Tally::new(header.counters);
         trainer.validations = header.validations.counting_after(trainer.counts_after());
@@ -100,7 +100,7 @@ impl Trainer {
     ) -> Result<Self, ModelError> {
         let mut trainer = Self::empty(experiment, dataset, registry, device, now)?;
         parent.header.check_tokenizer(&trainer.model.vocabulary)?;
-        parent.load_weights(&trainer.model.transformer)?;
+        parent.load_weights(&trainer.model)?;
         trainer.lineage.forked_from = Some(parent.hash.clone());
         Ok(trainer)
     }

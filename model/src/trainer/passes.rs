@@ -20,6 +20,8 @@ const PAGE_BYTES: u64 = 128 << 20;
 /// The CPU counts one in this many of the rows that an objective may add. It has the memory for all
 /// of them, and samples faster for many contexts at once.
 const CPU_DISCOUNT: usize = 16;
+/// The discount is for models whose rows take no more memory than those of `base` do.
+const SMALL_ROW_BYTES: u64 = 640 << 10;
 /// Shorter passes than this save no memory worth having.
 const FEWEST_ROWS: usize = 32;
 
@@ -51,10 +53,12 @@ impl Trainer {
         let Model { experiment, transformer, .. } = &self.model;
         let objective = self.method.objective.as_ref().filter(|_| has_objective);
         let added_rows = |unit: &Unit| {
-            let Some(objective) = objective else { return 0 };
-            let rows = objective.added_replies(unit.replies.len())
-                * (longest_reply(unit.dialogue, experiment) + 1);
-            if is_gpu(transformer.device()) { rows } else { rows / CPU_DISCOUNT }
+            let added = objective.map_or(0, |it| it.added_replies(unit.replies.len()));
+            let rows = added * (longest_reply(unit.dialogue, experiment) + 1)
+                + transformer.copied_rows(unit.dialogue.context.len(), unit.replies.len() + added);
+            // A large model's activations would outgrow its weights.
+            let is_small = transformer.shape.bytes_a_row() <= SMALL_ROW_BYTES;
+            if is_gpu(transformer.device()) || !is_small { rows } else { rows / CPU_DISCOUNT }
         };
         let mut batches = self.model.experiment.training.accumulation;
         if let Some(ranks) = self.ranks() {
@@ -73,7 +77,7 @@ impl Trainer {
         let (shape, each) = (&model.shape, model.shape.bytes_a_row());
         let shapes = [shape].into_iter().chain(self.truth.as_ref().and_then(TrainingTruth::shape));
         let bound = shapes
-            .map(|it| GPU_FLOATS / it.feed_forward.max(3 * it.width))
+            .map(|it| GPU_FLOATS / it.up_width().max(3 * it.width))
             .fold(usize::MAX, usize::min);
         let replies = 1 + self.method.objective.as_ref().map_or(0, |it| it.added_replies(1));
         // Contexts may be longer than their replies.
@@ -131,6 +135,7 @@ mod tests {
                 context: vec![4; *context],
                 replies: replies.iter().map(|&length| vec![4; length]).collect(),
                 first_example: 100 * n,
+                ..Encoded::default()
             };
             let dialogues: Vec<_> = lengths.iter().zip(0..).map(dialogue).collect();
             let whole = |it| Unit::new(it, (0..it.replies.len()).rev().collect());

@@ -30,8 +30,11 @@ pub(super) fn share<'a>(
     let (shape, vocabulary) = (&model.shape, model.embedding.shape[0]);
     // These count the multiply-adds of a row, divided by the width.
     let layer = 4 * shape.width + 2 * shape.feed_forward;
-    let crossing = 2 * shape.width * shape.decoder_layers;
-    let read = (layer * shape.encoder_layers + crossing) as u64;
+    let (reading, crossing) = match shape.is_decoder_only() {
+        true => (shape.decoder_layers, 0),
+        false => (shape.encoder_layers, 2 * shape.width * shape.decoder_layers),
+    };
+    let read = (layer * reading + crossing) as u64;
     let written = (layer * shape.decoder_layers + crossing + vocabulary) as u64;
     let cost = |unit: &Unit| {
         read * (unit.dialogue.context.len() + 1) as u64 + written * unit.tokens() as u64

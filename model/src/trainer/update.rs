@@ -57,7 +57,7 @@ impl Trainer {
             let hidden = model.decode(inputs, &rows, &context_of, &memory, pass);
             // The backward pass can then free each layer's keys and values as it goes.
             drop((probe, memory));
-            let (losses, _) = backpropagate(hidden, &model.embedding, &targets, scale, precision);
+            let (losses, _) = backpropagate(hidden, &model.output, &targets, scale, precision);
             self.tally.add_batch(&batch, (losses, &replies), mix, self.traces(step + 1));
         }
 

@@ -19,7 +19,10 @@ impl Transformer {
                 ([_], _) => return values.fill(f32::from(weight.name.ends_with(".gain"))),
                 (_, Init::Uniform) => PAPER_RANGE,
                 // This is a standard deviation of 1 / √width, which the embedding's scale turns into 1.
-                ([_, width], _) if weight.name == self.embedding.name => {
+                ([_, width], _)
+                    if ["embedding", "output"].contains(&&*weight.name)
+                        || weight.name.ends_with(".positions") =>
+                {
                     (3.0 / *width as f32).sqrt()
                 }
                 (shape, _) => 1.0 / (shape[0] as f32).sqrt(),

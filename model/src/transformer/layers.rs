@@ -1,10 +1,30 @@
 //! The sublayers, each with its norm, dropout and residual connection.
 
-use adapbridge_lab::experiment::{Model as Shape, NormPlacement};
-use adapbridge_shaders::{Layout, Linear, Norm, Sublayer, layer_norm};
+use adapbridge_lab::experiment::{Activation, Model as Shape, NormKind, NormPlacement};
+use adapbridge_shaders::{Layout, Linear, Norm, Smooth, Sublayer, activate, layer_norm};
 use burn::tensor::Tensor;
 
 use super::pass::Pass;
+
+pub fn norm(layout: &mut Layout, name: &str, shape: &Shape) -> Norm {
+    let new = if shape.norm_kind == NormKind::Rms { Norm::rms } else { Norm::new };
+    Norm { epsilon: shape.norm_epsilon as f32, ..new(layout, name, shape.width) }
+}
+
+/// The norm that a pre-norm model has after a side's last layer.
+pub fn last_norm(layout: &mut Layout, side: &str, shape: &Shape) -> Option<Norm> {
+    (shape.norm == NormPlacement::Pre).then(|| norm(layout, &format!("{side}.norm"), shape))
+}
+
+pub fn linear(
+    layout: &mut Layout,
+    name: &str,
+    [inputs, outputs]: [usize; 2],
+    shape: &Shape,
+) -> Linear {
+    let new = if shape.biases { Linear::new } else { Linear::without_bias };
+    new(layout, name, inputs, outputs)
+}
 
 /// A sublayer's norm, and where it goes.
 struct Residual {
@@ -14,23 +34,17 @@ struct Residual {
 
 impl Residual {
     fn new(layout: &mut Layout, name: &str, shape: &Shape) -> Self {
-        Self {
-            norm: Norm::new(layout, &format!("{name}.norm"), shape.width),
-            placement: shape.norm,
-        }
+        Self { norm: norm(layout, &format!("{name}.norm"), shape), placement: shape.norm }
     }
 
-    /// Has `apply` run `layers` on `x`, with the norm before them or after their sum with `x`.
-    fn around(
-        &self,
-        layers: &[Linear; 2],
-        pass: &mut Pass,
-        apply: impl FnOnce(Sublayer) -> Tensor<2>,
-    ) -> Tensor<2> {
+    fn sublayer<'a>(&'a self, layers: &'a [Linear; 2], pass: &mut Pass) -> Sublayer<'a> {
         let norm = (self.placement == NormPlacement::Pre).then_some(&self.norm);
-        let (dropout, precision) = (pass.next_dropout(), pass.precision());
-        let sum = apply(Sublayer { norm, layers, dropout, precision });
-        if norm.is_some() { sum } else { layer_norm(&sum, &self.norm) }
+        Sublayer { norm, layers, dropout: pass.next_dropout(), precision: pass.precision() }
+    }
+
+    /// Takes a sublayer's residual sum through the norm, if that comes after it.
+    fn finish(&self, sum: Tensor<2>) -> Tensor<2> {
+        if self.placement == NormPlacement::Pre { sum } else { layer_norm(&sum, &self.norm) }
     }
 }
 
@@ -44,9 +58,9 @@ impl Attention {
     /// `projected` has a letter for each thing that is projected: `q` or `qkv`.
     pub fn new(layout: &mut Layout, name: &str, projected: &str, shape: &Shape) -> Self {
         let (width, residual) = (shape.width, Residual::new(layout, name, shape));
-        let project =
-            Linear::new(layout, &format!("{name}.{projected}"), width, projected.len() * width);
-        let out = Linear::new(layout, &format!("{name}.out"), width, width);
+        let outputs = width + (projected.len() - 1) * shape.key_width();
+        let project = linear(layout, &format!("{name}.{projected}"), [width, outputs], shape);
+        let out = linear(layout, &format!("{name}.out"), [width, width], shape);
         Self { residual, layers: [project, out] }
     }
 
@@ -57,24 +71,66 @@ impl Attention {
         pass: &mut Pass,
         attend: impl FnOnce(&Tensor<2>) -> Tensor<2>,
     ) -> Tensor<2> {
-        self.residual.around(&self.layers, pass, |sublayer| sublayer.around(x, attend))
+        self.residual.finish(self.residual.sublayer(&self.layers, pass).around(x, attend))
+    }
+
+    /// The projection alone.
+    pub fn project(&self, x: &Tensor<2>, pass: &mut Pass) -> Tensor<2> {
+        self.residual.sublayer(&self.layers, pass).first(x)
     }
 }
 
 pub struct FeedForward {
     residual: Residual,
     layers: [Linear; 2],
+    /// Without one the activation is a ReLU.
+    smooth: Option<Smooth>,
 }
 
 impl FeedForward {
     pub fn new(layout: &mut Layout, name: &str, shape: &Shape) -> Self {
         let residual = Residual::new(layout, name, shape);
-        let up = Linear::new(layout, &format!("{name}.up"), shape.width, shape.feed_forward);
-        let down = Linear::new(layout, &format!("{name}.down"), shape.feed_forward, shape.width);
-        Self { residual, layers: [up, down] }
+        let up = linear(layout, &format!("{name}.up"), [shape.width, shape.up_width()], shape);
+        let down =
+            linear(layout, &format!("{name}.down"), [shape.feed_forward, shape.width], shape);
+        let smooth = match shape.activation {
+            Activation::Relu => None,
+            Activation::Gelu => Some(Smooth::Gelu),
+            Activation::GeluTanh => Some(Smooth::GeluTanh),
+            Activation::Swiglu => Some(Smooth::Swiglu),
+        };
+        Self { residual, layers: [up, down], smooth }
     }
 
     pub fn apply(&self, x: &Tensor<2>, pass: &mut Pass) -> Tensor<2> {
-        self.residual.around(&self.layers, pass, |sublayer| sublayer.feed_forward(x))
+        let sublayer = self.residual.sublayer(&self.layers, pass);
+        self.residual.finish(match self.smooth {
+            None => sublayer.feed_forward(x),
+            Some(kind) => sublayer.around(x, |x| activate(x, kind)),
+        })
+    }
+}
+
+/// Self-attention and then a feed-forward sublayer: a layer of an encoder, or of a decoder-only model.
+pub struct Block {
+    pub self_attention: Attention,
+    pub feed_forward: FeedForward,
+}
+
+impl Block {
+    pub fn new(layout: &mut Layout, name: &str, shape: &Shape) -> Self {
+        Self {
+            self_attention: Attention::new(layout, &format!("{name}.self"), "qkv", shape),
+            feed_forward: FeedForward::new(layout, &format!("{name}.ff"), shape),
+        }
+    }
+
+    pub fn apply(
+        &self,
+        x: &Tensor<2>,
+        pass: &mut Pass,
+        attend: impl FnOnce(&Tensor<2>) -> Tensor<2>,
+    ) -> Tensor<2> {
+        self.feed_forward.apply(&self.self_attention.apply(x, pass, attend), pass)
     }
 }

@@ -4,23 +4,29 @@
 //! `encoder_decoder.rs` that implements the trait in `architecture.rs`.
 
 mod architecture;
+mod decoder_only;
 mod embedding;
 mod encoder_decoder;
 mod init;
 mod layers;
 mod pass;
 
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
-use adapbridge_lab::{experiment::Model as Shape, random::Key};
+use adapbridge_lab::{
+    experiment::{Model as Shape, Opening},
+    random::Key,
+};
 use adapbridge_shaders::{
-    Ancestry, Cache, Layout, Parameters, Precision, Span, Spans, Weight,
-    token::{self, Ids},
+    Ancestry, Cache, Layout, Parameters, Precision, Span, Weight,
+    token::{self, END, Ids, START},
 };
 use burn::tensor::{Device, Tensor};
 
 use crate::batch::Packed;
-use architecture::{Architecture, DecoderInputs, Past};
+use architecture::{Architecture, DecoderInputs};
+use decoder_only::DecoderOnly;
+pub(crate) use embedding::sinusoid_values;
 use encoder_decoder::EncoderDecoder;
 pub use pass::Pass;
 
@@ -31,16 +37,19 @@ pub const DECODER: u32 = 1;
 /// A Transformer on packed rows, with its weights.
 pub struct Transformer {
     pub parameters: Parameters,
-    /// The token embedding, `[vocabulary, width]`, which is also the output projection.
+    /// The token embedding, `[vocabulary, width]`.
     pub embedding: Weight,
+    /// The projection to the logits. It is the embedding, unless `tie_embedding` is off.
+    pub output: Weight,
     pub shape: Shape,
     architecture: Box<dyn Architecture>,
 }
 
-/// Encoded contexts, as every decoder layer's keys and values: `[context rows, 2 × width]` each.
+/// Encoded contexts, as every decoder layer's keys and values.
 pub struct Memory {
     layers: Vec<Tensor<2>>,
-    contexts: Vec<Range<usize>>,
+    /// For each context, the rows that its replies attend to, and the token that they read first.
+    contexts: Vec<(Range<usize>, u32)>,
     /// The precision of the pass that encoded them. Predictions from them are made at the same.
     pub precision: Precision,
 }
@@ -57,20 +66,44 @@ impl Memory {
         Pass::default().with_precision(self.precision)
     }
 
-    /// Lets each range of rows attend to its context. Neighbours with one context share a span.
-    fn spans(
+    /// Puts each context's own first token where its replies have the start token.
+    fn open(
         &self,
-        readers: impl IntoIterator<Item = (Range<usize>, usize)>,
-        device: &Device,
-    ) -> Arc<Spans> {
-        let mut spans: Vec<Span> = Vec::new();
-        for (queries, context) in readers {
-            match spans.last_mut() {
-                Some(span) if span.keys == self.contexts[context] => span.queries.end = queries.end,
-                _ => spans.push(Span { queries, keys: self.contexts[context].clone() }),
-            }
+        tokens: Ids,
+        positions: &[u32],
+        replies: &[Range<usize>],
+        context_of: &[usize],
+    ) -> Ids {
+        let mut changes = vec![0; positions.len()];
+        for (rows, &context) in
+            replies.iter().zip(context_of).filter(|it| positions[it.0.start] == 0)
+        {
+            changes[rows.start] = self.contexts[context].1.wrapping_sub(START);
         }
-        Spans::new(spans, false, device)
+        match changes.iter().all(|&change| change == 0) {
+            true => tokens,
+            false => token::ids(&changes, &tokens.device()) + tokens,
+        }
+    }
+
+    fn inputs<'a>(
+        &'a self,
+        tokens: Ids,
+        positions: &'a [u32],
+        replies: &[Range<usize>],
+        context_of: &[usize],
+    ) -> DecoderInputs<'a> {
+        let span = |(rows, &context): (&Range<usize>, &usize)| Span {
+            queries: rows.clone(),
+            keys: self.contexts[context].0.clone(),
+        };
+        DecoderInputs {
+            tokens: self.open(tokens, positions, replies, context_of),
+            positions,
+            replies: replies.iter().zip(context_of).map(span).collect(),
+            memory: &self.layers,
+            cached: None,
+        }
     }
 }
 
@@ -78,9 +111,22 @@ impl Transformer {
     /// Lays the weights out without allocating them: initialise or load them next.
     pub fn new(shape: &Shape, vocabulary: usize, device: &Device) -> Self {
         let mut layout = Layout::new(device);
-        let [embedding] = layout.add([("embedding".into(), vec![vocabulary, shape.width])]);
-        let architecture = Box::new(EncoderDecoder::new(&mut layout, &embedding, shape, device));
-        Self { parameters: layout.finish(), embedding, shape: shape.clone(), architecture }
+        let embedding = layout.table("embedding", [vocabulary, shape.width]);
+        let architecture: Box<dyn Architecture> = match shape.is_decoder_only() {
+            true => Box::new(DecoderOnly::new(&mut layout, &embedding, shape, device)),
+            false => Box::new(EncoderDecoder::new(&mut layout, &embedding, shape, device)),
+        };
+        let output = match shape.tie_embedding {
+            true => embedding.clone(),
+            false => layout.table("output", [vocabulary, shape.width]),
+        };
+        Self { parameters: layout.finish(), embedding, output, shape: shape.clone(), architecture }
+    }
+
+    /// What a decoder-only model's copies of a context of `tokens` for some `replies` add to a pass,
+    /// counted in its other rows.
+    pub(crate) fn copied_rows(&self, tokens: usize, replies: usize) -> usize {
+        if self.shape.is_decoder_only() { tokens * replies / 2 } else { 0 }
     }
 
     pub fn device(&self) -> &Device {
@@ -98,7 +144,20 @@ impl Transformer {
     /// Reads the contexts once, for any number of replies to each.
     pub fn encode(&self, contexts: &Packed, mut pass: Pass) -> Memory {
         let layers = self.architecture.encode(contexts, &mut pass);
-        Memory { layers, contexts: contexts.sentences.clone(), precision: pass.precision() }
+        let opened = |rows: &Range<usize>| match self.shape.opening {
+            // The end token is not read, unless the context has no other.
+            Opening::Prompt if self.shape.is_decoder_only() => {
+                let last = rows.start.max(rows.end.saturating_sub(2));
+                (rows.start..last, contexts.tokens[last])
+            }
+            Opening::Bart => (rows.clone(), END),
+            _ => (rows.clone(), START),
+        };
+        Memory {
+            layers,
+            contexts: contexts.sentences.iter().map(opened).collect(),
+            precision: pass.precision(),
+        }
     }
 
     /// Returns the hidden states, `[rows, width]`, of `tokens` laid out as `replies`. Each row sees
@@ -111,14 +170,7 @@ impl Transformer {
         memory: &Memory,
         mut pass: Pass,
     ) -> Tensor<2> {
-        let rows = || replies.sentences.iter().cloned();
-        let inputs = DecoderInputs {
-            tokens,
-            positions: &replies.positions,
-            past: Past::Rows(Spans::within(rows(), true, self.device())),
-            memory: &memory.layers,
-            memory_spans: memory.spans(rows().zip(context_of.iter().copied()), self.device()),
-        };
+        let inputs = memory.inputs(tokens, &replies.positions, &replies.sentences, context_of);
         self.architecture.decode(inputs, &mut pass)
     }
 
@@ -131,14 +183,10 @@ impl Transformer {
         caches: &[Cache],
         ancestry: &Ancestry,
     ) -> Tensor<2> {
-        let readers = context_of.iter().enumerate().map(|(row, &context)| (row..row + 1, context));
-        let inputs = DecoderInputs {
-            tokens,
-            positions: &vec![ancestry.length as u32 - 1; context_of.len()],
-            past: Past::Cached(caches, ancestry),
-            memory: &memory.layers,
-            memory_spans: memory.spans(readers, self.device()),
-        };
+        let rows: Vec<_> = (0..context_of.len()).map(|row| row..row + 1).collect();
+        let positions = vec![ancestry.length as u32 - 1; rows.len()];
+        let inputs = memory.inputs(tokens, &positions, &rows, context_of);
+        let inputs = DecoderInputs { cached: Some((caches, ancestry)), ..inputs };
         self.architecture.decode(inputs, &mut memory.inference_pass())
     }
 }

@@ -2,11 +2,12 @@
 
 use std::{collections::hash_map::Entry, ops::Range};
 
+use adapbridge_lab::corpus::normalise;
 use compact_str::CompactString;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Vocabulary;
+use super::{Learnt, Source, Vocabulary};
 use crate::ModelError;
 
 /// Past either, no more chunks are remembered. The common ones are known by then.
@@ -34,8 +35,14 @@ impl<'a> Encoder<'a> {
 
     /// Each text's tokens, with no start or end token.
     pub fn encode(&mut self, texts: &[&str]) -> Result<Vec<Vec<u32>>, ModelError> {
+        let tokenizer = match &self.vocabulary.source {
+            Source::Learnt(tokenizer) => tokenizer,
+            Source::Pretrained(it) => {
+                return texts.par_iter().map(|text| it.encode(text)).collect();
+            }
+        };
         let size = texts.len().div_ceil(rayon::current_num_threads()).max(1);
-        let shares = texts.par_chunks(size).map(|texts| self.encode_share(texts));
+        let shares = texts.par_chunks(size).map(|texts| self.encode_share(tokenizer, texts));
         let shares = shares.collect::<Result<Vec<_>, _>>()?;
         let mut all = Vec::with_capacity(texts.len());
         for Share { sentences, new } in shares {
@@ -45,7 +52,11 @@ impl<'a> Encoder<'a> {
         Ok(all)
     }
 
-    fn encode_share<'t>(&self, texts: &[&'t str]) -> Result<Share<'t>, ModelError> {
+    fn encode_share<'t>(
+        &self,
+        tokenizer: &Learnt,
+        texts: &[&'t str],
+    ) -> Result<Share<'t>, ModelError> {
         let mut sentences = Vec::with_capacity(texts.len());
         let mut new = FxHashMap::<&str, Vec<u32>>::default();
         // Gathered apart first, so that each sentence is allocated at its own size.
@@ -57,7 +68,10 @@ impl<'a> Encoder<'a> {
                     Some(range) => &self.tokens[range.start as usize..range.end as usize],
                     None => match new.entry(chunk) {
                         Entry::Occupied(entry) => entry.into_mut(),
-                        Entry::Vacant(entry) => entry.insert(self.vocabulary.encode_chunk(chunk)?),
+                        Entry::Vacant(entry) => {
+                            let chunk = normalise(chunk.into(), self.vocabulary.lowercase);
+                            entry.insert(tokenizer.encode_chunk(&chunk)?)
+                        }
                     }
                     .as_slice(),
                 };

@@ -20,9 +20,9 @@ pub enum Spacing {
 impl Spacing {
     pub fn of(experiment: &Experiment) -> Self {
         match (experiment.data.tokenizer, experiment.decoding.tokenize) {
-            (TokenizerKind::Char | TokenizerKind::Bpe, _) => Self::Marked,
             (TokenizerKind::Word, Tokenize::Space) => Self::Segmented,
             (TokenizerKind::Word, Tokenize::Mteval13a) => Self::Prose,
+            _ => Self::Marked,
         }
     }
 
@@ -49,7 +49,7 @@ impl Spacing {
 }
 
 /// Whether prose has no space between these two characters.
-fn touch(last: char, next: char) -> bool {
+pub fn touch(last: char, next: char) -> bool {
     let unspaced_script = |c| is_cjk(c) && !('가'..='힣').contains(&c);
     unspaced_script(last)
         || unspaced_script(next)

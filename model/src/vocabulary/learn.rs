@@ -34,6 +34,9 @@ pub fn learn<'a>(
         // With no room for a merge, BPE keeps the alphabet alone.
         TokenizerKind::Char => (merges(counts, 0)?, Some(metaspace())),
         TokenizerKind::Bpe => (merges(counts, ceiling)?, Some(metaspace())),
+        TokenizerKind::Pretrained => {
+            return Err("a pretrained one needs its model, in `from`".into());
+        }
     };
     let normalizer = experiment.data.lowercase.then(|| json!({"type": "Lowercase"}));
     Ok(json!({

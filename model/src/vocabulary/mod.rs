@@ -1,24 +1,32 @@
 //! Text to token ids and back, on the `tokenizers` crate.
 //!
-//! Every tokeniser first splits at white space, so each distinct chunk need be tokenised only once.
+//! A tokeniser is one that was learnt here, or a pretrained model's.
 
 mod count;
 mod encoder;
+mod export;
 mod join;
 mod learn;
+mod learnt;
 mod pieces;
+mod pretrained;
 mod unknown;
 
-use adapbridge_lab::{corpus::normalise, experiment::Experiment};
-use adapbridge_shaders::token::{FIRST_WORD, UNKNOWN};
-use serde_json::{Value, json};
-use tokenizers::{EncodeOptions, Token, Tokenizer};
+use std::borrow::Cow;
+
+use adapbridge_lab::{
+    corpus::normalise,
+    experiment::{DataKind, Decoding, Experiment, Opening, TokenizerKind},
+};
+use adapbridge_shaders::token::{END, FIRST_WORD, START, UNKNOWN};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::ModelError;
 pub(crate) use encoder::Encoder;
 use join::Spacing;
-use pieces::Splitter;
+use learnt::Learnt;
+use pretrained::Pretrained;
+pub(crate) use pretrained::added_tokens;
 pub use unknown::UnknownShare;
 
 /// The special tokens, by id. Each holds a space, so no text can ever be read as one.
@@ -29,15 +37,20 @@ const UNKNOWN_TEXT: &str = "⁇";
 /// Stands for the space before a piece, in character and BPE vocabularies.
 const SPACE_MARK: char = '▁';
 
-/// A word, character or BPE tokeniser, shared by contexts and replies.
+/// A tokeniser, shared by contexts and replies.
 pub struct Vocabulary {
     json: String,
-    /// It has the file's model alone, and is given one piece at a time.
-    tokenizer: Tokenizer,
-    splitter: Splitter,
+    source: Source,
     pieces: Vec<String>,
-    spacing: Spacing,
     lowercase: bool,
+    opening: Opening,
+    /// Whether a context needs something after it, to show where the reply begins.
+    marks_replies: bool,
+}
+
+enum Source {
+    Learnt(Learnt),
+    Pretrained(Box<Pretrained>),
 }
 
 impl Vocabulary {
@@ -51,32 +64,42 @@ impl Vocabulary {
         texts: impl Iterator<Item = (&'a str, u64)>,
         experiment: &Experiment,
     ) -> Result<Self, ModelError> {
-        Self::new(learn::learn(texts, experiment)?, experiment)
+        Self::from_json(learn::learn(texts, experiment)?.to_string().as_bytes(), experiment)
     }
 
     /// Reads a `tokenizer.json`.
     pub fn from_json(json: &[u8], experiment: &Experiment) -> Result<Self, ModelError> {
-        let file = serde_json::from_slice(json).map_err(tokenizers::Error::from)?;
-        Self::new(file, experiment)
+        let Experiment { data, model, .. } = experiment;
+        let (source, pieces, json) = match data.tokenizer {
+            TokenizerKind::Pretrained => {
+                let tokenizer = Pretrained::new(json, experiment)?;
+                let (pieces, json) = (tokenizer.pieces(), String::from_utf8_lossy(json).into());
+                (Source::Pretrained(tokenizer.into()), pieces, json)
+            }
+            _ => {
+                let file = serde_json::from_slice(json).map_err(tokenizers::Error::from)?;
+                let (tokenizer, pieces) = Learnt::new(&file, experiment)?;
+                (Source::Learnt(tokenizer), pieces, file.to_string())
+            }
+        };
+        let goes_on = model.is_decoder_only() && model.opening == Opening::Prompt;
+        let marks_replies = goes_on && data.kind == DataKind::Pairs;
+        Ok(Self {
+            json,
+            source,
+            pieces,
+            lowercase: data.lowercase,
+            opening: model.opening,
+            marks_replies,
+        })
     }
 
-    fn new(file: Value, experiment: &Experiment) -> Result<Self, ModelError> {
-        let model = json!({"version": "1.0", "model": file["model"]});
-        let tokenizer = tokenizers::from_str(&model.to_string())?;
-        let ids = 0..tokenizer.get_vocab_size(false) as u32;
-        let pieces: Option<Vec<String>> = ids.map(|id| tokenizer.id_to_token(id)).collect();
-        let pieces = pieces.filter(|pieces| pieces.iter().take(SPECIAL.len()).eq(&SPECIAL));
-        let splitter = Splitter::new(&file["pre_tokenizer"]);
-        let (pieces, splitter) = (pieces.zip(splitter))
-            .ok_or_else(|| ModelError::Tokenizer("it is not one of AdapBridge's".into()))?;
-        Ok(Self {
-            json: file.to_string(),
-            tokenizer,
-            splitter,
-            pieces,
-            spacing: Spacing::of(experiment),
-            lowercase: experiment.data.lowercase,
-        })
+    pub fn is_pretrained(&self) -> bool {
+        self.pretrained().is_some()
+    }
+
+    fn pretrained(&self) -> Option<&Pretrained> {
+        if let Source::Pretrained(tokenizer) = &self.source { Some(tokenizer) } else { None }
     }
 
     /// The text of `tokenizer.json`.
@@ -100,45 +123,72 @@ impl Vocabulary {
         Encoder::new(self).encode(texts)
     }
 
-    /// The tokens of a text that has no white space.
-    fn encode_chunk(&self, chunk: &str) -> Result<Vec<u32>, ModelError> {
-        let (mut tokens, mut failure) = (Vec::new(), None);
-        self.splitter.for_each_piece(&normalise(chunk.into(), self.lowercase), |piece| {
-            if let Err(error) = self.add_tokens(piece, &mut tokens) {
-                failure = Some(error);
-            }
-        });
-        failure.map_or(Ok(tokens.into_iter().map(Token::id).collect()), |error| Err(error.into()))
+    /// Like [`Self::encode`] for replies, which a pretrained model may open in a way of its own.
+    pub fn encode_replies(&self, texts: &[&str]) -> Result<Vec<Vec<u32>>, ModelError> {
+        let texts: Vec<_> = texts.iter().map(|text| self.as_a_reply(text)).collect();
+        let replies = self.encode(&texts.iter().map(|it| &**it).collect::<Vec<_>>())?;
+        Ok(replies.into_iter().map(|it| self.opened(it)).collect())
     }
 
-    fn add_tokens(&self, piece: &str, tokens: &mut Vec<Token>) -> tokenizers::Result<()> {
-        self.tokenizer.encode_into(piece, &EncodeOptions::no_specials(), tokens)
+    pub(crate) fn as_a_reply<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.pretrained().map_or(text.into(), |it| it.as_a_reply(text))
+    }
+
+    /// A reply's tokens, after any that every reply starts with.
+    pub(crate) fn opened(&self, mut reply: Vec<u32>) -> Vec<u32> {
+        reply.splice(..0, (self.opening == Opening::Bart).then_some(FIRST_WORD));
+        reply
+    }
+
+    /// What stands between a context's turns until it is [framed](Self::frame).
+    pub(crate) fn between_turns(&self) -> &'static [u32] {
+        if self.pretrained().is_some() { &[END] } else { &[] }
+    }
+
+    /// Adds the tokens that the model expects around a context. An empty one stays empty.
+    pub(crate) fn frame(&self, context: &mut Vec<u32>) -> Result<(), ModelError> {
+        match self.pretrained() {
+            _ if context.is_empty() => {}
+            Some(tokenizer) => *context = tokenizer.frame(context, self.marks_replies)?,
+            None => context.extend(self.marks_replies.then_some(START)),
+        }
+        Ok(())
+    }
+
+    /// The id that `tokenizer.json` gives one of our tokens.
+    pub(crate) fn file_id(&self, id: u32) -> u32 {
+        self.pretrained().map_or(id, |it| it.theirs[id as usize])
+    }
+
+    /// The tokens that no reply may hold under `decoding`.
+    pub(crate) fn banned_under(&self, decoding: &Decoding) -> Vec<u32> {
+        let tokenizer = self.pretrained().filter(|_| decoding.one_line);
+        tokenizer.map_or(Vec::new(), |_| pretrained::line_breaks(&self.pieces))
+    }
+
+    /// A pretrained tokeniser knows every text.
+    pub fn is_unknown(&self, id: u32) -> bool {
+        id == UNKNOWN && self.pretrained().is_none()
     }
 
     /// The distinct words and marks of `text` that are encoded with the unknown token.
     pub fn unknown_pieces(&self, text: &str) -> Vec<String> {
-        let mut unknown: Vec<String> = Vec::new();
-        for chunk in normalise(text.into(), self.lowercase).split_whitespace() {
-            self.splitter.for_each_piece(chunk, |piece| {
-                let mut tokens = Vec::new();
-                let is_unknown =
-                    self.add_tokens(piece, &mut tokens).is_ok() && tokens.contains(&UNKNOWN.into());
-                let piece = piece.trim_start_matches(SPACE_MARK).to_owned();
-                if is_unknown && !unknown.contains(&piece) {
-                    unknown.push(piece);
-                }
-            });
+        match &self.source {
+            Source::Learnt(it) => it.unknown_pieces(&normalise(text.into(), self.lowercase)),
+            Source::Pretrained(_) => Vec::new(),
         }
-        unknown
     }
 
     /// One token as the vocabulary writes it.
     pub fn piece(&self, id: u32) -> &str {
-        if id == UNKNOWN { UNKNOWN_TEXT } else { &self.pieces[id as usize] }
+        if self.is_unknown(id) { UNKNOWN_TEXT } else { &self.pieces[id as usize] }
     }
 
     /// Joins tokens into text.
     pub fn decode(&self, ids: &[u32]) -> String {
-        self.spacing.join(ids.iter().map(|&id| self.piece(id)))
+        match &self.source {
+            Source::Learnt(it) => it.spacing.join(ids.iter().map(|&id| self.piece(id))),
+            Source::Pretrained(it) => it.decode(ids),
+        }
     }
 }

@@ -6,7 +6,7 @@
 use adapbridge_shaders::token::{FIRST_WORD, UNKNOWN};
 use rustc_hash::FxHashSet;
 
-use super::{SPACE_MARK, Vocabulary};
+use super::{Source, Vocabulary};
 
 /// A count of tokens or of letters, and of the unknown ones among them.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -43,7 +43,8 @@ impl Vocabulary {
         &self,
         sentences: impl Iterator<Item = &'a Vec<u32>>,
     ) -> UnknownShare {
-        let space = self.tokenizer.token_to_id(&SPACE_MARK.to_string());
+        let Source::Learnt(tokenizer) = &self.source else { return UnknownShare::default() };
+        let space = tokenizer.space();
         let tokens = sentences.flatten().filter(|&&id| Some(id) != space);
         UnknownShare::of(tokens.map(|&id| id == UNKNOWN))
     }
@@ -51,6 +52,9 @@ impl Vocabulary {
     /// Counts the letters of some texts. A letter is unknown if no token holds it, as in another
     /// script. Unlike unknown tokens, these do not come from a few rare words.
     pub fn unknown_letters<'a>(&self, texts: impl Iterator<Item = &'a str>) -> UnknownShare {
+        if self.pretrained().is_some() {
+            return UnknownShare::default();
+        }
         let letters = |text: &'a str| text.chars().filter(|it| it.is_alphabetic());
         let words = self.pieces[FIRST_WORD as usize..].iter();
         let known: FxHashSet<char> =

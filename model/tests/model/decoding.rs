@@ -126,7 +126,7 @@ fn with_logits(logits: &[f32], device: &Device) -> Transformer {
 #[test]
 fn no_decoder_generates_a_special_token_though_a_sampler_may_predict_the_unknown_one() {
     // Padding, the start token and the unknown token are far likelier than the three words.
-    let limits = Limits::default();
+    let limits = Limits::default;
     let logits = [9.0, 9.0, -30.0, 9.0, 0.0, 1.0, 0.5];
     let queries = [Query { context: 0, key: Key(1), shortest: 1, longest: 4 }];
     for device in [Device::flex(), gpu()] {
@@ -136,12 +136,12 @@ fn no_decoder_generates_a_special_token_though_a_sampler_may_predict_the_unknown
             let found = block_on(decoder.decode(&model, &memory, &queries, count)).unwrap();
             found.concat().into_iter().map(|hypothesis| hypothesis.words).collect()
         };
-        assert_eq!(replies(&Beam { width: 1, length_penalty: 1.0, limits }, 1), [[5; 4]]);
-        let beam = replies(&Beam { width: 2, length_penalty: 1.0, limits }, 2);
+        assert_eq!(replies(&Beam { width: 1, length_penalty: 1.0, limits: limits() }, 1), [[5; 4]]);
+        let beam = replies(&Beam { width: 2, length_penalty: 1.0, limits: limits() }, 2);
         assert!(beam.len() == 2 && beam[0] == [5; 4], "{beam:?}");
         assert!(beam.concat().iter().all(|&token| token >= FIRST_WORD), "{beam:?}");
 
-        let sampled = replies(&Sampling { temperature: 1.0, limits }, 500).concat();
+        let sampled = replies(&Sampling { temperature: 1.0, limits: limits() }, 500).concat();
         let total: f32 = logits[FIRST_WORD as usize..].iter().map(|logit| logit.exp()).sum();
         assert!(sampled.len() == 2000 && sampled.iter().all(|&token| token >= FIRST_WORD));
         for word in FIRST_WORD..7 {

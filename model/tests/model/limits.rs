@@ -23,7 +23,9 @@ fn model(device: &Device) -> Transformer {
 fn replies(model: &Transformer, decoding: &Decoding, count: usize) -> Vec<Vec<u32>> {
     let memory = model.encode(&Packed::contexts([CONTEXT]), Pass::default());
     let queries = [Query { context: 0, key: Key(1), shortest: 1, longest: LONGEST }];
-    let found = block_on(decoder::from_settings(decoding).decode(model, &memory, &queries, count));
+    let found = block_on(
+        decoder::from_settings(decoding, Vec::new()).decode(model, &memory, &queries, count),
+    );
     found.unwrap().concat().into_iter().map(|it| it.words).collect()
 }
 

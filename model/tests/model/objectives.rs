@@ -131,7 +131,8 @@ fn each_resumes_bit_for_bit_and_is_teacher_forcing_before_the_start() {
 
 #[test]
 fn each_makes_the_same_updates_on_wgpu_and_in_passes_of_any_size() {
-    for (method, own) in METHODS {
+    let decoders = [("reward", "architecture=decoder"), ("distil", "architecture=decoder")];
+    for (method, own) in METHODS.into_iter().chain(decoders) {
         let common = "steps=4 start=0 log_every=1 adam_epsilon=0.001";
         let experiment = experiment(method, &format!("{common} {own}"));
         let start = |device| TestRun::new(&experiment, &dialogue(), None, &device);

@@ -179,6 +179,7 @@ pub fn encoded(context: &[u32], replies: &[&[u32]]) -> Encoded {
         context: context.into(),
         replies: replies.iter().map(|&reply| reply.into()).collect(),
         first_example: context[0],
+        goes_on: false,
     }
 }
 

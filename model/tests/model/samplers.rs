@@ -141,7 +141,8 @@ fn every_sampler_mixes_the_same_ids_on_the_cpu_and_on_wgpu() {
     let oracles = ["scheduled", "word-oracle", "sentence-oracle"]
         .map(|name| (name, "schedule=constant".to_string()));
     let slips = ("slips", "beta=0.3 rarity=0.3".to_string());
-    for (sampler, own) in adapbridge.into_iter().chain(oracles).chain([slips]) {
+    let decoder = ("sentence-oracle", "schedule=constant architecture=decoder".to_string());
+    for (sampler, own) in adapbridge.into_iter().chain(oracles).chain([slips, decoder]) {
         let experiment = experiment(sampler, &format!("{common} {own}"));
         let [on_cpu, on_gpu] = [Device::flex(), gpu()]
             .map(|device| TestRun::new(&experiment, &dialogue(), None, &device).until(4));

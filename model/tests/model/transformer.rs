@@ -13,6 +13,11 @@ use crate::rig::*;
 
 const VOCABULARY: usize = 13;
 const TWO_LAYERS: &str = "encoder_layers=2 decoder_layers=2";
+const DECODERS: [&str; 2] = [
+    "architecture=decoder positions=learned max_positions=16 activation=gelu",
+    "architecture=decoder opening=prompt positions=rotary key_heads=1 norm_kind=rms activation=swiglu \
+     biases=false tie_embedding=false",
+];
 
 fn dialogues() -> Vec<Encoded> {
     vec![encoded(&[4, 5, 6], &[&[7, 8, 9, 10], &[11]]), encoded(&[12], &[&[4, 4, 6]])]
@@ -30,7 +35,7 @@ fn loss(model: &Transformer) -> f64 {
     let hidden = model.decode(batch.gold.clone(), &batch.replies, &batch.context_of, &memory, pass);
     let weights = token::floats(vec![1.0; batch.rows()], [batch.rows()], model.device());
     let targets = Targets::labels(batch.labels, weights, 0.1);
-    let (losses, _) = backpropagate(hidden, &model.embedding, &targets, 1.0, Precision::F32);
+    let (losses, _) = backpropagate(hidden, &model.output, &targets, 1.0, Precision::F32);
     block_on(token::read_floats(losses)).unwrap().into_iter().map(f64::from).sum()
 }
 
@@ -46,9 +51,9 @@ fn quantity(model: &Transformer, quantity: Quantity) -> HashMap<String, Vec<f32>
 #[test]
 fn every_weights_gradient_agrees_with_finite_differences() {
     const STEP: f32 = 1e-3;
-    for norm in ["pre", "post"] {
+    for kind in ["norm=pre", "norm=post"].iter().chain(&DECODERS) {
         let model = untrained(
-            &format!("{TWO_LAYERS} width=16 feed_forward=16 norm={norm}"),
+            &format!("{TWO_LAYERS} width=16 feed_forward=16 {kind}"),
             VOCABULARY,
             &Device::flex(),
         );
@@ -80,7 +85,7 @@ fn every_weights_gradient_agrees_with_finite_differences() {
                 .sum();
             assert!(
                 (measured - claimed).abs() < 4e-3 + 0.02 * claimed.abs(),
-                "{norm}-norm {name}: {claimed}, measured {measured}"
+                "{kind}, {name}: {claimed}, measured {measured}"
             );
         }
     }
@@ -101,27 +106,32 @@ fn the_kernels_hash_is_the_one_that_keys_use() {
 
 #[test]
 fn no_position_sees_a_later_word() {
-    let model = untrained(TWO_LAYERS, VOCABULARY, &Device::flex());
-    let [before, after] =
-        [9, 12].map(|third| log_probabilities(&model, &[encoded(&[4, 5], &[&[7, 8, third, 10]])]));
-    assert_eq!(before[..3], after[..3]);
-    assert!(
-        distance(&before[3..4], &after[3..4]) > 0.01 && distance(&before[4..], &after[4..]) > 1e-3
-    );
+    for kind in [""].iter().chain(&DECODERS) {
+        let model = untrained(&format!("{TWO_LAYERS} {kind}"), VOCABULARY, &Device::flex());
+        let [before, after] = [9, 12]
+            .map(|third| log_probabilities(&model, &[encoded(&[4, 5], &[&[7, 8, third, 10]])]));
+        assert_eq!(before[..3], after[..3]);
+        assert!(
+            distance(&before[3..4], &after[3..4]) > 0.01
+                && distance(&before[4..], &after[4..]) > 1e-3
+        );
+    }
 }
 
 #[test]
 fn no_position_sees_another_sentence_of_its_batch() {
-    let model = untrained(TWO_LAYERS, VOCABULARY, &Device::flex());
-    let mut alone = Vec::new();
-    for Encoded { context, replies, .. } in dialogues() {
-        alone.extend(
-            replies
-                .iter()
-                .flat_map(|reply| log_probabilities(&model, &[encoded(&context, &[reply])])),
-        );
+    for kind in [""].iter().chain(&DECODERS) {
+        let model = untrained(&format!("{TWO_LAYERS} {kind}"), VOCABULARY, &Device::flex());
+        let mut alone = Vec::new();
+        for Encoded { context, replies, .. } in dialogues() {
+            alone.extend(
+                replies
+                    .iter()
+                    .flat_map(|reply| log_probabilities(&model, &[encoded(&context, &[reply])])),
+            );
+        }
+        assert!(distance(&log_probabilities(&model, &dialogues()), &alone) < 1e-4);
+        // The check means something only if a reply does see its own context.
+        assert!(distance(&alone[..1], &alone[7..8]) > 0.01);
     }
-    assert!(distance(&log_probabilities(&model, &dialogues()), &alone) < 1e-4);
-    // The check means something only if a reply does see its own context.
-    assert!(distance(&alone[..1], &alone[7..8]) > 0.01);
 }

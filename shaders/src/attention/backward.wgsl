@@ -64,7 +64,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     // The gradients of this thread's two queries or keys, and of those keys' values.
     var own_sums: array<mat2x4<f32>, CHUNKS>;
     var value_sums: array<mat2x4<f32>, CHUNKS>;
-    let start = select(0u, tile.own, !owns_queries && params.causal == 1u);
+    let start = select(0u, max(tile.own + tile.queries, tile.keys) - tile.keys, !owns_queries && params.causal == 1u);
     for (var round = 0u; takes_round(index, round); round++) {
         let first = start + round * TILE;
         let first_query = select(first, tile.own, owns_queries);

@@ -115,7 +115,11 @@ fn attend<S: Simd>(
         let queries = queries.columns(first, size);
         tile::product(simd, scores, padded, queries, keys.rows(first, size), host.scale);
         for (query, scores) in scores.chunks_exact_mut(padded).enumerate() {
-            softmax(simd, scores, if causal { query + 1 } else { count });
+            softmax(
+                simd,
+                scores,
+                if causal { query + 1 + count - span.queries.len() } else { count },
+            );
         }
         let weights = Matrix::new(scores, padded).columns(0, count);
         tile::product(

@@ -71,9 +71,9 @@ fn tiles_of(span: &Span, of_queries: bool, causal: bool) -> impl Iterator<Item =
     let (queries, keys) = (span.queries.len(), span.keys.len());
     (0..if of_queries { queries } else { keys }).step_by(TILE).map(move |own| {
         let met = match (of_queries, causal) {
-            (true, true) => keys.min(own + TILE),
+            (true, true) => keys.min(own + TILE + keys - queries),
             (true, false) => keys,
-            (false, true) => queries.saturating_sub(own),
+            (false, true) => queries.min(keys - own),
             (false, false) => queries,
         };
         let sizes = [span.queries.start, queries, span.keys.start, keys, own];

@@ -2,10 +2,13 @@
 
 mod cpu;
 mod gpu;
+mod prompted;
 
 use std::{ops::Range, sync::Arc};
 
 use burn::tensor::{Device, Tensor};
+
+pub use prompted::Prompted;
 
 use crate::{
     gpu::is_gpu,
@@ -23,7 +26,7 @@ pub struct Span {
 /// their keys do too, so the replies to one context are one span.
 pub struct Spans {
     spans: Vec<Span>,
-    /// A span's query `i` sees only its keys up to `i`.
+    /// A span's queries stand for its last keys, and each sees none after its own.
     causal: bool,
     tiles: Option<gpu::Tiles>,
 }

@@ -114,6 +114,6 @@ fn scores(tile: Tile, head: u32, first_query: u32, first_key: u32, thread: u32) 
     }
     let query = two_rows(first_query, thread / LANES).xxyy;
     let key = two_rows(first_key, thread % LANES).xyxy;
-    let end = select(vec4(tile.keys), min(vec4(tile.keys), query + 1u), params.causal == 1u);
+    let end = select(vec4(tile.keys), min(vec4(tile.keys), query + 1u + tile.keys - tile.queries), params.causal == 1u);
     return select(vec4(LOWEST), sums * params.scale, key < end);
 }

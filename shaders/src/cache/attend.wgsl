@@ -4,11 +4,22 @@
 @group(0) @binding(0) var<storage, read_write> projected: array<vec4<f32>>;
 @group(0) @binding(1) var<storage, read_write> cache: array<vec4<f32>>;
 @group(0) @binding(2) var<storage, read_write> slots: array<u32>;
-@group(0) @binding(3) var<storage, read_write> out: array<vec4<f32>>;
-@group(0) @binding(4) var<uniform> params: Params;
+@group(0) @binding(3) var<storage, read_write> prompts: array<vec4<f32>>;
+@group(0) @binding(4) var<storage, read_write> prompt_rows: array<vec2<u32>>;
+@group(0) @binding(5) var<storage, read_write> out: array<vec4<f32>>;
+@group(0) @binding(6) var<uniform> params: Params;
 
 var<workgroup> query: array<vec4<f32>, THREADS>;
 var<workgroup> weights: array<f32, THREADS>;
+
+// Returns a quad of the key and value of one of a row's past tokens. Its own come first, and then its prompt's.
+fn read_past(row: u32, token: u32, quad: u32) -> vec4<f32> {
+    let quads = params.heads * params.head_quads;
+    if token < params.length {
+        return cache[2u * slots[row * params.length + token] * quads + quad];
+    }
+    return prompts[(3u * (prompt_rows[row].x + token - params.length) + 1u) * quads + quad];
+}
 
 @compute @workgroup_size(THREADS)
 fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
@@ -29,15 +40,18 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     var largest = LOWEST;
     var sum = 0.0;
     var mixed = vec4(0.0);
-    for (var first = 0u; first < params.length; first += THREADS) {
-        let count = min(THREADS, params.length - first);
-        let past = row * params.length + first;
+    var tokens = params.length;
+    if params.longest_prompt > 0u {
+        tokens += prompt_rows[row].y;
+    }
+    // Every thread must meet the barriers, so every row takes as many rounds as the longest.
+    for (var first = 0u; first < params.length + params.longest_prompt; first += THREADS) {
+        let count = min(THREADS, max(tokens, first) - first);
         var score = LOWEST;
         if thread < count {
-            let key = 2u * slots[past + thread] * quads + head;
             score = 0.0;
             for (var quad = 0u; quad < params.head_quads; quad++) {
-                score += dot(query[quad], cache[key + quad]);
+                score += dot(query[quad], read_past(row, first + thread, head + quad));
             }
         }
         let before = largest;
@@ -49,7 +63,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         mixed *= exp_or_zero(before - largest);
         for (var n = 0u; holds_a_vector && n < count; n++) {
             sum += weights[n];
-            mixed += weights[n] * cache[(2u * slots[past + n] + 1u) * quads + head + thread];
+            mixed += weights[n] * read_past(row, first + n, quads + head + thread);
         }
     }
     if holds_a_vector {

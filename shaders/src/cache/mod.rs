@@ -6,9 +6,15 @@
 mod cpu;
 mod gpu;
 
+use std::ops::Range;
+
 use burn::tensor::{Device, Tensor};
 
-use crate::{buffer::Buffer, parameters::BINDING_FLOATS, token::Ids};
+use crate::{
+    buffer::Buffer,
+    parameters::BINDING_FLOATS,
+    token::{self, Ids},
+};
 
 /// One layer's keys and values: `[slots, 2 × width]`.
 pub struct Cache {
@@ -46,14 +52,30 @@ pub struct Ancestry {
     pub first_slot: usize,
 }
 
+/// Which rows of the prompts each hypothesis attends to, besides its own past.
+pub struct PromptRows {
+    /// `[rows, 2]`: each one's first row, and their number.
+    rows: Ids,
+    longest: usize,
+}
+
+impl PromptRows {
+    pub fn new(rows: impl Iterator<Item = Range<usize>> + Clone, device: &Device) -> Self {
+        let longest = rows.clone().map(|it| it.len()).max().unwrap_or(0);
+        let rows: Vec<_> = rows.flat_map(|it| [it.start as u32, it.len() as u32]).collect();
+        Self { rows: token::ids(&rows, device), longest }
+    }
+}
+
 /// Stores each row's key and value, and attends from its query to its past and itself.
-/// `projected` is `[rows, 3 × width]`, and the result `[rows, width]`.
+/// `projected` is `[rows, 3 × width]`, as the `prompts` are, and the result `[rows, width]`.
 pub fn cached_attention(
     projected: &Tensor<2>,
     cache: &Cache,
     ancestry: &Ancestry,
+    prompts: Option<(&Tensor<2>, &PromptRows)>,
     heads: usize,
 ) -> Tensor<2> {
     let scale = 1.0 / ((projected.dims()[1] / 3 / heads) as f32).sqrt();
-    kernel!(projected.device(), attend(projected, &cache.buffer, ancestry, heads, scale))
+    kernel!(projected.device(), attend(projected, &cache.buffer, ancestry, prompts, heads, scale))
 }

@@ -77,7 +77,7 @@ pub fn softmax<S: Simd>(simd: S, row: &mut [f32], count: usize) {
 
 /// e^x for x ≤ 0, as 2^n × e^r with a Taylor polynomial for |r| ≤ ln 2 / 2.
 #[inline(always)]
-fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+pub fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     /// Adding this rounds to an integer, and leaves that integer in the low bits.
     const ROUND: f32 = 12_582_912.0;
     /// Smaller results count as 0, so that nothing downstream is a slow subnormal.

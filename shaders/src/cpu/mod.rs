@@ -1,6 +1,7 @@
 //! What the CPU kernels share: views of Flex tensors, parallel outputs, products and SIMD maths.
 
 mod blocks;
+mod few_rows;
 pub mod math;
 mod matrix;
 pub mod pack;

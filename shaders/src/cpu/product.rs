@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{
     Matrix,
     blocks::{build_unzeroed, row_pieces, zeroed},
+    few_rows,
     math::{add_scaled, padded},
     pack::{Aligned, pack},
     sparse, with_simd,
@@ -26,6 +27,11 @@ pub fn build_product(
     block: usize,
     finish: impl Fn(usize, &mut [f32]) + Sync,
 ) -> Vec<f32> {
+    if few_rows::suits(left, right) {
+        let mut values = few_rows::product(left, right, stride);
+        finish(0, &mut values);
+        return values;
+    }
     let fill = |index: usize, [out]: [&mut [MaybeUninit<f32>]; 1]| {
         let left = left.rows(index * block, out.len() / stride);
         finish(index * block, write_product(out, stride, left, right));
@@ -36,7 +42,7 @@ pub fn build_product(
 }
 
 /// Fills `out` with `left` × `right`, in rows of `stride` that end in zeros.
-fn write_product<'a>(
+pub(super) fn write_product<'a>(
     out: &'a mut [MaybeUninit<f32>],
     stride: usize,
     left: Matrix,

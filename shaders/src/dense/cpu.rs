@@ -3,7 +3,7 @@ use rayon::current_num_threads;
 
 use super::Step;
 use crate::{
-    Dropout, Quantity,
+    Dropout, Quantity, Weight,
     cpu::{self, Matrix, math::add_scaled, with_simd},
     norm::{self, Normalised},
 };
@@ -18,10 +18,13 @@ pub fn forward(
 ) -> (Tensor<2>, Option<Normalised>) {
     let normalised = step.norm.as_ref().map(|norm| norm::forward(x, norm));
     let (x, layer) = (normalised.as_ref().map_or(x, |it| &it.rows), &step.layer);
-    let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
-    let (x, weight, bias) = (cpu::floats(x), layer.weight.host(), layer.bias.host());
+    let ([rows, inputs], outputs) = (x.dims(), layer.weight.shape[1]);
+    let (x, weight, bias) =
+        (cpu::floats(x), layer.weight.host(), layer.bias.as_ref().map(Weight::host));
     let (dropout, residual) = (step.dropout.as_ref().map(Dropout::host), residual.map(cpu::floats));
-    let (bias, residual, relu) = (&bias[..], residual.as_deref(), step.relu_after);
+    let zeros = vec![0.0; if bias.is_some() { 0 } else { outputs }];
+    let (bias, residual, relu) =
+        (bias.as_deref().unwrap_or(&zeros), residual.as_deref(), step.relu_after);
     let (x, weight) =
         (Matrix::new(&x, inputs).sparse(step.relu_before), Matrix::new(&weight, outputs));
     let block = cpu::product_rows(rows, current_num_threads(), TASK_ROWS);
@@ -61,7 +64,7 @@ pub fn backward(
 ) -> Tensor<2> {
     let dropped = step.dropout.as_ref().map(|dropout| drop_features(upstream, dropout));
     let (upstream, layer) = (dropped.as_ref().unwrap_or(upstream), &step.layer);
-    let ([rows, inputs], outputs) = (x.dims(), layer.bias.count());
+    let ([rows, inputs], outputs) = (x.dims(), layer.weight.shape[1]);
     let (x, upstream, weight) = (cpu::floats(x), cpu::floats(upstream), layer.weight.host());
     let upstream = Matrix::new(&upstream, outputs).sparse(step.relu_after);
     let weight = Matrix::new(&weight, outputs);
@@ -70,7 +73,10 @@ pub fn backward(
 
     let (out, ()) = layer.weight.buffer(Quantity::Gradient).write(|gradient| {
         let [weight_gradient, bias_gradient] = gradient
-            .get_disjoint_mut([layer.weight.range(), layer.bias.range()])
+            .get_disjoint_mut([
+                layer.weight.range(),
+                layer.bias.as_ref().map_or(0..0, Weight::range),
+            ])
             .expect("a layer's weights share a chunk");
         let of_input = || {
             with_simd!(_ => for row in 0..rows {

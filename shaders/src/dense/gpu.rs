@@ -25,7 +25,7 @@ pub fn forward(
     let (gpu, [rows, width], weight) = (Gpu::of(x), x.dims(), &step.layer.weight);
     let (matmul, addend) = (Matmul::new(&gpu, step.precision), residual.map(|it| gpu.floats(it)));
     let fused = Fused {
-        bias: Some(&step.layer.bias),
+        bias: step.layer.bias.as_ref(),
         relu: step.relu_after,
         dropout: step.dropout.as_ref(),
         addend: addend.as_ref(),
@@ -33,7 +33,9 @@ pub fn forward(
     };
     match &step.norm {
         None => (matmul.forward(x, weight, fused, None), None),
-        Some(norm) if width <= NARROW && norm.gain.shares_a_buffer_with(weight) => {
+        Some(norm)
+            if width <= NARROW && norm.bias.is_some() && norm.gain.shares_a_buffer_with(weight) =>
+        {
             let (kept, moments) = (gpu.empty(rows * width), gpu.empty(rows * 4));
             let fused = Fused { norm: Some(norm), ..fused };
             let output = matmul.forward(x, weight, fused, Some([&kept, &moments]));

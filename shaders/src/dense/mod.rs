@@ -18,7 +18,7 @@ use crate::{
 pub struct Linear {
     /// Its shape is `[inputs, outputs]`, and both must be multiples of 4.
     pub weight: Weight,
-    pub bias: Weight,
+    pub bias: Option<Weight>,
 }
 
 impl Linear {
@@ -27,7 +27,12 @@ impl Linear {
             (format!("{name}.weight"), vec![inputs, outputs]),
             (format!("{name}.bias"), vec![outputs]),
         ]);
-        Self { weight, bias }
+        Self { weight, bias: Some(bias) }
+    }
+
+    pub fn without_bias(layout: &mut Layout, name: &str, inputs: usize, outputs: usize) -> Self {
+        let [weight] = layout.add([(format!("{name}.weight"), vec![inputs, outputs])]);
+        Self { weight, bias: None }
     }
 }
 
@@ -48,6 +53,12 @@ impl Sublayer<'_> {
     /// Puts a ReLU between the layers.
     pub fn feed_forward(self, x: &Tensor<2>) -> Tensor<2> {
         self.apply(x, true, Tensor::clone)
+    }
+
+    /// Stops after the first layer.
+    pub fn first(self, x: &Tensor<2>) -> Tensor<2> {
+        Step { norm: self.norm.cloned(), ..Step::new(&self.layers[0], self.precision) }
+            .apply(x, None)
     }
 
     /// Puts `between` between the layers.

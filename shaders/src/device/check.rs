@@ -46,7 +46,9 @@ pub async fn check(gpu: &Device) -> Result<Vec<Agreement>, DeviceError> {
         "norm",
         "dense",
         "attention",
+        "prompts",
         "cache",
+        "rotary and gates",
         "loss",
         "divergence",
         "choose",
@@ -113,7 +115,7 @@ async fn read_ids(ids: Ids) -> Result<Vec<f32>, DeviceError> {
 impl Fixture {
     fn new(device: &Device, half: bool) -> Self {
         let mut layout = Layout::new(device);
-        let [table] = layout.add([("table".into(), vec![WORDS, WIDTH])]);
+        let table = layout.table_in_pieces("table", [WORDS, WIDTH], WORDS - 20);
         let sublayers = [("wide", WIDTH), ("narrow", NARROW)].map(|(name, width)| {
             let norm = Norm::new(&mut layout, &format!("{name}.norm"), width);
             let up = Linear::new(&mut layout, &format!("{name}.up"), width, WIDTH);
@@ -166,9 +168,10 @@ impl Fixture {
         let dropout = Some(Dropout { rate: 0.1, keys: tokens.clone(), site: 1 });
         match kernel {
             "embed" => {
-                let (table, sinusoids) = (self.table.clone(), self.matrix("waves", [WORDS, WIDTH]));
-                let positions = self.ids(&words("positions", ROWS));
-                let embedding = Embedding { table, sinusoids, tokens, positions, dropout };
+                let waves = Positions::Fixed(self.matrix("waves", [WORDS, WIDTH]));
+                let (table, positions) =
+                    (self.table.clone(), Some((waves, self.ids(&words("positions", ROWS)))));
+                let embedding = Embedding { table, scale: 16.0, tokens, positions, dropout };
                 self.with_gradients(embed(embedding, true), &[]).await
             }
             "norm" => self.with_gradients(layer_norm(&x, &self.sublayers[0].0), &[&x]).await,
@@ -189,14 +192,34 @@ impl Fixture {
                 let output = attention(&queries, Some(&memory), &spans(false), HEADS);
                 self.with_gradients(output, &[&own, &memory]).await
             }
+            "prompts" => {
+                let (own, prompts) = (leaf("own", 3 * WIDTH), leaf("prompts", 3 * WIDTH));
+                let replies = [(0..20, 5..45), (20..21, 5..45), (21..ROWS, 0..0)]
+                    .map(|(queries, keys)| Span { queries, keys });
+                let output =
+                    Prompted::new(&replies, ROWS, &self.device).attend(&own, &prompts, HEADS);
+                self.with_gradients(output, &[&own, &prompts]).await
+            }
+            "rotary and gates" => {
+                let norm = Norm { bias: None, ..self.sublayers[0].0.clone() };
+                let positions = Vec::from_iter(0..ROWS as u32);
+                let rotation = Rotation::new(&positions, 1e4, [9, 1, WIDTH / 11], &self.device);
+                let turned = rotation.apply(&layer_norm(&x, &norm));
+                let kinds = [Smooth::Swiglu, Smooth::Gelu, Smooth::GeluTanh];
+                self.with_gradients(kinds.into_iter().fold(turned, |x, it| activate(&x, it)), &[&x])
+                    .await
+            }
             "cache" => {
+                let prompts = self.matrix("prompts", [ROWS, 3 * WIDTH]);
+                let prompt_rows = PromptRows::new([0..0, 3..90, 2..4].into_iter(), &self.device);
                 let (cache, mut results) = (Cache::new(9, WIDTH, &self.device), Vec::new());
                 for slots in [&[0, 1, 2][..], &[2, 3, 0, 4, 0, 5], &[0, 5, 6, 2, 3, 7, 0, 4, 8]] {
                     let length = slots.len() / 3;
                     let past =
                         Ancestry { slots: self.ids(slots), length, first_slot: 3 * (length - 1) };
                     let projected = self.matrix(&length.to_string(), [3, 3 * WIDTH]);
-                    let output = cached_attention(&projected, &cache, &past, HEADS);
+                    let prompts = (length > 1).then_some((&prompts, &prompt_rows));
+                    let output = cached_attention(&projected, &cache, &past, prompts, HEADS);
                     results.push(token::read_floats(output).await?);
                 }
                 Ok(results)

@@ -40,8 +40,9 @@ pub async fn available_memory(device: &Device, wanted: u64) -> u64 {
     wanted.min(BLOCK * blocks.len() as u64)
 }
 
+/// The bytes of memory that this machine has.
 #[cfg(unix)]
-fn host_memory() -> Option<u64> {
+pub fn host_memory() -> Option<u64> {
     // SAFETY: `sysconf` only reads a setting.
     let setting = |name| u64::try_from(unsafe { libc::sysconf(name) }).ok();
     Some(setting(libc::_SC_PHYS_PAGES)? * setting(libc::_SC_PAGESIZE)?)
@@ -49,7 +50,7 @@ fn host_memory() -> Option<u64> {
 
 /// Windows gives every GPU a budget.
 #[cfg(windows)]
-fn host_memory() -> Option<u64> {
+pub fn host_memory() -> Option<u64> {
     None
 }
 

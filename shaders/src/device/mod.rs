@@ -22,6 +22,8 @@ pub use check::{Agreement, check};
 pub use half::{Half, half};
 pub use hidden::HiddenGpu;
 pub use memory::available_memory;
+#[cfg(not(target_family = "wasm"))]
+pub use memory::host_memory;
 pub use open::close;
 
 #[cfg(not(target_family = "wasm"))]

@@ -48,7 +48,7 @@ fn add_matches(first: u32, quad: u32) {
         }
         let rows = min(found, vec4(params.rows - 1u));
         let at = rows * params.quads + quad;
-        let words = vec4(tokens[rows.x], tokens[rows.y], tokens[rows.z], tokens[rows.w]);
+        let words = vec4(word_of(rows.x), word_of(rows.y), word_of(rows.z), word_of(rows.w));
         let values = drop_features(mat4x4(upstream[at.x], upstream[at.y], upstream[at.z], upstream[at.w]), rows, quad);
         add(true, words.x, quad, values[0]);
         add(found.y != NO_ROW, words.y, quad, values[1]);
@@ -67,7 +67,8 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
         var found = 0u;
         for (var bit = 0u; bit < 32u; bit++) { // Unrolled.
             let row = first + bit * THREADS + thread;
-            found |= u32((tokens[min(row, params.rows - 1u)] % SHARES == share) & (row < params.rows)) << bit;
+            let its_word = word_of(min(row, params.rows - 1u));
+            found |= u32((its_word % SHARES == share) & (its_word < params.words) & (row < params.rows)) << bit;
         }
         workgroupBarrier();
         matches[thread] = found;

@@ -1,21 +1,23 @@
 use burn::tensor::Tensor;
 
-use super::Embedding;
+use super::Lookup;
 use crate::{
     Dropout, Quantity,
     cpu::{self, Matrix, math::add_scaled, with_simd},
+    token::Ids,
 };
 
-pub fn forward(embedding: &Embedding) -> Tensor<2> {
-    let ([rows, width], scale) = (embedding.shape(), embedding.scale());
-    let (table, sinusoids) = (embedding.table.host(), cpu::floats(&embedding.sinusoids));
-    let (table, sinusoids) = (Matrix::new(&table, width), Matrix::new(&sinusoids, width));
-    let (tokens, positions) =
-        (cpu::integers(&embedding.tokens), cpu::integers(&embedding.positions));
-    let dropout = embedding.dropout.as_ref().map(Dropout::host);
+/// `added` is a matrix, and the row of it that is added to each of the result's.
+pub fn forward(lookup: &Lookup, added: Option<(Tensor<2>, Ids)>) -> Tensor<2> {
+    let ([rows, width], scale, table) = (lookup.shape(), lookup.scale, lookup.table.host());
+    let (table, tokens) = (Matrix::new(&table, width), cpu::integers(lookup.tokens));
+    let added = added.map(|(matrix, rows)| (cpu::floats(&matrix), cpu::integers(&rows)));
+    let dropout = lookup.dropout.map(Dropout::host);
     cpu::build_rows([rows, width], 288, |first, out| {
         with_simd!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(width)) {
-            out.copy_from_slice(sinusoids.row(positions[row] as usize));
+            if let Some((matrix, rows)) = &added {
+                out.copy_from_slice(Matrix::new(matrix, width).row(rows[row] as usize));
+            }
             add_scaled(out, table.row(tokens[row] as usize), scale);
             if let Some(dropout) = &dropout {
                 dropout.apply(row, out);
@@ -24,13 +26,13 @@ pub fn forward(embedding: &Embedding) -> Tensor<2> {
     })
 }
 
-pub fn backward(embedding: &Embedding, upstream: &Tensor<2>) {
-    let ([_, width], scale) = (embedding.shape(), embedding.scale());
-    let (tokens, upstream) = (cpu::integers(&embedding.tokens), cpu::floats(upstream));
-    let dropout = embedding.dropout.as_ref().map(Dropout::host);
+pub fn backward(lookup: &Lookup, upstream: &Tensor<2>) {
+    let ([_, width], scale) = (lookup.shape(), lookup.scale);
+    let (tokens, upstream) = (cpu::integers(lookup.tokens), cpu::floats(upstream));
+    let dropout = lookup.dropout.map(Dropout::host);
     let mut kept = vec![0.0; width];
-    embedding.table.buffer(Quantity::Gradient).write(|gradient| {
-        let table = &mut gradient[embedding.table.range()];
+    lookup.table.buffer(Quantity::Gradient).write(|gradient| {
+        let table = &mut gradient[lookup.table.range()];
         with_simd!(_ => for (row, upstream) in upstream.chunks_exact(width).enumerate() {
             kept.copy_from_slice(upstream);
             if let Some(dropout) = &dropout {

@@ -12,16 +12,15 @@ use crate::{
     Dropout, Norm, Quantity, Weight,
     dropout::DropoutParams,
     gpu::{Groups, Shader, TensorCores, shader, shader_struct},
-    norm::EPSILON,
 };
 
 shader_struct! {
-    /// The result is `rows` × `quads`. Its sum of `inner` terms is cut into parts of `part` terms,
+    /// The result is `rows` × `quads`, with rows `stride` apart. Its sum of `inner` terms is cut into parts of `part` terms,
     /// whose results are `part_stride` apart. With `adds` it is added to what is there.
     struct ProductParams {
         left: OperandParams, right: OperandParams,
         rows: u32, quads: u32, inner: u32, part: u32, tiles_down: u32, tiles_across: u32,
-        offset: u32, part_stride: u32, adds: u32, has_bias: u32, bias_offset: u32, padding: u32,
+        offset: u32, part_stride: u32, adds: u32, has_bias: u32, bias_offset: u32, stride: u32,
     }
 }
 
@@ -41,15 +40,17 @@ pub struct Product {
     right: Operand,
     pub shape: Shape,
     pub to: Destination,
+    /// The quads from one row of the result to the next.
+    pub stride: usize,
 }
 
 impl Product {
     /// A product whose sum is not cut, and which fills its buffer.
     pub fn new(left: Operand, right: Operand) -> Self {
         let ([rows, inner], [_, columns]) = (left.shape(), right.shape());
-        let matrix_quads = rows * columns.div_ceil(4);
-        let to = Destination { offset: 0, matrix_quads, bias: None, adds: false };
-        Self { left, right, shape: Shape { rows, columns, inner, has_parts: false }, to }
+        let stride = columns.div_ceil(4);
+        let to = Destination { offset: 0, matrix_quads: rows * stride, bias: None, adds: false };
+        Self { left, right, shape: Shape { rows, columns, inner, has_parts: false }, to, stride }
     }
 
     /// A product that is added to the gradient of `weight`, and `right`'s column sums to `bias`'s.
@@ -83,7 +84,7 @@ impl Product {
             adds: self.to.adds.into(),
             has_bias: self.to.bias.is_some().into(),
             bias_offset: self.to.bias.map_or(0, |(offset, _)| offset as u32),
-            padding: 0,
+            stride: self.stride as u32,
         }
     }
 }
@@ -91,7 +92,7 @@ impl Product {
 /// What is fused into a product, in the order in which it happens.
 #[derive(Clone, Copy, Default)]
 pub struct Fused<'a> {
-    /// It normalises the incoming rows, and must be in the same buffer as the weight.
+    /// It normalises the incoming rows. It must have a bias, and be in the same buffer as the weight.
     pub norm: Option<&'a Norm>,
     /// It must be in the same buffer as the weight.
     pub bias: Option<&'a Weight>,
@@ -135,8 +136,8 @@ impl Matmul<'_> {
             has_addend: fused.addend.is_some().into(),
             normalises: fused.norm.is_some().into(),
             gain_offset: offset(fused.norm.map(|norm| &norm.gain)),
-            shift_offset: offset(fused.norm.map(|norm| &norm.bias)),
-            epsilon: EPSILON,
+            shift_offset: offset(fused.norm.and_then(|norm| norm.bias.as_ref())),
+            epsilon: fused.norm.map_or(0.0, |norm| norm.epsilon),
         };
         let shapes = || gradient.iter().chain([&result]).map(|it| &it.shape);
         // Staging and storing a tile cost about as much as 32 more terms of its sum.

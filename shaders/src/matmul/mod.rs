@@ -78,7 +78,7 @@ impl<'a> Matmul<'a> {
         let (input, of_output) =
             (Operand::new(Source::Kept, x.dims()), Operand::new(Source::Incoming, upstream.dims()));
         let of_input = Product::new(of_output, Operand::weight(weight).transposed());
-        let mut of_weight = Product::gradient(input.transposed(), of_output, weight, Some(bias));
+        let mut of_weight = Product::gradient(input.transposed(), of_output, weight, bias.as_ref());
         let tiling = self.tiling(&[of_input, of_weight], fused.dropout.is_some());
         let side_out = self.gradient_buffer(&mut of_weight, weight, &tiling);
         let (incoming, kept) = (&self.gpu.floats(upstream), &self.gpu.floats(x));
@@ -96,22 +96,22 @@ impl<'a> Matmul<'a> {
         table: &Weight,
     ) -> impl Iterator<Item = LogitSlab> {
         let ([rows, width], incoming) = (hidden.dims(), self.gpu.floats(hidden));
-        let most = (BINDING_FLOATS / 2 / table.shape[0].next_multiple_of(4)).max(1);
+        let stride = table.shape[0].div_ceil(4);
+        let most = (BINDING_FLOATS / 2 / (4 * stride)).max(1);
         let slab = rows.div_ceil(rows.div_ceil(most));
         (0..rows).step_by(slab).map(move |first| {
             let count = slab.min(rows - first);
             let hidden = Operand::new(Source::Incoming, [count, width]).after(first);
-            let product = Product::new(hidden, Operand::weight(table).transposed());
-            let out = self.gpu.empty(4 * product.to.quads());
-            let bindings = Bindings {
-                weight: table,
-                incoming: &incoming,
-                kept: None,
-                out: &out,
-                side_out: None,
-            };
-            let tiling = self.tiling(&[product], false);
-            self.launch("logits/forward", &tiling, (product, None), Fused::default(), bindings);
+            // The spare row is for `Operand::columns`.
+            let out = self.gpu.empty(4 * stride * (count + usize::from(table.is_split())));
+            for (first_token, weight) in table.pieces() {
+                let mut product = Product::new(hidden, Operand::weight(weight).transposed());
+                (product.to.offset, product.stride) = (first_token / 4, stride);
+                let bindings =
+                    Bindings { weight, incoming: &incoming, kept: None, out: &out, side_out: None };
+                let tiling = self.tiling(&[product], false);
+                self.launch("logits/forward", &tiling, (product, None), Fused::default(), bindings);
+            }
             LogitSlab { rows: first..first + count, logits: out }
         })
     }
@@ -126,31 +126,35 @@ impl<'a> Matmul<'a> {
         out: &Handle,
     ) {
         let (first, count, width) = (slab.rows.start, slab.rows.len(), table.shape[1]);
-        let of_logits = Operand::new(Source::Incoming, [count, table.shape[0]]);
+        let all_logits = Operand::new(Source::Incoming, [count, table.shape[0]]);
         let input = Operand::new(Source::Kept, [count, width]).after(first);
-        let mut of_table = Product::gradient(of_logits.transposed(), input, table, None);
-        let mut of_hidden = Product::new(of_logits, Operand::weight(table));
-        (of_hidden.shape.has_parts, of_hidden.to.offset) = (true, first * width / 4);
-        let tiling = self.tiling(&[of_hidden, of_table], false);
+        for (first_token, weight) in table.pieces() {
+            let of_logits = all_logits.columns(first_token, weight.shape[0]);
+            let mut of_table = Product::gradient(of_logits.transposed(), input, weight, None);
+            let mut of_hidden = Product::new(of_logits, Operand::weight(weight));
+            (of_hidden.shape.has_parts, of_hidden.to.offset) = (true, first * width / 4);
+            of_hidden.to.adds = first_token > 0;
+            let tiling = self.tiling(&[of_hidden, of_table], false);
 
-        let side_out = self.gradient_buffer(&mut of_table, table, &tiling);
-        let count = tiling.parts(&of_hidden.shape);
-        let parts = (count > 1).then(|| {
-            let mut parts = Parts::with_room(self.gpu, count * of_hidden.to.quads());
-            of_hidden.write_parts_at(parts.reserve(count, of_hidden.to));
-            parts
-        });
-        let bindings = Bindings {
-            weight: table,
-            incoming: &slab.logits,
-            kept: Some(&self.gpu.floats(hidden)),
-            out: parts.as_ref().map_or(out, |parts| &parts.handle),
-            side_out: Some(&side_out),
-        };
-        let products = (of_hidden, Some(of_table));
-        self.launch("logits/backward", &tiling, products, Fused::default(), bindings);
-        if let Some(parts) = parts {
-            parts.add_up(self.gpu, out);
+            let side_out = self.gradient_buffer(&mut of_table, weight, &tiling);
+            let count = tiling.parts(&of_hidden.shape);
+            let parts = (count > 1 || of_hidden.to.adds).then(|| {
+                let mut parts = Parts::with_room(self.gpu, count * of_hidden.to.quads());
+                of_hidden.write_parts_at(parts.reserve(count, of_hidden.to));
+                parts
+            });
+            let bindings = Bindings {
+                weight,
+                incoming: &slab.logits,
+                kept: Some(&self.gpu.floats(hidden)),
+                out: parts.as_ref().map_or(out, |parts| &parts.handle),
+                side_out: Some(&side_out),
+            };
+            let products = (of_hidden, Some(of_table));
+            self.launch("logits/backward", &tiling, products, Fused::default(), bindings);
+            if let Some(parts) = parts {
+                parts.add_up(self.gpu, out);
+            }
         }
     }
 

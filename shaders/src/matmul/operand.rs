@@ -23,12 +23,14 @@ pub struct Operand {
     offset: usize,
     rows: usize,
     columns: usize,
+    /// The quads from one row to the next.
+    stride: usize,
     transposed: bool,
 }
 
 impl Operand {
     pub fn new(source: Source, [rows, columns]: [usize; 2]) -> Self {
-        Self { source, offset: 0, rows, columns, transposed: false }
+        Self { source, offset: 0, rows, columns, stride: columns.div_ceil(4), transposed: false }
     }
 
     pub fn weight(weight: &Weight) -> Self {
@@ -38,7 +40,13 @@ impl Operand {
 
     /// A matrix of the same shape, which starts `rows` further on in the buffer.
     pub fn after(self, rows: usize) -> Self {
-        Self { offset: self.offset + rows * self.columns.div_ceil(4), ..self }
+        Self { offset: self.offset + rows * self.stride, ..self }
+    }
+
+    /// Some of its columns, from a multiple of 4 on. A product may then read as far past the end of
+    /// the matrix as `first` is into a row.
+    pub fn columns(self, first: usize, columns: usize) -> Self {
+        Self { offset: self.offset + first / 4, columns, ..self }
     }
 
     pub fn transposed(self) -> Self {
@@ -50,7 +58,7 @@ impl Operand {
     }
 
     pub fn params(&self) -> OperandParams {
-        let sizes = [self.offset, self.rows, self.columns.div_ceil(4)];
+        let sizes = [self.offset, self.rows, self.stride];
         let [offset, rows, quads] = sizes.map(|size| size as u32);
         let form = 2 * self.source as u32 + u32::from(self.transposed);
         OperandParams { offset, rows, quads, form }

@@ -69,7 +69,7 @@ fn store(place: Place, tile_row: u32, tile_quad: u32, sums: mat4x4<f32>) {
         return;
     }
     let rows = min(row + vec4(0u, 1u, 2u, 3u), vec4(place.product.rows - 1u));
-    let at = place.product.offset + place.part * place.product.part_stride + rows * place.product.quads + quad;
+    let at = place.product.offset + place.part * place.product.part_stride + rows * place.product.stride + quad;
     var values = sums;
     if place.is_gradient {
         if place.product.adds == 1u {

@@ -37,7 +37,9 @@ fn sum_columns(group: u32, thread: u32) {
     bias = sum_lanes(slot, COLUMN_LANES, bias);
     if lane == 0u && quad < params.quads {
         gradient[params.gain + quad] += gain;
-        gradient[params.bias + quad] += bias;
+        if params.has_bias == 1u {
+            gradient[params.bias + quad] += bias;
+        }
     }
 }
 
@@ -50,7 +52,7 @@ fn input_rows(group: u32, thread: u32) {
         sum += scaled_upstream(row, quad);
         along += scaled_upstream(row, quad) * normalised(row, quad);
     }
-    let shift = row_mean(thread, sum);
+    let shift = row_mean(thread, with_a_bias(sum));
     let stretch = row_mean(thread, along);
     for (var quad = thread % LANES; quad < quads; quad += LANES) {
         let centred = scaled_upstream(row, quad) - shift - normalised(row, quad) * stretch;

@@ -1,8 +1,8 @@
 use burn::tensor::Tensor;
 
-use super::{EPSILON, Norm};
+use super::Norm;
 use crate::{
-    Quantity,
+    Quantity, Weight,
     cpu::{
         self, Matrix,
         math::{add_scaled, dot, sum},
@@ -18,21 +18,22 @@ fn blocks(rows: usize) -> (usize, impl Iterator<Item = usize>) {
 
 pub fn forward(x: &Tensor<2>, norm: &Norm) -> (Tensor<2>, Tensor<2>) {
     let ([rows, width], x, gain, bias) =
-        (x.dims(), cpu::floats(x), norm.gain.host(), norm.bias.host());
-    let (x, gain, bias) = (Matrix::new(&x, width), &gain[..], &bias[..]);
+        (x.dims(), cpu::floats(x), norm.gain.host(), norm.bias.as_ref().map(Weight::host));
+    let (x, gain, bias) = (Matrix::new(&x, width), &gain[..], bias.as_deref());
     let (block, counts) = blocks(rows);
     let pieces: Vec<_> = counts.map(|count| [count * width, count * 2]).collect();
     let [out, moments] = cpu::build(&pieces, |index, [out, moments]| {
         let outputs = out.chunks_exact_mut(width).zip(moments.as_chunks_mut::<2>().0);
         with_simd!(simd => for (row, (out, moments)) in (index * block..).zip(outputs) {
-            let mean = sum(simd, x.row(row)) / width as f32;
+            let mean = if bias.is_some() { sum(simd, x.row(row)) / width as f32 } else { 0.0 };
             for (out, x) in out.iter_mut().zip(x.row(row)) {
                 *out = x - mean;
             }
-            let scale = 1.0 / (dot(simd, out, out) / width as f32 + EPSILON).sqrt();
-            for ((out, gain), bias) in out.iter_mut().zip(gain).zip(bias) {
-                *out = *out * scale * gain + bias;
+            let scale = 1.0 / (dot(simd, out, out) / width as f32 + norm.epsilon).sqrt();
+            for (out, gain) in out.iter_mut().zip(gain) {
+                *out = *out * scale * gain;
             }
+            add_scaled(out, bias.unwrap_or_default(), 1.0);
             *moments = [mean, scale];
         });
     });
@@ -65,7 +66,7 @@ pub fn backward(
             for ((out, gain), upstream) in out.iter_mut().zip(gain).zip(upstream) {
                 *out = gain * upstream;
             }
-            let shift = sum(simd, out) / width as f32;
+            let shift = if norm.bias.is_some() { sum(simd, out) / width as f32 } else { 0.0 };
             let stretch = dot(simd, out, &normal) / width as f32;
             for (out, normal) in out.iter_mut().zip(&normal) {
                 *out = (*out - shift - normal * stretch) * scale;
@@ -73,7 +74,7 @@ pub fn backward(
         });
     });
     norm.gain.buffer(Quantity::Gradient).write(|gradient| {
-        for (weight, sums) in [(&norm.gain, gains), (&norm.bias, biases)] {
+        for (weight, sums) in [&norm.gain].into_iter().chain(&norm.bias).zip([gains, biases]) {
             sums.chunks(width).for_each(|sum| add_scaled(&mut gradient[weight.range()], sum, 1.0));
         }
     });

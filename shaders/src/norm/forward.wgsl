@@ -11,7 +11,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     for (var quad = thread % LANES; quad < quads; quad += LANES) {
         sum += x[first + quad];
     }
-    let mean = row_mean(thread, sum);
+    let mean = row_mean(thread, with_a_bias(sum));
     var squares = vec4(0.0);
     for (var quad = thread % LANES; quad < quads; quad += LANES) {
         let centred = x[first + quad] - mean;
@@ -20,7 +20,7 @@ fn main(group: Workgroup, @builtin(local_invocation_index) thread: u32) {
     let scale = inverseSqrt(row_mean(thread, squares) + params.epsilon);
     for (var quad = thread % LANES; quad < quads; quad += LANES) {
         let normal = (x[first + quad] - mean) * scale;
-        out[first + quad] = normal * weights[params.gain + quad] + weights[params.bias + quad];
+        out[first + quad] = normal * weights[params.gain + quad] + with_a_bias(weights[params.bias + quad]);
     }
     if row < params.rows && thread % LANES == 0u {
         moments[row] = vec4(mean, scale, 0.0, 0.0);

@@ -1,6 +1,6 @@
 use burn::tensor::Tensor;
 
-use super::{EPSILON, Norm};
+use super::Norm;
 use crate::{
     Quantity,
     gpu::{Gpu, Groups, Shader, shader, shader_struct},
@@ -8,7 +8,7 @@ use crate::{
 
 shader_struct! {
     /// `gain` and `bias` are offsets into the weights, in quads.
-    struct Params { rows: u32, quads: u32, gain: u32, bias: u32, epsilon: f32, has_addend: u32 }
+    struct Params { rows: u32, quads: u32, gain: u32, bias: u32, has_bias: u32, epsilon: f32, has_addend: u32 }
 }
 
 /// The threads along each row.
@@ -20,9 +20,11 @@ const BACKWARD_ROWS: usize = 16;
 const COLUMN_QUADS: usize = 2;
 
 fn params([rows, width]: [usize; 2], norm: &Norm) -> Params {
-    let sizes = [rows, width / 4, norm.gain.offset / 4, norm.bias.offset / 4];
+    let sizes =
+        [rows, width / 4, norm.gain.offset / 4, norm.bias.as_ref().map_or(0, |it| it.offset / 4)];
     let [rows, quads, gain, bias] = sizes.map(|size| size as u32);
-    Params { rows, quads, gain, bias, epsilon: EPSILON, has_addend: 0 }
+    let (has_bias, epsilon) = (norm.bias.is_some().into(), norm.epsilon);
+    Params { rows, quads, gain, bias, has_bias, epsilon, has_addend: 0 }
 }
 
 fn taking(rows: usize, shader: Shader) -> Shader {

@@ -1,4 +1,4 @@
-//! Layer normalisation.
+//! Layer norm, and RMS norm.
 
 mod cpu;
 mod gpu;
@@ -10,19 +10,27 @@ use crate::{
     track::{plain, track},
 };
 
-pub(crate) const EPSILON: f32 = 1e-5;
-
 #[derive(Clone)]
 pub struct Norm {
     pub gain: Weight,
-    pub bias: Weight,
+    /// Without one this is RMS norm, which takes each row's mean to be 0.
+    pub bias: Option<Weight>,
+    /// What is added to the variance.
+    pub epsilon: f32,
 }
 
 impl Norm {
+    const EPSILON: f32 = 1e-5;
+
     pub fn new(layout: &mut Layout, name: &str, width: usize) -> Self {
         let [gain, bias] =
             layout.add(["gain", "bias"].map(|part| (format!("{name}.{part}"), vec![width])));
-        Self { gain, bias }
+        Self { gain, bias: Some(bias), epsilon: Self::EPSILON }
+    }
+
+    pub fn rms(layout: &mut Layout, name: &str, width: usize) -> Self {
+        let [gain] = layout.add([(format!("{name}.gain"), vec![width])]);
+        Self { gain, bias: None, epsilon: Self::EPSILON }
     }
 }
 

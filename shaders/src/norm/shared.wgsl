@@ -11,3 +11,8 @@ const LANES = THREADS / ROWS;
 fn row_mean(thread: u32, share: vec4<f32>) -> f32 {
     return sum4(sum_lanes(thread, LANES, share)) / f32(4u * params.quads);
 }
+
+// RMS norm has no bias, and takes no mean away. For it this gives zeros.
+fn with_a_bias(values: vec4<f32>) -> vec4<f32> {
+    return select(vec4(0.0), values, params.has_bias == 1u);
+}

@@ -1,4 +1,6 @@
-use adapbridge_shaders::{Ancestry, Cache, Span, Spans, attention, cached_attention, token};
+use adapbridge_shaders::{
+    Ancestry, Cache, PromptRows, Prompted, Span, Spans, attention, cached_attention, token,
+};
 use burn::tensor::{Device, Tensor, activation::softmax};
 use proptest::prelude::*;
 
@@ -135,10 +137,56 @@ fn cached_attention_follows_beams_that_are_reordered_as_the_cache_grows() {
                 first_slot,
             };
             let projected = token::floats(projected.to_vec(), [rows, 3 * width], &device);
-            ours.extend(values(cached_attention(&projected, &cache, &ancestry, heads)));
+            ours.extend(values(cached_attention(&projected, &cache, &ancestry, None, heads)));
         }
         let all = token::floats(all, [rows * steps, 3 * width], &Device::flex());
         let expected = plain_self(&all, heads, |query, key| pasts[query].contains(&(key as u32)));
         assert_close("cached attention", &ours, &values(expected));
+    }
+}
+
+/// Each reply's rows and its prompt's, among 90. Two share a prompt, and one has none.
+fn prompted(lengths: [usize; 4]) -> Vec<Span> {
+    let own = spans(lengths.into_iter().map(|it| (it, 1))).into_iter();
+    own.zip([3..80, 3..80, 0..0, 81..83]).map(|(it, keys)| Span { keys, ..it }).collect()
+}
+
+fn plain_prompted(replies: &[Span], own: &Tensor<2>, prompts: &Tensor<2>) -> Tensor<2> {
+    let [rows, width] = [own.dims()[0], own.dims()[1] / 3];
+    let memory = Tensor::cat(vec![own.clone(), prompts.clone()], 0).narrow(1, width, 2 * width);
+    plain(own.clone().narrow(1, 0, width), memory, 2, |query, key| {
+        let reply = replies.iter().find(|it| it.queries.contains(&query)).unwrap();
+        match key.checked_sub(rows) {
+            Some(key) => reply.keys.contains(&key),
+            None => (reply.queries.start..=query).contains(&key),
+        }
+    })
+}
+
+#[test]
+fn replies_attend_to_their_prompts_and_then_to_themselves() {
+    let replies = prompted([1, 35, 18, 4]);
+    compare(
+        &[[58, 96], [90, 96]],
+        |_| (),
+        |(), inputs, device| Prompted::new(&replies, 90, device).attend(&inputs[0], &inputs[1], 2),
+        |(), inputs, _| plain_prompted(&replies, &inputs[0], &inputs[1]),
+    );
+}
+
+#[test]
+fn cached_attention_reads_the_prompts_too() {
+    let replies = prompted([1; 4]);
+    let inputs = |device: &Device| {
+        [("own", 4), ("prompts", 90)].map(|(it, rows)| matrix(it, [rows, 96], device))
+    };
+    let [own, prompts] = inputs(&Device::flex());
+    let expected = values(plain_prompted(&replies, &own, &prompts));
+    for device in devices() {
+        let ([own, prompts], cache) = (inputs(&device), Cache::new(4, 32, &device));
+        let past = Ancestry { slots: token::ids(&[0, 1, 2, 3], &device), length: 1, first_slot: 0 };
+        let rows = PromptRows::new(replies.iter().map(|it| it.keys.clone()), &device);
+        let ours = cached_attention(&own, &cache, &past, Some((&prompts, &rows)), 2);
+        assert_close("cached attention", &values(ours), &expected);
     }
 }

@@ -89,8 +89,10 @@ pub fn parameters<W>(device: &Device, lay_out: impl FnOnce(&mut Layout) -> W) ->
     (parameters, weights)
 }
 
+/// A GPU splits it in three if it has an odd number of rows.
 pub fn table(vocabulary: usize, width: usize) -> impl Fn(&mut Layout) -> Weight {
-    move |layout| layout.add([("table".into(), vec![vocabulary, width])])[0].clone()
+    let most = if vocabulary % 2 == 1 { vocabulary / 3 + 4 } else { vocabulary + 4 };
+    move |layout| layout.table_in_pieces("table", [vocabulary, width], most)
 }
 
 /// The weights as leaves of Burn's own autodiff on the CPU. A vector is one row.

@@ -69,7 +69,7 @@ impl Scoring {
         match section {
             Section::Exposure => truth
                 .as_ref()
-                .map(|run| format!("G and R are measured against the run {run}."))
+                .map(|run| format!("G and R are measured against {run}."))
                 .unwrap_or_default(),
             Section::WrongWords => {
                 "A model that recovers from a wrong word has values that soon fall towards 0."

@@ -5,6 +5,7 @@ use super::{
     cells::{Cell, WITHHELD},
     notes::shortened,
 };
+use crate::experiment::DataKind;
 use crate::{
     experiment::{Experiment, shipped::Shipped},
     metrics::{
@@ -69,7 +70,8 @@ pub(super) fn of(system: &System) -> Vec<String> {
         ));
     }
     let cut: usize = system.runs.iter().map(|run| run.summary.replies_at_limit).sum();
-    if cut > 0 {
+    // Plain text has no end.
+    if cut > 0 && system.first().experiment.data.kind == DataKind::Pairs {
         let replies = contexts * system.runs.len();
         warnings.push(format!("{cut} of {replies} replies were cut at max_length={max_length}"));
     }
