@@ -74,9 +74,8 @@ def log_probabilities(model: Any, tokenizer: Any, pair: tuple[str, str], is_text
     context, text = pair
     if model.config.is_encoder_decoder:
         labels = torch.tensor([tokenizer(text).input_ids])
-        return model(**prompt(tokenizer, context), labels=labels).logits[0].log_softmax(1), labels[
-            0
-        ]
+        logits = model(**prompt(tokenizer, context), labels=labels).logits[0]
+        return logits.log_softmax(1), labels[0]
     if not tokenizer.chat_template:
         context, text = (context, f" {text}") if is_text else (f"{context}\n", text)
     first = prompt(tokenizer, context)["input_ids"][0].tolist()
@@ -127,12 +126,11 @@ def check_model(name: str, scratch: Path) -> None:
     adapbridge("train", "--from", name, *files, *training, "--out", run)
     records = map(json.loads, (run / "metrics.jsonl").read_text("utf-8").splitlines())
     loss = [record["loss"] for record in records if "loss" in record][-1]
-    print(
-        f"{name}: log-probabilities within {error:.1e}, the same text: {replies == theirs['replies']},"
-    )
+    same = replies == theirs["replies"]
+    print(f"{name}: log-probabilities within {error:.1e}, the same text: {same},")
     print(f"  a loss of {loss:.5f} against {theirs['losses'][-1]:.5f}")
     assert error < 1e-3 and abs(loss / theirs["losses"][-1] - 1) < 0.01
-    assert replies == theirs["replies"], (replies, theirs["replies"])
+    assert same, (replies, theirs["replies"])
     check_replies(run, [context for context, _ in PAIRS])
 
 
@@ -152,13 +150,12 @@ def check_exports(scratch: Path) -> None:
     runs = [("booking", text) for text in EXPORTED] + [("tales", ""), ("booking-zh", "")]
     for data, text in runs:
         small = settings(
-            f"steps=150 validations=0 valid_size=20 test_size=20 max_length=100 {text}"
+            f"steps=600 validations=0 valid_size=20 test_size=20 max_length=100 {text}"
         )
         adapbridge("train", "--data", data, "--preset", "micro", *small, "--out", scratch / "run")
         print(data, text)
-        check_replies(
-            scratch / "run", ["Hotel inform area", "train request day, please", "酒店 告知 地址"]
-        )
+        contexts = ["Hotel inform area", "train request day, please", "taxi inform car phone"]
+        check_replies(scratch / "run", ["酒店 告知 地址"] if data == "booking-zh" else contexts)
 
 
 def write_fixture() -> None:

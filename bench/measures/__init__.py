@@ -1,4 +1,14 @@
 """A module for each measure. Its `cases(rig)` yields what it can time."""
 
 DEFAULT_MEASURES = ("train", "converge", "samplers", "beam", "memory", "waits", "launches", "page")
-MEASURES = (*DEFAULT_MEASURES, "scale", "quality", "score", "mbr", "reward", "ranks", "stc")
+MEASURES = (
+    *DEFAULT_MEASURES,
+    "scale",
+    "quality",
+    "score",
+    "mbr",
+    "reward",
+    "pretrained",
+    "ranks",
+    "stc",
+)

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use adapbridge_lab::{
     corpus::CorpusError,
-    experiment::{DataKind, Experiment, Setting, Type, shipped::Shipped},
+    experiment::{Data, DataKind, Experiment, Setting, Type, shipped::Shipped},
 };
-use adapbridge_model::{ModelError, Trainer};
+use adapbridge_model::{ModelError, Trainer, dataset::Dataset};
 
 use crate::{
     context::Engine,
@@ -19,6 +19,8 @@ use crate::{
 const FEWEST_UPDATES: u64 = 200;
 /// Batches shrink no further than this to give that many.
 const SMALLEST_BATCH: usize = 128;
+/// A run of a pretrained model holds out at most this many pairs for validation, and for the test.
+const MOST_SCORED: usize = 300;
 /// The warm-up takes at most one update in this many.
 const WARM_UP_ONE_IN: u64 = 4;
 
@@ -29,7 +31,9 @@ pub(crate) fn fit_to_data(
     is_open: impl Fn(&str) -> bool,
 ) -> Result<()> {
     let is_shipped = Shipped::find(&experiment.data.train).is_some();
-    let reads_text = experiment.model.is_decoder_only() || experiment.data.train == [Shipped::TEXT];
+    let reads_text = experiment.model.is_decoder_only()
+        || experiment.data.kind == DataKind::Text
+        || experiment.data.train == [Shipped::TEXT];
     let kind = match is_open("data.kind") {
         true if reads_text => engine.kind_of(&experiment.data.train, &experiment.data)?,
         _ => experiment.data.kind,
@@ -43,6 +47,15 @@ pub(crate) fn fit_to_data(
     if matches!(job, Err(EngineError::Corpus(CorpusError::AllTrainedOn)))
         && take_parents_held_out_files(engine, experiment)?
     {
+        job = read(experiment);
+    }
+    if let Ok(Job { dataset, .. }) = &job
+        && !experiment.training.pretrained.is_empty()
+        && hold_out_less(dataset, &mut experiment.data, &is_open)
+    {
+        engine.note(format!(
+            "scoring a pretrained model is slow, so it holds out {MOST_SCORED} pairs"
+        ));
         job = read(experiment);
     }
     if is_shipped {
@@ -87,6 +100,22 @@ pub(crate) fn fit_to_data(
         engine.note(format!("this run is short, so {}", changes.join(", ")));
     }
     Ok(())
+}
+
+/// Limits the splits that were held out at their usual size, and returns whether any was larger.
+fn hold_out_less(dataset: &Dataset, data: &mut Data, is_open: impl Fn(&str) -> bool) -> bool {
+    let splits = [
+        ("data.valid_size", &mut data.valid_size, data.valid.is_empty(), &dataset.valid),
+        ("data.test_size", &mut data.test_size, data.test.is_empty(), &dataset.test),
+    ];
+    let mut changed = false;
+    for (path, size, is_held_out, split) in splits {
+        let pairs: usize = split.text.iter().map(|it| it.replies.len()).sum();
+        if is_held_out && *size == 0 && is_open(path) && pairs > MOST_SCORED {
+            (*size, changed) = (MOST_SCORED, true);
+        }
+    }
+    changed
 }
 
 fn read_as(kind: DataKind, experiment: &mut Experiment, is_open: impl Fn(&str) -> bool) {
@@ -137,10 +166,15 @@ pub(crate) fn take_from(
             own.clone_from(stored);
         }
     }
-    if Shipped::find(&data.train).is_some() {
-        if is_open("data.test_size") {
-            data.test_size = stored.data.test_size;
-        }
+    let (is_shipped, descends) =
+        (Shipped::find(&data.train).is_some(), !training.pretrained.is_empty());
+    if descends && is_open("data.valid_size") {
+        data.valid_size = stored.data.valid_size;
+    }
+    if (descends || is_shipped) && is_open("data.test_size") {
+        data.test_size = stored.data.test_size;
+    }
+    if is_shipped {
         return;
     }
     if is_open("data.max_length") {

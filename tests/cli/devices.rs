@@ -112,7 +112,7 @@ fn devices_checks_each_allotted_adapter_and_leaves_the_others_alone() {
     let summary =
         |it: &Value| format!("{} {}", it["device"], it["kernels"].as_array().unwrap().len());
     let adapters: Vec<_> = listing["adapters"].as_array().unwrap().iter().map(summary).collect();
-    assert_eq!(adapters, ["\"gpu:0\" 13", "null 0", "\"gpu:1\" 13"]);
+    assert_eq!(adapters, ["\"gpu:0\" 15", "null 0", "\"gpu:1\" 15"]);
     assert_eq!(listing["adapters"][2]["address"], "0003:00:00.0");
     // The driver behind the mock is far slower than any card, whatever it is called.
     assert!(number(&listing["adapters"][0]["submission_multiply_adds"]) < 2f64.powi(33));

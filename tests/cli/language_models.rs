@@ -40,7 +40,7 @@ fn it_learns_plain_text_and_goes_on_from_a_prefix_without_ending() {
 #[test]
 fn every_method_trains_on_the_shipped_text_and_on_the_grammar() {
     let samplers = "teacher,scheduled,word-oracle,sentence-oracle,adapbridge,noise,slips,confidence,decoding-steps,parallel,reward";
-    let small = "--preset micro --steps 4 --device cpu --set validations=0 --set test_size=4 --set valid_size=4";
+    let small = "--preset micro --steps 16 --device cpu --set validations=0 --set test_size=4 --set valid_size=4";
     let scratch = Scratch::new();
     let scores = scratch.json(&format!("compare --data tales {small} --samplers {samplers}"));
     assert!(

@@ -54,6 +54,9 @@ pub enum Section {
     Exposure,
     /// The measures of exposure that need no truth.
     WrongWords,
+    /// The later points of the curve of a wrong word's effect. They do not rank models as recovery
+    /// does, so they are plotted and exported, and are in no table.
+    Plotted,
     /// Counts that say how far to trust the scores. They are columns in the spreadsheet, and
     /// warnings under the other tables.
     Caveats,
@@ -99,6 +102,7 @@ const EXPOSURE: Measure =
     Measure { section: Section::Exposure, places: 1, requires: &[TestSet, ModelTokens], ..TEXT };
 const ERROR: Measure = Measure { better: Lower, places: 3, ..EXPOSURE };
 const WRONG_WORD: Measure = Measure { section: Section::WrongWords, better: Neither, ..ERROR };
+const LATER: Measure = Measure { section: Section::Plotted, ..WRONG_WORD };
 const CAVEAT: Measure =
     Measure { section: Section::Caveats, better: Lower, places: 0, requires: &[], ..TEXT };
 
@@ -203,16 +207,16 @@ impl Measure {
             read: Summarised(|run| run.exposure.after_a_wrong_word(1)), ..WRONG_WORD },
         Self { key: "wrong_word.2", name: "after 2",
             meaning: "the same 2 words on",
-            read: Summarised(|run| run.exposure.after_a_wrong_word(2)), ..WRONG_WORD },
+            read: Summarised(|run| run.exposure.after_a_wrong_word(2)), ..LATER },
         Self { key: "wrong_word.4", name: "after 4",
             meaning: "4 words on",
-            read: Summarised(|run| run.exposure.after_a_wrong_word(4)), ..WRONG_WORD },
+            read: Summarised(|run| run.exposure.after_a_wrong_word(4)), ..LATER },
         Self { key: "wrong_word.8", name: "after 8",
             meaning: "8 words on",
-            read: Summarised(|run| run.exposure.after_a_wrong_word(8)), ..WRONG_WORD },
+            read: Summarised(|run| run.exposure.after_a_wrong_word(8)), ..LATER },
         Self { key: "wrong_word.16", name: "after 16",
             meaning: "16 words on",
-            read: Summarised(|run| run.exposure.after_a_wrong_word(16)), ..WRONG_WORD },
+            read: Summarised(|run| run.exposure.after_a_wrong_word(16)), ..LATER },
         Self { key: "loops", name: "loops", better: Lower, places: 1, section: Section::WrongWords,
             meaning: "% of the replies' 4-grams that had already occurred in their reply",
             read: Text(|text| text.loops), ..TEXT },

@@ -20,7 +20,8 @@ const SWEEP: &str =
 const POSITIONS: &str = "The gap between a dashed line, on the truth's text, and the solid one of its \
     colour, on the model's own, is the exposure bias. A band is a 95% interval over replies, or the range of the seeds.";
 const WRONG_WORD: &str = "One word of a reference is replaced at random, and the line shows how far \
-    that moves the model's later predictions. The sooner it falls, the sooner the model recovers.";
+    that moves the model's later predictions. It shows how soon one model forgets the word. \
+    Only its first point ranks models by how well they recover.";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plot {

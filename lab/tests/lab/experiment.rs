@@ -109,9 +109,11 @@ fn the_schema_has_every_setting_and_knows_which_names_each_takes() {
     for setting in SETTINGS {
         match (setting.values, experiment().get(setting.path).unwrap()) {
             (Type::OneOf(names), Value::String(_)) => {
-                names
-                    .iter()
-                    .for_each(|name| drop(with(&[&format!("{}='{name}'", setting.path)]).unwrap()));
+                for name in names {
+                    // Some names need one of the first two settings.
+                    let named = format!("{}='{name}'", setting.path);
+                    with(&["architecture=decoder", "pretrained=owner/model", &named]).unwrap();
+                }
             }
             (Type::Whole(..), Value::Integer(_))
             | (Type::Number(..), Value::Float(_))

@@ -14,7 +14,8 @@ const DOCS: [&str; 2] = ["docs/results.md", "docs/choosing.md"];
 /// are a seed's difference from and ratio to its first variant. p is over seeds, or with one seed
 /// over contexts. A measure that starts with `again ` is of the study's second scores, and
 /// `controls` adds their rows. In place of columns there may be `plot FILE`, or pairs of measures
-/// such as `R ~ again R`, which get their rank correlation over the variants.
+/// such as `R ~ again R`, which get their rank correlation over the variants. `paper+later` adds
+/// the rows of a second study, which has the same seeds and the same first variant.
 const MARK: &str = "<!-- scripts/reproduce:";
 
 pub fn fill_docs(plan: &Plan) -> Result<()> {
@@ -25,7 +26,14 @@ fn table(plan: &Plan, asked: &str) -> Result<String> {
     let parts = asked.trim().split_once(": ");
     let parts = parts.and_then(|(names, columns)| Some((names.split_once(' ')?, columns)));
     let ((study, task), columns) = parts.with_context(|| format!("cannot read `{asked}`"))?;
-    let seeds = plan.scores(study, task)?;
+    let mut studies = study.split('+');
+    let study = studies.next().unwrap_or(study);
+    let mut seeds = plan.scores(study, task)?;
+    for other in studies {
+        for (seed, more) in seeds.iter_mut().zip(plan.scores(other, task)?) {
+            seed.runs.extend(more.runs.into_iter().skip(1));
+        }
+    }
     let Some(first) = seeds.first() else { return Ok("Not run yet.".into()) };
 
     if let Some(file) = columns.strip_prefix("plot ") {

@@ -19,7 +19,7 @@ fn learn(device: &Device, [rows, inputs, width, words]: [usize; 4]) -> Vec<Vec<f
     let (losses, gradients) = backpropagate(hidden * 0.1, &table, &targets, 64.0, F16);
     let matrices =
         [&layer.weight, &table].map(|weight| values(weight.tensor::<2>(Quantity::Gradient)));
-    let bias = values(layer.bias.tensor::<1>(Quantity::Gradient));
+    let bias = values(layer.bias.as_ref().unwrap().tensor::<1>(Quantity::Gradient));
     [values(losses), values(x.grad(&gradients).unwrap()), bias]
         .into_iter()
         .chain(matrices)

@@ -63,7 +63,7 @@ fn of_section(systems: &Systems, section: Section) -> Option<(&'static str, Tabl
         Section::Replies => REPLIES,
         Section::Exposure => EXPOSURE,
         Section::WrongWords => WRONG_WORDS,
-        Section::PerPair | Section::Caveats => return None,
+        Section::PerPair | Section::Plotted | Section::Caveats => return None,
     };
     let scoring = Scoring::of(baseline.first());
     let measures =

@@ -72,7 +72,7 @@ impl Scoring {
                 .map(|run| format!("G and R are measured against {run}."))
                 .unwrap_or_default(),
             Section::WrongWords => {
-                "A model that recovers from a wrong word has values that soon fall towards 0."
+                "The less a wrong word moves the next prediction, the more often a model recovers from one."
                     .into()
             }
             Section::Replies => format!("{tokenized} sacreBLEU's signature: {signature}"),
