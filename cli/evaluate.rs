@@ -66,6 +66,7 @@ pub async fn run(arguments: Evaluate, engine: &Engine) -> Result<()> {
         Ok(outcome)
     };
     let Some(comparison) = comparison else {
+        note("scoring the test set");
         let outcome = score(&model.run, false).await?;
         return match common.json {
             true => output::print_json(&table::summary_json(&outcome)),

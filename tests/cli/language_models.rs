@@ -38,6 +38,16 @@ fn it_learns_plain_text_and_goes_on_from_a_prefix_without_ending() {
 }
 
 #[test]
+fn plain_text_is_cut_in_the_same_places_however_it_was_saved() {
+    let scratch = Scratch::new();
+    scratch.write("clean.txt", "Un café très serré. ".repeat(60));
+    scratch.write("saved.txt", "Un cafe\u{301} tre\u{300}s\r\n  serre\u{301}.\r\n\r\n".repeat(60));
+    let [clean, saved] = ["clean", "saved"]
+        .map(|it| scratch.stdout(&format!("prepare --data {it}.txt --set kind=text --print"), ""));
+    assert!(clean.lines().count() > 4 && clean == saved, "{clean}{saved}");
+}
+
+#[test]
 fn every_method_trains_on_the_shipped_text_and_on_the_grammar() {
     let samplers = "teacher,scheduled,word-oracle,sentence-oracle,adapbridge,noise,slips,confidence,decoding-steps,parallel,reward";
     let small = "--preset micro --steps 16 --device cpu --set validations=0 --set test_size=4 --set valid_size=4";

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     corpus::grammar,
-    experiment::{Data, DataKind},
+    experiment::{Data, DataKind, shipped::Shipped},
 };
 
 /// Gives the bytes of a file, or of a shipped corpus, by its name.
@@ -108,7 +108,11 @@ pub fn kind_of<'a>(
     data: &Data,
     open: impl FnOnce(&str) -> io::Result<Box<dyn Read + 'a>>,
 ) -> Result<DataKind, CorpusError> {
-    let ([name], [], None) = (source, &data.columns[..], grammar::Grammar::find(source)) else {
+    // The page fetches a shipped corpus only after this.
+    if let Some(shipped) = Shipped::find(source) {
+        return Ok(if shipped.name == Shipped::TEXT { DataKind::Text } else { DataKind::Pairs });
+    }
+    let ([name], []) = (source, &data.columns[..]) else {
         return Ok(DataKind::Pairs);
     };
     let text = Text::open(name, open(name), &data.encoding)?;

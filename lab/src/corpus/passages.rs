@@ -1,6 +1,6 @@
 //! Plain text as pairs: each passage is the reply to the words before it.
 
-use super::{CorpusError, Format, Reading, lines::Lines};
+use super::{CorpusError, Format, Reading, lines::Lines, normalise};
 
 /// The text is cut at the first space after every so many bytes. A context is one such piece, and
 /// its passage the next two, of about 40 English words.
@@ -13,7 +13,7 @@ pub(super) fn read(lines: Lines) -> Result<Reading, CorpusError> {
     // This holds the words that are in no passage yet, after the next one's context.
     let (mut open, mut last) = (String::new(), 0);
     for (number, line) in (1..).zip(lines.take_all()) {
-        for word in line.split_whitespace() {
+        for word in normalise(line.into(), false).split_whitespace() {
             open.extend([if open.is_empty() { "" } else { " " }, word]);
         }
         let mut rest = &open[..];

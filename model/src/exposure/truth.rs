@@ -13,6 +13,8 @@ use crate::{Model, ModelError, dataset::Encoded};
 
 /// Each model samples this many replies, to at most as many contexts.
 const REPLIES: usize = 1024;
+/// The same for a pretrained model, each of whose replies takes about a second on a CPU.
+const PRETRAINED_REPLIES: usize = 128;
 /// A reply is measured up to this many tokens.
 const LONGEST: usize = 64;
 
@@ -32,10 +34,12 @@ impl Model {
         truth: &Model,
         dialogues: &[Encoded],
     ) -> Result<ErrorsOnTexts, ModelError> {
+        let is_pretrained = !self.experiment.training.pretrained.is_empty();
+        let replies = if is_pretrained { PRETRAINED_REPLIES } else { REPLIES };
         let once: Vec<Prefix> =
-            spread(dialogues, REPLIES).map(|it| (&it.context[..], &[][..])).collect();
+            spread(dialogues, replies).map(|it| (&it.context[..], &[][..])).collect();
         let often: Vec<Prefix> =
-            once.iter().flat_map(|&it| vec![it; REPLIES / once.len()]).collect();
+            once.iter().flat_map(|&it| vec![it; replies / once.len()]).collect();
         let key = Key::new(self.experiment.seed, Purpose::Exposure).with(3);
         let keys: Vec<Key> = (0..often.len() as u32).map(|draw| key.with(draw)).collect();
         let longest = self.experiment.data.max_length.min(LONGEST);

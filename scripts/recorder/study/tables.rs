@@ -119,6 +119,8 @@ fn cell(seeds: &[Scores], place: usize, column: &str) -> Result<Cell> {
         "Δ" => Cell::estimate(Some(estimate(&paired(|a, b| a - b))), measure.places),
         "×" => Cell::estimate(Some(estimate(&paired(|a, b| a / b))), 2),
         _ if own.len() > 1 => Cell::number(p_value_over_seeds(&paired(|a, b| a - b)), 3),
+        // Tests over contexts are kept for the first scoring alone.
+        _ if name.starts_with("again ") => Cell::Missing,
         _ => Cell::number(seeds[0].runs[place].p_values.as_ref().and_then(|it| it.of(measure)), 3),
     })
 }
