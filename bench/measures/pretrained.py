@@ -18,7 +18,7 @@ from bench.rows import Row
 
 MODELS = ("distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M")
 SET_UPS = ["shared-onednn", "shared", "padded"]
-BATCH_TOKENS, STEPS, WORDS = 512, 5, 64
+BATCH_TOKENS, STEPS, WORDS = 512, 3, 64
 PROMPT = "Once upon a time there was a"
 
 

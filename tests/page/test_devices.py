@@ -91,7 +91,7 @@ const compile = GPUDevice.prototype.createShaderModule;
 let [since, reads, waiting] = [Infinity, 0, 0];
 performance.now = () => Math.min(now(), since) + (self.READ_MS ?? 0) * reads;
 GPUDevice.prototype.createShaderModule = function (shader) {
-  if (shader.code.includes("sinusoids")) since = Math.min(since, now());
+  if (shader.code.includes("added_rows")) since = Math.min(since, now());
   return compile.call(this, shader);
 };
 GPUBuffer.prototype.mapAsync = function (...given) {

@@ -199,6 +199,9 @@ fn collapsed_replies_are_reported_with_the_settings_that_fit_the_sampler() {
     let cured = collapsed("adapbridge", "scope = 'prefix'\nnoise = 1", 0.85);
     assert_eq!(advice(cured), "--sampler teacher or longer training");
     assert_eq!(advice(collapsed("teacher", "", 1.0)), "longer training");
+    let mut pretrained = collapsed("teacher", "", 1.0);
+    pretrained.experiment.training.pretrained = "owner/model".into();
+    assert_eq!(advice(pretrained), "--top-p 0.9 or --no-repeat 3");
 
     let seeds = [collapsed("teacher", "", 1.0), outcome("teacher", 2, 20.0, "no")];
     assert_said_everywhere(&seeds, "collapsed in 1 of 2 seeds");

@@ -145,9 +145,10 @@ fn collapse(system: &System) -> Option<String> {
 
 /// The settings that help against collapse, of those that this experiment has and does not yet use.
 fn remedies(experiment: &Experiment) -> String {
-    let Experiment { sampler, clock, .. } = experiment;
+    let Experiment { sampler, clock, training, .. } = experiment;
     if sampler.name == "teacher" {
-        return "longer training".into();
+        let is_new = training.pretrained.is_empty();
+        return if is_new { "longer training" } else { "--top-p 0.9 or --no-repeat 3" }.into();
     }
     let mut remedies = vec!["--sampler teacher".to_owned()];
     remedies.extend((clock.stop > ADVISED_STOP).then(|| format!("stop={ADVISED_STOP}")));
