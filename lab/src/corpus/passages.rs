@@ -13,7 +13,7 @@ pub(super) fn read(lines: Lines) -> Result<Reading, CorpusError> {
     // This holds the words that are in no passage yet, after the next one's context.
     let (mut open, mut last) = (String::new(), 0);
     for (number, line) in (1..).zip(lines.take_all()) {
-        for word in normalise(line.into(), false).split_whitespace() {
+        for word in normalise(line, false).split_whitespace() {
             open.extend([if open.is_empty() { "" } else { " " }, word]);
         }
         let mut rest = &open[..];
