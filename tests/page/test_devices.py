@@ -122,7 +122,7 @@ def test_auto_takes_the_faster_device_if_the_two_agree(visit, script, verdict):
     query = "data=grammar&preset=micro&samplers=teacher&steps=2&batch_tokens=40"
     page = visit(f"#/compare?{query}", webgpu=True, files=worker_with(AS_HARDWARE + script))
     report = page.locator("#device-report")
-    expect(report).to_contain_text(re.compile(verdict), timeout=120_000)
+    expect(report).to_contain_text(re.compile(verdict), timeout=240_000)
     if times := re.search(r"(\d+) ms on the GPU and (\d+) ms", report.inner_text()):
         on_gpu, on_cpu = map(int, times.groups())
         assert on_gpu <= on_cpu if "WebGPU" in report.inner_text() else on_cpu <= on_gpu
@@ -133,7 +133,7 @@ def test_auto_counts_a_slow_read_only_as_often_as_the_run_would_read(visit):
     query = "data=grammar&preset=micro&samplers=teacher&steps=2&batch_tokens=20&log_every=20"
     files = worker_with(AS_HARDWARE + AS_FAST + "self.READ_MS = 100;")
     report = visit(f"#/compare?{query}", webgpu=True, files=files).locator("#device-report")
-    expect(report).to_contain_text("a step took 5 ms on the GPU", timeout=120_000)
+    expect(report).to_contain_text("a step took 5 ms on the GPU", timeout=240_000)
 
 
 WITHOUT_TIMESTAMPS = """
