@@ -8,7 +8,7 @@ from page_reading import file, give, reply, results, run_binary
 from playwright.sync_api import expect
 
 SMALL = "#/compare?preset=micro&steps=4&test_size=8&valid_size=8&validations=0"
-LLAMA = "norm_kind=rms activation=swiglu positions=rotary key_heads=1 biases=false".split()
+LLAMA = ["norm_kind=rms", "activation=swiglu", "positions=rotary", "key_heads=1", "biases=false"]
 STORY = "".join(f"On day {day} the king went out, and then came home.\n" for day in range(200))
 
 
@@ -20,7 +20,18 @@ def test_the_shipped_text_trains_as_on_the_command_line(visit, tmp_path, device)
     expect(reply(page, "adapbridge")).to_be_visible()
 
     settings = [*SMALL.split("&")[1:], *LLAMA]
-    command = "train --data tales --preset micro --sampler adapbridge --device cpu --json".split()
+    command = [
+        "train",
+        "--data",
+        "tales",
+        "--preset",
+        "micro",
+        "--sampler",
+        "adapbridge",
+        "--device",
+        "cpu",
+        "--json",
+    ]
     command += [part for setting in settings for part in ("--set", setting)]
     native = json.loads(run_binary(*command, cwd=tmp_path))
     assert float(results(page)["adapbridge"]["PPL"]) == pytest.approx(native["ppl"], rel=0.001)
