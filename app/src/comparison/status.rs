@@ -72,6 +72,8 @@ impl Comparison {
             Phase::Running => format!("{progress} · {}", self.pace()),
             Phase::Paused if pausing && self.busy_tasks.get() > 0 => "Pausing…".into(),
             Phase::Paused => format!("Paused at {progress}"),
+            // A visitor who reads "Finished" may close the tab at once.
+            Phase::Ended if self.busy_tasks.get() > 0 => format!("Saving at {progress}…"),
             Phase::Ended if self.runs.read().iter().any(|run| run.outcome().is_some()) => {
                 format!("Finished at {progress}")
             }
