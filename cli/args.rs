@@ -7,7 +7,7 @@ use adapbridge_lab::experiment::{
     DeviceChoice, Preset, Tokenize, Value, file::COMPARISON, parse_assignment, shipped::Shipped,
 };
 use adapbridge_model::sampler::Registry;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
 /// Seconds. It allows for a rank that reads a large corpus, or saves to a slow disk.
@@ -16,14 +16,14 @@ pub const RANK_TIMEOUT: u64 = 300;
 /// What `train` and `compare` share.
 #[derive(Args)]
 pub struct Training {
-    #[arg(long, num_args = 1..=2, value_names = ["NAME|FILE", "TARGET"], help = format!(
-        "{}; a tab-separated, CSV or JSON file; two line-aligned files; or plain text, for a decoder-only model [default: {}]",
+    #[arg(long, num_args = 1.., value_name = "NAME|FILE", help = format!(
+        "{}; files or a folder of tab-separated text, CSV, JSON or Parquet; two line-aligned files; or plain text, for a decoder-only model [default: {}]",
         Shipped::ALL.map(|shipped| shipped.name).join(", "),
         Shipped::ALL[0].name
     ))]
     pub data: Vec<String>,
     /// Validation pairs [default: held out of --data]
-    #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
+    #[arg(long, num_args = 1.., value_name = "FILE")]
     pub valid: Vec<String>,
     #[arg(long, help = format!(
         "{} [default: a shipped corpus's own, otherwise small]",
@@ -58,15 +58,27 @@ pub struct Training {
 #[derive(Args)]
 pub struct Testing {
     /// Test pairs [default: held out of the data]
-    #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
+    #[arg(long, num_args = 1.., value_name = "FILE")]
     pub test: Vec<String>,
     /// The files' encoding, such as windows-1252 or gbk [default: utf-8]
     #[arg(long)]
     pub encoding: Option<String>,
-    /// The context's and the reply's column, counted from 1, such as 2,4
-    #[arg(long, value_delimiter = ',')]
-    pub columns: Vec<u32>,
-    /// How text is split for scoring: 13a, or space if it is already segmented [default: 13a]
+    /// The context's and the reply's column or key, such as 2,4 or instruction+input,output or translation.en,translation.fr
+    #[arg(long, value_name = "CONTEXT,REPLY")]
+    pub columns: Vec<String>,
+    /// A table's first row names its columns
+    #[arg(long, conflicts_with = "no_header")]
+    pub header: bool,
+    /// A table's first row is a pair
+    #[arg(long)]
+    pub no_header: bool,
+    /// What stands between a table's columns: tab, comma, semicolon, or one-comma to cut each line once
+    #[arg(long)]
+    pub separator: Option<String>,
+    /// Read each line as a dialogue with this between its turns: tab, or any text
+    #[arg(long, value_name = "MARKER", allow_hyphen_values = true)]
+    pub turns: Option<String>,
+    /// How text is split for scoring: auto, 13a, char, or space if it is already segmented [default: auto]
     #[arg(long, value_parser = named::<Tokenize>)]
     pub tokenize: Option<Tokenize>,
     /// A run or pretrained model with the same tokeniser: G and R are measured against its model, and `distil` learns from it
@@ -149,29 +161,4 @@ pub fn samplers() -> Vec<String> {
 
 pub fn presets() -> Vec<&'static str> {
     Preset::every().map(|preset| preset.name).collect()
-}
-
-/// Tells a shipped corpus from a file of the same name, in a source whose files are in `folder`.
-pub fn source(names: &[String], folder: &Path) -> Result<Vec<String>> {
-    let is_shipped = |name: &str| Shipped::find(&[name.into()]).is_some();
-    match names {
-        [name] if name.strip_prefix("shipped:").is_some_and(is_shipped) => {
-            Ok(vec![name.replacen("shipped:", "", 1)])
-        }
-        [name] if is_shipped(name) => {
-            ensure!(
-                !folder.join(name).is_file(),
-                "`{name}` is both a shipped corpus and a file; write `./{name}` for the file, or \
-                 `shipped:{name}` for the corpus"
-            );
-            Ok(names.to_vec())
-        }
-        _ => {
-            let file = |name: &String| match is_shipped(name) {
-                true => folder.join(".").join(name),
-                false => folder.join(name),
-            };
-            Ok(names.iter().map(|name| file(name).to_string_lossy().into_owned()).collect())
-        }
-    }
 }

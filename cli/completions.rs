@@ -12,7 +12,8 @@ pub fn run(shell: Shell, command: Command) -> Result<()> {
             "sampler" | "samplers" => args::samplers().into_iter().map(|it| &*it.leak()).collect(),
             "preset" => args::presets(),
             "device" => vec!["auto", "cpu", "gpu"],
-            "tokenize" => vec!["13a", "space"],
+            "tokenize" => vec!["auto", "13a", "char", "space"],
+            "separator" => vec!["tab", "comma", "semicolon", "one-comma"],
             "checkpoint" => vec!["last", "best", "average"],
             _ => return flag,
         };

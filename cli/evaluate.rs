@@ -28,10 +28,10 @@ pub struct Evaluate {
     #[command(flatten)]
     pub model: ModelChoice,
     /// The run's training data, if it has moved
-    #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
+    #[arg(long, num_args = 1.., value_name = "FILE")]
     data: Vec<String>,
     /// The run's validation pairs, if they have moved
-    #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
+    #[arg(long, num_args = 1.., value_name = "FILE")]
     valid: Vec<String>,
     #[command(flatten)]
     pub testing: Testing,

@@ -2,14 +2,14 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufReader, BufWriter, ErrorKind, Read, Write},
+    io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Write},
     path::{Path, PathBuf},
 };
 
 use adapbridge_engine::{Draft, PARTIAL, Store};
 use adapbridge_lab::{corpus::limits, experiment::shipped::Shipped};
 
-use crate::lock;
+use crate::{lock, parquet};
 
 macro_rules! embedded {
     ($($file:literal),*) => {
@@ -46,7 +46,11 @@ impl Store for Files {
             _ => error,
         })?;
         limits::check_file_size("it", file.metadata()?.len()).map_err(io::Error::other)?;
-        Ok(Box::new(file))
+        let mut file = BufReader::new(file);
+        Ok(match file.fill_buf()?.starts_with(parquet::MAGIC) {
+            true => Box::new(parquet::open(file.into_inner())?),
+            false => Box::new(file),
+        })
     }
 
     fn size(&self, path: &Path) -> Option<u64> {

@@ -89,7 +89,7 @@ pub async fn run(arguments: Generate, engine: &Engine) -> Result<()> {
     Ok(())
 }
 
-/// A pretrained model may write what would end a field or a line.
+/// A model may write what would end a field or a line.
 fn one_field(text: &str) -> String {
     text.replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t")
 }

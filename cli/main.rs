@@ -15,6 +15,7 @@ mod inspect;
 mod interrupt;
 mod lock;
 mod output;
+mod parquet;
 mod prepare;
 mod pretrained;
 mod profile;
@@ -23,6 +24,7 @@ mod ranks;
 mod score;
 mod session;
 mod settings;
+mod source;
 mod train;
 
 use std::{

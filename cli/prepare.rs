@@ -16,19 +16,20 @@ use clap::Args;
 use serde_json::json;
 
 use crate::{
-    args::{Testing, named, source},
+    args::{Testing, named},
     files::Files,
     output::{self, ReaderLeft, note},
+    source,
 };
 
 #[derive(Args)]
 #[command(mut_arg("tokenize", |flag| flag.hide(true)))]
 pub struct Prepare {
-    /// A shipped corpus; a tab-separated, CSV or JSON file; or two line-aligned files
-    #[arg(long, required = true, num_args = 1..=2, value_names = ["NAME|FILE", "TARGET"])]
+    /// A shipped corpus; files or a folder of tab-separated text, CSV, JSON or Parquet; or two line-aligned files
+    #[arg(long, required = true, num_args = 1.., value_name = "NAME|FILE")]
     data: Vec<String>,
     /// Validation pairs [default: held out of --data]
-    #[arg(long, num_args = 1..=2, value_names = ["FILE", "TARGET"])]
+    #[arg(long, num_args = 1.., value_name = "FILE")]
     valid: Vec<String>,
     #[command(flatten)]
     testing: Testing,
@@ -64,12 +65,12 @@ pub struct Prepare {
 impl Prepare {
     fn data(&self) -> Result<Data> {
         let mut experiment =
-            Experiment::new(&source(&self.data, Path::new(""))?, self.preset.as_deref())?;
+            Experiment::new(&source::files(&self.data, Path::new(""))?, self.preset.as_deref())?;
         for (key, value) in self.testing.assignments()? {
             experiment.set(&key, value)?;
         }
         let data = &mut experiment.data;
-        data.valid = source(&self.valid, Path::new(""))?;
+        data.valid = source::files(&self.valid, Path::new(""))?;
         data.rules = self.rules.unwrap_or(data.rules);
         data.valid_size = self.valid_size.unwrap_or(data.valid_size);
         data.test_size = self.test_size.unwrap_or(data.test_size);

@@ -8,6 +8,7 @@ use adapbridge_lab::{
     metrics::{
         Scorer,
         controls::{ConstantChooser, Controls, TestSet},
+        tokenised_already,
     },
     table::{self, Scoring},
 };
@@ -32,8 +33,8 @@ pub struct Score {
     /// Lower-case every file, as a run with `lowercase` does
     #[arg(long)]
     pub lowercase: bool,
-    /// How text is split: 13a, or space if it is already segmented
-    #[arg(long, default_value = "13a", value_parser = named::<Tokenize>)]
+    /// How text is split: 13a, char, space if it is already segmented, or auto to go by its script
+    #[arg(long, default_value = "auto", value_parser = named::<Tokenize>)]
     pub tokenize: Tokenize,
     /// The files' encoding
     #[arg(long, default_value = "utf-8")]
@@ -57,6 +58,16 @@ pub fn run(arguments: Score) -> Result<()> {
         );
     }
 
+    let all_references = references.concat();
+    for (name, texts) in
+        names.iter().map(String::as_str).zip(&systems).chain([("the references", &all_references)])
+    {
+        if let Some(warning) = tokenised_already(texts, *tokenize) {
+            output::note(format!("warning: in {name}, {warning}"));
+        }
+    }
+
+    let tokenize = &tokenize.for_references(&references);
     let mut scorer = Scorer::new(&references, *tokenize);
     let mut scores: Vec<_> = systems.iter().map(|system| scorer.score(system)).collect();
     let test = TestSet { references: &references, last_turns: &contexts };
@@ -104,6 +115,7 @@ fn read(arguments: &Score) -> Result<(Texts, Texts, Vec<String>)> {
             encoding,
         )?;
         ensure!(!text.is_empty(), "{name} is empty");
+        corpus::check_markup(name, &text[..text.floor_char_boundary(1 << 16)])?;
         let normalise = |line: &str| corpus::normalise(line.trim().into(), *lowercase);
         Ok(corpus::lines(&text).into_iter().map(normalise).collect())
     };

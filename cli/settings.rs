@@ -10,8 +10,9 @@ use adapbridge_lab::experiment::{
 use anyhow::{Context, Result, ensure};
 
 use crate::{
-    args::{self, Common, Testing, Training},
+    args::{Common, Testing, Training},
     output::note,
+    source,
 };
 
 pub type Assignments = Vec<(String, Value)>;
@@ -50,8 +51,8 @@ impl Training {
         });
         assignments.retain(|(key, _)| self.preset.is_none() || role(key) != Some(Role::Size));
         let data = match take(&mut assignments, "data.train").filter(|_| self.data.is_empty()) {
-            Some(data) => data.try_into().context("`train` must be a list of one or two files")?,
-            None => args::source(&self.data, Path::new(""))?,
+            Some(data) => data.try_into().context("`train` must be a list of files")?,
+            None => source::files(&self.data, Path::new(""))?,
         };
         assignments.extend(self.assignments()?);
 
@@ -108,7 +109,13 @@ impl Testing {
     pub fn assignments(&self) -> Result<Assignments> {
         let mut assignments = sources([("data.test", &self.test)])?;
         assignments.extend(given([
-            ("data.columns", (!self.columns.is_empty()).then(|| self.columns.clone().into())),
+            ("data.columns", (!self.columns.is_empty()).then(|| self.columns.join(",").into())),
+            (
+                "data.header",
+                self.header.then_some("yes").or(self.no_header.then_some("no")).map(Value::from),
+            ),
+            ("data.separator", self.separator.clone().map(Value::from)),
+            ("data.turns", self.turns.clone().map(Value::from)),
             ("data.encoding", self.encoding.clone().map(Value::from)),
             ("decoding.tokenize", self.tokenize.map(|tokenize| tokenize.name().into())),
         ]));
@@ -145,7 +152,9 @@ pub fn change_trained(experiment: &mut Experiment, changes: Assignments) -> Resu
 /// An assignment for each flag that names files.
 pub fn sources<const N: usize>(flags: [(&str, &[String]); N]) -> Result<Assignments> {
     let named = flags.into_iter().filter(|(_, names)| !names.is_empty());
-    named.map(|(key, names)| Ok((key.into(), args::source(names, Path::new(""))?.into()))).collect()
+    named
+        .map(|(key, names)| Ok((key.into(), source::files(names, Path::new(""))?.into())))
+        .collect()
 }
 
 fn given<const N: usize>(flags: [(&str, Option<Value>); N]) -> Assignments {
@@ -167,7 +176,7 @@ fn read_config(path: &Path) -> Result<(Option<String>, Assignments)> {
         if role(key) == Some(Role::Files) {
             let names: Vec<String> = (value.clone().try_into())
                 .with_context(|| format!("`{key}` must be a list of files"))?;
-            *value = args::source(&names, folder)?.into();
+            *value = source::files(&names, folder)?.into();
         } else if ["training.from", "training.truth"].contains(&key.as_str())
             && let Some(from) = value.as_str().filter(|from| !from.is_empty())
         {

@@ -41,6 +41,14 @@ WRITTEN: dict[str, Corpus] = {
         ("电话是010-1234，谢谢", ["酒店的电话是010-1234。"]),
         ("这是鱼还是鱼啊?", ["这是什么鱼? OK, 3.5元."]),
     ],
+    "thai": [
+        ("วันนี้ฝนตกหนักมากที่หน้าบ้าน", ["วันนี้ฝนตกหนักมากที่หน้าตลาด"]),
+        ("แมวชอบนอน 2 ชั่วโมง", ["แมวของฉันชอบนอนบนเก้าอี้ไม้", "แมวนอน 12 ชั่วโมง"]),
+    ],
+    "khmer": [("ខ្ញុំចូលចិត្តញ៉ាំបាយ។", ["ខ្ញុំចូលចិត្តញ៉ាំនំ។"])],
+    "burmese": [("ကျွန်တော်ထမင်းစားတယ်။", ["ကျွန်တော်ထမင်းစားမယ်။"])],
+    "japanese in kana": [("きょうはとてもいいてんきですね。", ["きょうはいいてんきですね。"])],
+    "japanese in kanji": [("東京駅の新幹線改札口です。", ["東京駅の在来線改札口です。"])],
     "an order without matches": [("the cat sat down on a mat", ["the cat lay down near a rug"])],
     "one word each": [("yes", ["yes"]), ("no", ["no thanks", "no"])],
     "nothing said": [("", ["a b"]), (" ", ["c"])],
@@ -53,7 +61,7 @@ PIECES = {
     "words": ["the", "the", "cat", "sat", "on", "a", "mat", "I", "don't", "know", ".", "?"],
     "numbers": ["1", "2.5", "1,000", "3-4", ".", ",", "-", "..", "5.", ",6", "a", "%", "$", "x-"],
     "unicode": ["naïve", "Straße", "—", "“sí”", "¿qué?", "да,", "😀", "\xa0", "\x1f", "٣.", "猫"],
-    "chinese": ["我", "想", "酒店", "。", "，", "“好”", "A4", "3.5", "…", "の", "한", "𠀀", ","],
+    "chinese": ["我", "想", "酒店", "。", "，", "“好”", "A4", "3.5", "…", "한", "𠀀", ","],
 }
 
 
@@ -110,17 +118,28 @@ def with_sacrebleu(corpus: Corpus, tokenize: str) -> tuple[float, str]:
 
 
 def case(name: str, corpus: Corpus) -> dict[str, object]:
-    tokenize = "zh" if name.startswith("chinese") else "13a"
-    score, signature = with_sacrebleu(corpus, tokenize)
+    spaced = "zh" if name.startswith(("chinese", "japanese in kanji")) else "13a"
+    by_characters = name.startswith(("thai", "khmer", "burmese", "japanese"))
     pairs = [(reply, [text]) for reply, texts in corpus for text in texts]
-    theirs = {"sacrebleu": score, "sacrebleu_per_pair": with_sacrebleu(pairs, tokenize)[0]}
+
+    def scores(split: Split, tokenize: str) -> dict[str, float]:
+        return with_nltk(corpus, split) | {
+            "sacrebleu": with_sacrebleu(corpus, tokenize)[0],
+            "sacrebleu_per_pair": with_sacrebleu(pairs, tokenize)[0],
+        }
+
+    by_name = {
+        "13a": scores(mteval, spaced),
+        "char": scores(lambda text: list("".join(text.split())), "char"),
+        "space": scores(str.split, spaced),
+    }
     return {
         "name": name,
         "replies": [reply for reply, _ in corpus],
         "references": [texts for _, texts in corpus],
-        "13a": with_nltk(corpus, mteval) | theirs,
-        "space": with_nltk(corpus, str.split) | theirs,
-        "signature": signature,
+        **by_name,
+        "auto": by_name["char" if by_characters else "13a"],
+        "signature": with_sacrebleu(corpus, "char" if by_characters else spaced)[1],
     }
 
 

@@ -1,4 +1,4 @@
-//! A corpus that the visitor brings: pasted text, one file, or a file of contexts and one of replies.
+//! A corpus that the visitor brings: pasted text, or files.
 
 use std::hash::{DefaultHasher, Hasher};
 
@@ -72,7 +72,11 @@ impl OwnCorpus {
 
     /// The files' names, and a few digits of the fingerprint to tell equal names apart.
     pub fn label(&self) -> String {
-        format!("{} (#{:06x})", self.names().join(" and "), self.fingerprint >> 40)
+        format!(
+            "{} (#{:06x})",
+            adapbridge_lab::corpus::label(&self.names()),
+            self.fingerprint >> 40
+        )
     }
 
     pub fn add_to(&self, files: &mut Files) {

@@ -132,7 +132,7 @@ impl Draft {
         let stale: &[&str] = match (before.is_from_files(), before.text.is_some()) {
             _ if before.fingerprint == corpus.fingerprint => &[],
             (true, _) => &Setup::FILE_FORMAT,
-            (_, true) if corpus.is_from_files() => &["columns"],
+            (_, true) if corpus.is_from_files() => &Setup::FILE_FORMAT[1..],
             _ => &[],
         };
         self.setup.update(|setup| {

@@ -36,7 +36,7 @@ impl Engine {
                 Err(EngineError::DataNotFound(error.to_string()))
             }
             (Ok(splits), Some(header)) if !header.was_trained_on(splits.fingerprint()) => {
-                let files = [&data.train[..], &data.valid, &data.test].concat().join(", ");
+                let files = corpus::label(&[&data.train[..], &data.valid, &data.test].concat());
                 Err(EngineError::DataNotFound(format!(
                     "the data has changed since this run began: it had other pairs than {files}"
                 )))

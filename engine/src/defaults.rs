@@ -4,7 +4,7 @@ use std::path::Path;
 
 use adapbridge_lab::{
     corpus::CorpusError,
-    experiment::{Data, DataKind, Experiment, Setting, Type, shipped::Shipped},
+    experiment::{Data, DataKind, Experiment, Setting, Tokenize, Type, shipped::Shipped},
 };
 use adapbridge_model::{ModelError, Trainer, dataset::Dataset};
 
@@ -158,7 +158,17 @@ pub(crate) fn take_from(
 ) {
     let kind = if is_open("data.kind") { stored.data.kind } else { experiment.data.kind };
     read_as(kind, experiment, &is_open);
-    let (data, training) = (&mut experiment.data, &mut experiment.training);
+    let Experiment { data, training, decoding, .. } = experiment;
+    if is_open("data.literal") {
+        data.literal = stored.data.literal;
+    }
+    let is_default = |it| matches!(it, Tokenize::Auto | Tokenize::Mteval13a);
+    if is_open("decoding.tokenize")
+        && is_default(decoding.tokenize)
+        && is_default(stored.decoding.tokenize)
+    {
+        decoding.tokenize = stored.decoding.tokenize;
+    }
     for (own, stored) in
         [(&mut data.valid, &stored.data.valid), (&mut data.test, &stored.data.test)]
     {

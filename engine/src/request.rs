@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use adapbridge_lab::experiment::{
-    Experiment, Named, Preset, SamplerChoice, Value, Variant, shipped::Shipped,
+    Experiment, Named, Preset, SamplerChoice, Tokenize, Value, Variant, shipped::Shipped,
 };
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,10 @@ impl Base {
                 own.test_size = 0;
             }
             (own.train, own.valid, own.test) = (data.to_vec(), Vec::new(), Vec::new());
-            own.columns.clear();
+            own.take_layout_from(&Experiment::new(data, None)?.data);
+            if base.experiment.decoding.tokenize == Tokenize::Mteval13a {
+                base.experiment.decoding.tokenize = Tokenize::Auto;
+            }
         }
         Ok(base)
     }

@@ -45,7 +45,7 @@ pub enum ModelError {
     NoParent(String),
     #[error(
         "`distil` needs a truth to learn from. Train on a grammar with `tokenizer=word`, or on the \
-         command line name a trained run with --truth"
+         command line name a trained run as the truth"
     )]
     NoTruth,
     #[error("this run began to learn from another truth, whose weights had the hash {0}")]

@@ -8,6 +8,7 @@ mod devices;
 mod errors;
 mod exports;
 mod folders;
+mod formats;
 mod grammar;
 mod hub;
 mod inspecting;

@@ -3,8 +3,8 @@
 import gzip
 
 from page_access import assert_accessible
-from page_driver import button, train
-from page_reading import file, give, reply, results, run_binary
+from page_driver import ROOT, button, train
+from page_reading import file, give, pasted, reply, results, run_binary
 from playwright.sync_api import expect
 
 OWN = "#/compare?data=own&preset=micro&steps=3&samplers=teacher"
@@ -53,7 +53,7 @@ def test_an_error_names_its_remedy_and_the_fields_give_it(visit):
     give(page, "Choose files", file("old.csv.gz", gzip.compress(text.encode("cp1252"))))
     expect(page.get_by_role("alert")).to_contain_text("encoding")
     page.get_by_label("Encoding").press_sequentially("windows-1252")
-    expect(page.get_by_role("alert")).to_contain_text("columns")
+    expect(page.get_by_role("alert")).to_contain_text("`2,4` under Columns")
     page.get_by_label("Columns").press_sequentially("2, 4")
     expect(page.locator("#reading")).to_contain_text("café 0 → thé 0")
     train(page)
@@ -76,3 +76,50 @@ def test_a_pasted_corpus_enters_a_link_only_when_asked(visit):
     expect(student.get_by_label("Or paste")).to_have_value(text)
     train(student)
     assert results(student)["teacher"]["PPL"] == results(page)["teacher"]["PPL"]
+
+
+def kind(name):
+    return file(name, (ROOT / "tests/inputs/kinds" / name).read_bytes())
+
+
+def test_columns_are_picked_in_the_table_of_the_first_rows(visit):
+    page = visit(OWN)
+    report, rows = page.locator("#reading"), page.get_by_role("region", name="The first rows")
+    give(page, "Choose files", kind("anki.txt"))
+    expect(rows).to_contain_text("La bouilloire est chaude.")
+    expect(page.get_by_role("alert")).to_contain_text("3 columns")
+    expect(page.get_by_role("alert")).not_to_contain_text("--")
+    assert_accessible(page)
+    page.get_by_label("Read column 1 as").select_option("context")
+    expect(page.get_by_role("alert")).to_contain_text("one for the reply")
+    page.get_by_label("Read column 2 as").select_option("reply")
+    expect(report).to_contain_text("The kettle is warm. → La bouilloire")
+    expect(report).to_contain_text("not used: column 3")
+    page.get_by_label("Read column 2 as").select_option("context")
+    expect(report).to_contain_text("La bouilloire est chaude. → The kettle")
+    page.get_by_label("Header").select_option("yes")
+    expect(report).to_contain_text("4 pairs kept")
+
+    give(page, "Choose files", kind("alpaca.json"))
+    expect(report).to_contain_text("instruction + input → output")
+    expect(page.get_by_label("Header")).to_have_value("auto")
+    page.get_by_label("Read input as").select_option("not used")
+    expect(report).to_contain_text("not used: input")
+    train(page)
+
+
+def test_pasted_lines_with_further_commas_have_a_way_on(visit):
+    page = visit(OWN)
+    pasted(page).fill("".join(f"How is {a}?, Fine, like {b}.\n" for a, b in ROWS))
+    expect(page.get_by_role("alert")).to_contain_text("`one-comma` under Separator")
+    page.get_by_label("Separator").select_option("one-comma")
+    expect(page.locator("#reading")).to_contain_text("How is café 0? → Fine, like thé 0.")
+
+
+def test_several_files_are_one_corpus_and_parquet_is_left_to_the_command_line(visit):
+    page = visit(OWN)
+    give(page, "Choose files", [kind("sharegpt.json"), kind("messages.jsonl")])
+    expect(page.locator("#reading")).to_contain_text("12 pairs kept")
+    expect(button(page, "Swap")).to_have_count(0)
+    give(page, "Choose files", kind("pairs.parquet"))
+    expect(page.get_by_role("alert")).to_contain_text("the command line reads it")

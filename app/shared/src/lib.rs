@@ -2,6 +2,7 @@
 //! natively.
 
 pub mod archive;
+pub mod columns;
 pub mod link;
 pub mod overlap;
 pub mod protocol;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::link::Setup;
 use adapbridge_lab::{
+    corpus::Preview,
     event::Record,
     experiment::{DeviceChoice, DeviceReport, Experiment},
     metrics::question::{Answer, Question},
@@ -70,6 +71,11 @@ pub enum Request {
     /// Makes comparisons of run folders, loose or zipped. The K-th one's files are under `K/`.
     Unpack {
         memory: u64,
+    },
+    /// Reads the first rows of the visitor's corpus, which comes along.
+    Preview {
+        setup: Setup,
+        own: Vec<String>,
     },
     /// Reads a run's corpus.
     Read(Which),
@@ -134,6 +140,7 @@ pub enum Response {
         report: String,
         example: String,
     },
+    Preview(Preview),
     Device(DeviceReport),
     /// For the teacher-forced start that runs can share, and for the rest of a run.
     Seconds {

@@ -1,5 +1,6 @@
 //! How far the comparison has come, in words and as a share.
 
+use adapbridge_lab::corpus;
 use leptos::prelude::*;
 
 use super::{Comparison, Phase};
@@ -33,7 +34,7 @@ impl Comparison {
             1 => format!("seed {}", first.experiment.seed),
             count => format!("{count} seeds"),
         };
-        format!("{} on {}, {seeds}", names.join(", "), first.experiment.data.train.join(" and "))
+        format!("{} on {}, {seeds}", names.join(", "), corpus::label(&first.experiment.data.train))
     }
 
     /// How far the runs had come at their last saves, which is where they open again.

@@ -32,7 +32,7 @@ impl Comparison {
                 };
                 let (seed, width, steps) =
                     (experiment.seed, experiment.model.width, position.steps);
-                let data = experiment.data.train.join(" and ");
+                let data = adapbridge_lab::corpus::label(&experiment.data.train);
                 let label = format!("{name} on {data}, seed {seed}: width {width}, {steps} steps");
                 let candidate =
                     Candidate { label, id: id.clone(), run, folder: run_name(&name, seed) };

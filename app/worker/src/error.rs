@@ -4,6 +4,7 @@ use std::error::Error as StdError;
 
 use adapbridge_app_shared::protocol::Failure;
 use adapbridge_engine::EngineError;
+use adapbridge_lab::corpus::Interface;
 use adapbridge_model::ModelError;
 
 /// A [`Failure`] that `?` makes of any error.
@@ -22,8 +23,8 @@ impl<E: StdError + 'static> From<E> for Error {
         Self(match error.downcast_ref().or_else(in_engine) {
             Some(cause @ ModelError::Diverged { .. }) => Failure::Diverged(cause.to_string()),
             Some(cause @ ModelError::Device(_)) => Failure::Device(cause.to_string()),
-            _ if matches!(error.downcast_ref(), Some(EngineError::Corpus(_))) => {
-                Failure::Corpus(text)
+            _ if let Some(EngineError::Corpus(cause)) = error.downcast_ref() => {
+                Failure::Corpus(cause.message(Interface::Page))
             }
             _ => Failure::Refused(text),
         })

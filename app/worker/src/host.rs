@@ -52,6 +52,9 @@ impl Host {
                 Response::Needs(needs)
             }
             Request::Unpack { memory } => Response::Unpacked(import::unpack(files, memory, made)?),
+            Request::Preview { setup, own } => {
+                Response::Preview(runs::preview(&alone(), &setup, &own)?)
+            }
             Request::Read(which) => {
                 let job = runs::job(&self.engine(which.job, files), which.run)?;
                 let example = job.dataset.test.text.first().map(|it| it.context.clone());

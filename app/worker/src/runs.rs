@@ -11,8 +11,8 @@ use adapbridge_engine::{
 };
 use adapbridge_files::{Files, blob};
 use adapbridge_lab::{
-    corpus::grammar,
-    experiment::{DeviceChoice, Experiment},
+    corpus::{self, Preview, grammar},
+    experiment::{DeviceChoice, Experiment, parse_assignment},
 };
 use adapbridge_model::{ModelError, device, sampler::Registry};
 use web_time::Instant;
@@ -67,6 +67,15 @@ pub fn plan(engine: &Engine, setup: &Setup, own: &[String]) -> Result<Vec<RunFil
         RunFile { name: name.into(), experiment, position }
     };
     Ok(comparison.runs().map(run).collect())
+}
+
+/// The first rows of the visitor's files. A mistake in a setting is left for [`plan`] to report.
+pub fn preview(engine: &Engine, setup: &Setup, own: &[String]) -> Result<Preview> {
+    let mut experiment = Experiment::new(own, None)?;
+    for (key, value) in setup.settings().filter_map(|line| parse_assignment(line).ok()) {
+        _ = experiment.set(&key, value);
+    }
+    Ok(corpus::preview(own, &experiment.data, |name| engine.store.open_corpus(name)))
 }
 
 /// Checks and writes each run's description, and names the corpus files that they read.

@@ -16,8 +16,8 @@ use crate::{
     store::Store,
 };
 
-/// Version 2 holds experiments of version 2.
-const FORMAT: u64 = 2;
+/// Each version holds experiments of the same version.
+const FORMAT: u64 = 3;
 const DEFAULT_SAMPLERS: [&str; 2] = ["teacher", "adapbridge"];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

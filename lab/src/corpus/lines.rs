@@ -1,4 +1,4 @@
-//! Only LF or CRLF ends a line: a lone CR, U+0085 or U+2028 would misalign two files.
+//! Only LF or CRLF ends a line. Among them a lone CR, U+0085 or U+2028 would misalign two files.
 
 use std::{
     io::Read,
@@ -46,10 +46,6 @@ pub(super) struct Lines {
 
 impl Lines {
     pub fn read(mut text: Text) -> Result<Self, CorpusError> {
-        let head = text.head().trim_end();
-        if !text.head().contains('\n') && head.contains('\r') {
-            return Err(CorpusError::OldMacLineEnds { file: text.name });
-        }
         let (mut blocks, mut open, mut line) = (Vec::new(), String::new(), 1);
         while let Some(block) = text.next_block()? {
             let length = open.len() + block.find('\n').unwrap_or(block.len());

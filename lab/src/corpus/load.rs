@@ -3,21 +3,12 @@
 use std::io::{self, Read};
 
 use super::{
-    ContextSet, CorpusError, Dialogue, Format, Part, Reading, Source, Splits, aligned, format,
-    json,
-    lines::Lines,
-    passages, rules,
+    ContextSet, CorpusError, Dialogue, Format, Part, Reading, Source, Splits,
+    files::{self, Open},
+    grammar, label, rules,
     split::{Sizes, gather, hold_out},
-    tabular,
-    text::Text,
 };
-use crate::{
-    corpus::grammar,
-    experiment::{Data, DataKind, shipped::Shipped},
-};
-
-/// Gives the bytes of a file, or of a shipped corpus, by its name.
-type Open<'a, 'b> = &'b mut dyn FnMut(&str) -> io::Result<Box<dyn Read + 'a>>;
+use crate::experiment::Data;
 
 /// Reads, cleans and splits. `open` gives the bytes of a file or of a shipped corpus by its name,
 /// and `report` hears what was taken from each source.
@@ -94,36 +85,11 @@ pub fn divide(
     hold_out(train.unwrap_or_default(), valid, test, sizes, ancestors)
 }
 
-/// The training pairs of one file, or of two line-aligned ones, that are already in memory.
+/// The training pairs of files that are already in memory.
 pub fn read(sources: &[Source], data: &Data) -> Result<Reading, CorpusError> {
     let names: Vec<String> = sources.iter().map(|source| source.name.into()).collect();
     let mut files = sources.iter().map(|source| source.bytes);
     read_part(&names, Part::Train, data, &mut |_| Ok(Box::new(files.next().unwrap_or_default())))
-}
-
-/// What a `source` holds, for a model that can take either kind. It is plain text if it is one file
-/// that is neither JSON nor named as a table, and most of whose first lines have no tab inside.
-pub fn kind_of<'a>(
-    source: &[String],
-    data: &Data,
-    open: impl FnOnce(&str) -> io::Result<Box<dyn Read + 'a>>,
-) -> Result<DataKind, CorpusError> {
-    // The page fetches a shipped corpus only after this.
-    if let Some(shipped) = Shipped::find(source) {
-        return Ok(if shipped.name == Shipped::TEXT { DataKind::Text } else { DataKind::Pairs });
-    }
-    let ([name], []) = (source, &data.columns[..]) else {
-        return Ok(DataKind::Pairs);
-    };
-    let text = Text::open(name, open(name), &data.encoding)?;
-    let lines = text.head().lines().map(str::trim).filter(|line| !line.is_empty());
-    let is_a_table = matches!(&*format::extension(name), "csv" | "tsv")
-        || 2 * lines.clone().filter(|line| line.contains('\t')).count() >= lines.count();
-    Ok(if is_a_table || format::is_json(name, text.head()) {
-        DataKind::Pairs
-    } else {
-        DataKind::Text
-    })
 }
 
 fn source(data: &Data, part: Part) -> &[String] {
@@ -143,7 +109,7 @@ fn read_part(
 
 /// Where `part` is among a file's parts. A file's only part serves as any.
 fn find(parts: &mut [Reading], part: Part, source: &[String]) -> Result<usize, CorpusError> {
-    let file = source.join(" and ");
+    let file = label(source);
     match parts {
         [] => return Err(CorpusError::NoPairs { file }),
         [only] => only.part = part,
@@ -153,38 +119,19 @@ fn find(parts: &mut [Reading], part: Part, source: &[String]) -> Result<usize, C
 }
 
 fn parts(source: &[String], data: &Data, open: Open) -> Result<Vec<Reading>, CorpusError> {
-    if let Some(splits) = grammar::splits(source) {
-        return generated(&source.concat(), &splits);
-    }
-    let mut text = |name: &str| Text::open(name, open(name), &data.encoding);
-    let without_columns = || match data.columns.is_empty() {
-        true => Ok(()),
-        false => Err(CorpusError::ColumnsOfNoTable { name: source.join(" and ") }),
-    };
-    match source {
-        [name] if data.kind == DataKind::Text => {
-            without_columns()?;
-            Ok(vec![passages::read(Lines::read(text(name)?)?)?])
+    match grammar::splits(source) {
+        Some(splits) => generated(&source.concat(), &splits),
+        None if data.columns.iter().any(|column| column.fields().is_empty()) => {
+            Err(CorpusError::OneSide { file: label(source) })
         }
-        [name] => match text(name)? {
-            text if format::is_json(name, text.head()) => {
-                without_columns().and_then(|()| json::read(text))
-            }
-            text => Ok(vec![tabular::read(Lines::read(text)?, &data.columns)?]),
-        },
-        [contexts, replies] => {
-            without_columns()?;
-            let (contexts, replies) = (text(contexts)?, text(replies)?);
-            Ok(vec![aligned::read(Lines::read(contexts)?, Lines::read(replies)?)?])
-        }
-        _ => Err(CorpusError::SourceCount(source.len())),
+        None => files::read(source, data, open),
     }
 }
 
 fn generated(name: &str, splits: &Splits) -> Result<Vec<Reading>, CorpusError> {
     let reading = |part: Part| {
-        let mut reading = Reading::new(format!("{name} ({})", part.key()), Format::Generated);
-        reading.part = part;
+        let mut reading =
+            Reading::new(vec![format!("{name} ({})", part.key())], Format::Generated, part);
         for (line, (context, reply)) in
             (1..).zip(splits.part(part).iter().flat_map(Dialogue::pairs))
         {

@@ -1,6 +1,6 @@
 //! Plain text as pairs: each passage is the reply to the words before it.
 
-use super::{CorpusError, Format, Reading, lines::Lines, normalise};
+use super::{CorpusError, Format, collector::Collector, lines::Lines, normalise};
 
 /// The text is cut at the first space after every so many bytes. A context is one such piece, and
 /// its passage the next two, of about 40 English words.
@@ -8,8 +8,8 @@ const PIECE: usize = 100;
 /// Text without spaces is cut between two characters, this many bytes later.
 const SLACK: usize = 30;
 
-pub(super) fn read(lines: Lines) -> Result<Reading, CorpusError> {
-    let mut reading = Reading::new(lines.name.clone(), Format::Text);
+pub(super) fn read(lines: Lines, out: &mut Collector) -> Result<(), CorpusError> {
+    let reading = out.reading(None, Format::Text);
     // This holds the words that are in no passage yet, after the next one's context.
     let (mut open, mut last) = (String::new(), 0);
     for (number, line) in (1..).zip(lines.take_all()) {
@@ -29,7 +29,7 @@ pub(super) fn read(lines: Lines) -> Result<Reading, CorpusError> {
     if let Some(context) = end_of_piece(&open, 0) {
         reading.add(last, &open[..context], &open[context..])?;
     }
-    Ok(reading)
+    Ok(())
 }
 
 /// Where the piece that starts at byte `start` ends, if the text goes on after it.

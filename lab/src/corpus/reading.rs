@@ -1,18 +1,14 @@
 //! The pairs that were read, and an account of everything else in the file.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::{
-    CorpusError, Format, Pair, Replies, count,
-    limits::{LONGEST_TEXT, check_length},
+    CorpusError, Fields, Format, Pair, Replies, label,
+    limits::{LONGEST_TEXT, MOST_REPEATED, check_length},
     names::trim,
-    rules::{MOST_REPLIES, MOST_WORDS, REDDIT_WORDS},
     split::places,
-    text::excerpt,
-    turns,
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,11 +20,18 @@ pub struct Reading {
     pub part: Part,
     pub pairs: Vec<Pair>,
     pub dropped: BTreeMap<DropReason, Dropped>,
-    pub header: Option<Header>,
+    /// The line of the header, or in JSON of the first record.
+    pub header_line: Option<usize>,
+    pub fields: Fields,
+    /// Pairs from a long dialogue, whose contexts have only its latest turns.
+    pub shortened: usize,
     /// Fields were quoted as in CSV, and the quoting was removed.
     pub unquoted: bool,
-    /// The line of each pair.
-    lines: Vec<usize>,
+    pub(super) files: Vec<String>,
+    /// The place among `files` of the one that is being read.
+    pub(super) file: usize,
+    /// The file and the line of each pair.
+    origins: Vec<(u32, u32)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,6 +46,7 @@ pub enum Part {
 pub enum DropReason {
     EmptyContext,
     EmptyReply,
+    Unanswered,
     AboveHeader,
     RepeatedHeader,
     Deleted,
@@ -60,15 +64,9 @@ pub enum DropReason {
 pub struct Dropped {
     pub count: usize,
     pub first_line: usize,
-}
-
-/// The row taken as a header, and its names for the two columns that were read. In JSON, the keys.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Header {
-    pub line: usize,
-    pub context: String,
-    #[serde(rename = "response")]
-    pub reply: String,
+    /// The place of that line's file among the corpus's files.
+    #[serde(skip)]
+    pub first_file: usize,
 }
 
 impl Part {
@@ -83,20 +81,47 @@ impl Part {
         let other_name = matches!(key, "validation" | "val" | "dev").then_some(Self::Valid);
         Self::ALL.into_iter().find(|part| key.eq_ignore_ascii_case(part.key())).or(other_name)
     }
+
+    /// The split that a word of `name` stands for. A name with words for two has none.
+    pub(super) fn named_in(name: &str) -> Option<Self> {
+        let name = name.to_lowercase().replace("training", "train").replace("testing", "test");
+        let mut parts = name.split(|it: char| !it.is_alphabetic()).filter_map(Self::named);
+        parts.next().filter(|&first| parts.all(|other| other == first))
+    }
 }
 
 impl Reading {
-    pub(super) fn new(name: String, format: Format) -> Self {
+    pub(super) fn new(files: Vec<String>, format: Format, part: Part) -> Self {
         Self {
-            name,
+            name: label(&files),
             format,
-            part: Part::Train,
+            part,
             pairs: Vec::new(),
             dropped: BTreeMap::new(),
-            header: None,
+            header_line: None,
+            fields: Fields::default(),
+            shortened: 0,
             unquoted: false,
-            lines: Vec::new(),
+            files,
+            file: 0,
+            origins: Vec::new(),
         }
+    }
+
+    pub(super) fn file_name(&self) -> &str {
+        &self.files[self.file]
+    }
+
+    pub(super) fn add_replies(
+        &mut self,
+        line: usize,
+        context: &str,
+        replies: &[&str],
+    ) -> Result<(), CorpusError> {
+        let (what, repeated) =
+            ("the context, once for each reply,", context.len().saturating_mul(replies.len()));
+        check_length(self.file_name(), line, what, repeated, MOST_REPEATED)?;
+        replies.iter().try_for_each(|reply| self.add(line, context, reply))
     }
 
     /// Keeps a pair that has both sides. With neither it is a blank row, and is not counted.
@@ -111,26 +136,28 @@ impl Reading {
             ("", _) => self.drop_row(line, DropReason::EmptyContext),
             (_, "") => self.drop_row(line, DropReason::EmptyReply),
             (context, reply) => {
-                check_length(&self.name, line, "the context", context.len(), LONGEST_TEXT)?;
-                check_length(&self.name, line, "the reply", reply.len(), LONGEST_TEXT)?;
+                check_length(self.file_name(), line, "the context", context.len(), LONGEST_TEXT)?;
+                check_length(self.file_name(), line, "the reply", reply.len(), LONGEST_TEXT)?;
                 self.pairs.push(Pair { context: context.into(), reply: reply.into() });
-                self.lines.push(line);
+                self.origins.push((self.file as u32, line as u32));
             }
         }
         Ok(())
     }
 
     pub(super) fn drop_row(&mut self, line: usize, reason: DropReason) {
-        self.dropped.entry(reason).or_insert(Dropped { count: 0, first_line: line }).count += 1;
+        let none = Dropped { count: 0, first_line: line, first_file: self.file };
+        self.dropped.entry(reason).or_insert(none).count += 1;
     }
 
     /// Drops each pair that has a reason beside it in the list that `judge` makes.
     pub(super) fn sift(&mut self, judge: impl FnOnce(&[Pair]) -> Vec<Option<DropReason>>) {
         let reasons = judge(&self.pairs);
-        for (line, reason) in std::mem::take(&mut self.lines).into_iter().zip(&reasons) {
+        for ((file, line), reason) in std::mem::take(&mut self.origins).into_iter().zip(&reasons) {
+            self.file = file as usize;
             match reason {
-                Some(reason) => self.drop_row(line, *reason),
-                None => self.lines.push(line),
+                Some(reason) => self.drop_row(line as usize, *reason),
+                None => self.origins.push((file, line)),
             }
         }
         let mut reasons = reasons.into_iter();
@@ -143,79 +170,5 @@ impl Reading {
 
     pub fn replies(&self) -> Replies {
         Replies::of(places(&self.pairs).1)
-    }
-
-    /// How many pairs were dropped for each reason, in words.
-    pub(super) fn reasons(&self) -> impl Iterator<Item = String> {
-        self.dropped.iter().map(|(reason, Dropped { count, first_line })| {
-            format!("{count} {reason} (first at line {first_line})")
-        })
-    }
-
-    /// What [`fmt::Display`] shows, for programs.
-    pub fn to_json(&self) -> Value {
-        let (kept, dropped, replies) = (self.pairs.len(), self.dropped_count(), self.replies());
-        let first = |pair: &Pair| json!({ "context": turns::flatten(&pair.context), "response": pair.reply });
-        json!({
-            "name": self.name,
-            "format": self.format.to_string(),
-            "part": self.part.key(),
-            "read": kept + dropped,
-            "kept": kept,
-            "dropped": dropped,
-            "reasons": self.dropped,
-            "header": self.header,
-            "first_pair": self.pairs.first().map(first),
-            "contexts": replies.contexts,
-            "replies_per_context": replies.mean(),
-            "most_replies": replies.most,
-        })
-    }
-}
-
-impl fmt::Display for DropReason {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::EmptyContext => write!(f, "with an empty context"),
-            Self::EmptyReply => write!(f, "with an empty reply"),
-            Self::AboveHeader => write!(f, "above the header"),
-            Self::RepeatedHeader => write!(f, "that repeat the header"),
-            Self::Deleted => write!(f, "with a deleted side"),
-            Self::NoParent => write!(f, "whose parent is not in the file"),
-            Self::Contained => write!(f, "where one side contains the other"),
-            Self::TooFewWords => write!(f, "with a side under {} words", REDDIT_WORDS.start()),
-            Self::TooManyWords => write!(f, "with a side over {} words", REDDIT_WORDS.end()),
-            Self::Duplicate => write!(f, "that duplicate an earlier pair"),
-            Self::TooManyReplies => write!(f, "beyond a context's {MOST_REPLIES} replies"),
-            Self::TooLongToTranslate => write!(f, "with a side over {MOST_WORDS} words"),
-            Self::LengthRatio => write!(f, "with a length ratio over 1.5"),
-        }
-    }
-}
-
-impl fmt::Display for Reading {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (kept, dropped) = (self.pairs.len(), self.dropped_count());
-        write!(f, "{}: {} kept, {dropped} dropped", self.name, count(kept, "pair"))?;
-        write!(f, ", of {} read\n  format: {}", kept + dropped, self.format)?;
-        if self.unquoted {
-            write!(f, ", with quoted fields")?;
-        }
-        self.reasons().try_for_each(|reason| write!(f, "\n  dropped: {reason}"))?;
-        match &self.header {
-            Some(Header { line, context, reply }) => {
-                write!(f, "\n  header: line {line}, {} → {}", excerpt(context), excerpt(reply))?;
-            }
-            None => write!(f, "\n  header: none")?,
-        }
-        if let Some(Pair { context, reply }) = self.pairs.first() {
-            write!(
-                f,
-                "\n  first pair: {} → {}",
-                excerpt(&turns::flatten(context)),
-                excerpt(reply)
-            )?;
-        }
-        write!(f, "\n  {}", self.replies())
     }
 }

@@ -10,8 +10,9 @@ use encoding_rs::{Decoder, DecoderResult, Encoding};
 use flate2::read::MultiGzDecoder;
 
 use super::{
-    CorpusError, Source, format,
+    CorpusError, Source,
     limits::{ANY_INFLATION, MOST_INFLATION, check_file_size},
+    unsupported,
 };
 
 const BLOCK: u64 = 1 << 18;
@@ -31,6 +32,10 @@ pub(super) struct Text<'a> {
     head: Option<String>,
     /// Whether a block is what has arrived so far, as from a pipe that stays open.
     streaming: bool,
+    /// Whether its lines end in CR alone, as an old Mac's do. They are given with LF.
+    ends_in_cr: bool,
+    /// The text is cut at the end of a line once this many bytes are unpacked.
+    most: u64,
 }
 
 struct Counted<R>(R, Rc<Cell<u64>>);
@@ -70,14 +75,30 @@ impl<'a> Text<'a> {
         };
 
         let (name, decoder) = (name.into(), Some(named.new_decoder()));
-        let mut text =
-            Self { name, bytes, decoder, packed, unpacked: 0, lines: 0, head: None, streaming };
+        let (unpacked, lines, head, ends_in_cr, most) = (0, 0, None, false, u64::MAX);
+        let mut text = Self {
+            name,
+            bytes,
+            decoder,
+            packed,
+            unpacked,
+            lines,
+            head,
+            streaming,
+            ends_in_cr,
+            most,
+        };
         text.head = text.next_block()?;
         // English in UTF-16 without its mark is valid UTF-8, with every second byte a NUL.
         if text.head().matches('\0').count() * 3 > text.head().len() {
             return Err(CorpusError::NotText { file: text.name });
         }
         Ok(text)
+    }
+
+    /// Only the first few megabytes.
+    pub fn start_only(self) -> Self {
+        Self { most: 16 * BLOCK, ..self }
     }
 
     /// The start of the text, before any block is taken.
@@ -96,17 +117,27 @@ impl<'a> Text<'a> {
             return Ok(self.head.take());
         }
         let Some(mut decoder) = self.decoder.take() else { return Ok(None) };
-        let bytes = self.next_bytes()?;
+        let (is_first, bytes) = (self.unpacked == 0, self.next_bytes()?);
         let last = if self.streaming { bytes.is_empty() } else { (bytes.len() as u64) < BLOCK };
         let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
         let mut text = String::with_capacity(room.expect("a block is small"));
         let (result, _) = decoder.decode_to_string_without_replacement(&bytes, &mut text, last);
+        if is_first && !self.streaming {
+            self.ends_in_cr = !text.contains('\n') && text.trim_end().contains('\r');
+        }
+        if self.ends_in_cr {
+            text = text.replace('\r', "\n");
+        }
         self.lines += text.bytes().filter(|&byte| byte == b'\n').count();
         if result != DecoderResult::InputEmpty {
             let (file, encoding) = (self.name.clone(), decoder.encoding().name());
             return Err(CorpusError::BadByte { file, line: self.line(), encoding });
         }
-        self.decoder = (!last).then_some(decoder);
+        if !last && self.unpacked >= self.most {
+            text.truncate(text.rfind('\n').unwrap_or(text.len()));
+        } else if !last {
+            self.decoder = Some(decoder);
+        }
         Ok(Some(text))
     }
 
@@ -123,7 +154,7 @@ impl<'a> Text<'a> {
             return Err(unreadable(&self.name, format!("{cause}{error}")));
         }
         if self.unpacked == 0 {
-            format::check_bytes(&self.name, &bytes)?;
+            unsupported::check_bytes(&self.name, &bytes)?;
         }
         self.unpacked += bytes.len() as u64;
         check_file_size(&self.name, self.unpacked)?;

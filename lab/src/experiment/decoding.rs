@@ -60,19 +60,25 @@ impl Decoding {
 
 /// How text is split for scoring.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Tokenize {
+    /// [`Self::Char`] or [`Self::Mteval13a`], whichever suits the references' script.
+    Auto,
     /// mteval-v13a, with each CJK character a token.
     #[serde(rename = "13a")]
     Mteval13a,
+    /// Each character but white space is a token.
+    Char,
     /// Splits at white space alone, for text that is already segmented.
-    #[serde(rename = "space")]
     Space,
 }
 
 impl Tokenize {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Auto => "auto",
             Self::Mteval13a => "13a",
+            Self::Char => "char",
             Self::Space => "space",
         }
     }

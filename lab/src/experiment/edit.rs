@@ -82,6 +82,7 @@ impl Experiment {
         let path = self.path_of(key)?;
         let mut table = self.to_table();
         let above_zero = value.as_integer().is_some_and(|number| number > 0);
+        let shown = value.to_string();
         match path.split_once('.') {
             Some((section, name)) => table[section][name] = value,
             None => table[&path] = value,
@@ -92,9 +93,10 @@ impl Experiment {
             "training.epochs" if above_zero => table["training"]["steps"] = 0.into(),
             _ => {}
         }
-        *self = table.try_into().map_err(|error: toml::de::Error| ExperimentError::BadSetting {
-            key: key.into(),
-            reason: error.message().into(),
+        *self = table.try_into().map_err(|error: toml::de::Error| {
+            let wanted = |it: &Setting| format!("give {}, not {shown}", it.values.describe());
+            let reason = Setting::find(&path).map_or_else(|| error.message().into(), wanted);
+            ExperimentError::BadSetting { key: key.into(), reason }
         })?;
         Ok(())
     }

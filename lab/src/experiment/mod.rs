@@ -9,6 +9,7 @@ mod edit;
 mod error;
 pub mod file;
 mod identity;
+mod layout;
 mod method;
 mod model;
 mod preset;
@@ -28,6 +29,7 @@ pub use device::{DeviceChoice, DeviceReport};
 pub use edit::{parse_assignment, parse_value};
 pub use error::ExperimentError;
 pub use identity::Difference;
+pub use layout::{Column, HasHeader, Separator};
 pub use method::{SamplerChoice, SamplerInfo};
 pub use model::{
     Activation, ArchitectureKind, Init, Model, NormKind, NormPlacement, Opening, PositionKind,
@@ -40,14 +42,14 @@ pub use validate::require;
 pub use variant::{Named, Variant};
 
 /// The version of `experiment.toml`, and of the run folder that it describes.
-/// Version 2 added settings, whose defaults are what version 1 did.
-pub const FORMAT: u32 = 2;
+/// Version 2 added settings, whose defaults are what version 1 did. Earlier versions than 3 read
+/// files as `literal` does.
+pub const FORMAT: u32 = 3;
 
 /// A run with every value resolved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, remote = "Self")]
 pub struct Experiment {
-    #[serde(deserialize_with = "upgraded")]
     pub format: u32,
     pub seed: u32,
     pub data: Data,
@@ -73,13 +75,13 @@ impl<'de> Deserialize<'de> for Experiment {
         {
             experiment.training.rarity = rarity.try_into().map_err(serde::de::Error::custom)?;
         }
+        if (1..FORMAT).contains(&experiment.format) {
+            let reads_files = experiment.data.files().count() > 0;
+            experiment.data.literal = reads_files;
+            experiment.format = FORMAT;
+        }
         Ok(experiment)
     }
-}
-
-/// Reads an earlier version's number as today's.
-fn upgraded<'de, D: serde::Deserializer<'de>>(format: D) -> Result<u32, D::Error> {
-    u32::deserialize(format).map(|it| if (1..FORMAT).contains(&it) { FORMAT } else { it })
 }
 
 /// Where the pairs come from and how they become tokens.
@@ -90,7 +92,16 @@ pub struct Data {
     pub valid: Vec<String>,
     pub test: Vec<String>,
     pub encoding: String,
-    pub columns: Vec<usize>,
+    #[serde(deserialize_with = "layout::columns")]
+    pub columns: Vec<Column>,
+    #[serde(default)]
+    pub header: HasHeader,
+    #[serde(default)]
+    pub separator: Separator,
+    #[serde(default)]
+    pub turns: String,
+    #[serde(default)]
+    pub literal: bool,
     #[serde(default)]
     pub kind: DataKind,
     pub tokenizer: TokenizerKind,
@@ -123,8 +134,15 @@ impl Data {
 
     /// Reads the files that `other` does, in the same way.
     pub fn take_files_from(&mut self, other: &Self) {
-        let Self { train, valid, test, encoding, columns, .. } = other.clone();
-        *self = Self { train, valid, test, encoding, columns, ..self.clone() };
+        let Self { train, valid, test, encoding, .. } = other.clone();
+        *self = Self { train, valid, test, encoding, ..self.clone() };
+        self.take_layout_from(other);
+    }
+
+    /// Looks for the pairs in a file where `other` does.
+    pub fn take_layout_from(&mut self, other: &Self) {
+        let Self { columns, header, separator, turns, literal, .. } = other.clone();
+        *self = Self { columns, header, separator, turns, literal, ..self.clone() };
     }
 }
 

@@ -134,6 +134,10 @@ impl Experiment {
                 test: Vec::new(),
                 encoding: "utf-8".into(),
                 columns: Vec::new(),
+                header: HasHeader::Auto,
+                separator: Separator::Auto,
+                turns: String::new(),
+                literal: false,
                 kind: DataKind::Pairs,
                 start_token: String::new(),
                 end_token: String::new(),
@@ -181,6 +185,9 @@ impl Experiment {
             decoding: Decoding::default(),
         };
         (preset.adjust)(&mut experiment);
+        if shipped.is_none() && experiment.decoding.tokenize == Tokenize::Mteval13a {
+            experiment.decoding.tokenize = Tokenize::Auto;
+        }
         // Label smoothing would itself cause most of the error that such a task measures.
         if shipped.is_some_and(|shipped| shipped.truth_is_known) {
             (experiment.training.label_smoothing, experiment.model.dropout) = (0.0, 0.0);

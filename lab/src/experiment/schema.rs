@@ -25,6 +25,21 @@ pub enum Type {
     List,
 }
 
+impl Type {
+    /// What to give, as the end of a sentence.
+    pub fn describe(self) -> String {
+        match self {
+            Whole(low, high) if high >= u32::MAX.into() => format!("a whole number from {low} up"),
+            Whole(low, high) => format!("a whole number from {low} to {high}"),
+            Number(..) => "a number".into(),
+            OneOf(names) => format!("one of {}", names.join(", ")),
+            Flag => "true or false".into(),
+            Text => "text in quotation marks".into(),
+            List => "a list in square brackets".into(),
+        }
+    }
+}
+
 /// What a setting decides, and so when it may change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -83,11 +98,15 @@ const SEED: Type = Whole(0, u32::MAX as u64);
 pub const SETTINGS: &[Setting] = &[
     setting("seed", SEED, Decoding, "Seeds the weights, the batches, dropout, the samplers' coins and sampling."),
 
-    setting("data.train", List, Files, "A shipped corpus's name, one file, or two line-aligned files."),
+    setting("data.train", List, Files, "A shipped corpus's name, the files of a corpus, or two line-aligned files."),
     setting("data.valid", List, Files, "The validation pairs, named likewise. If empty, they are held out of `train`."),
     setting("data.test", List, Files, "The test pairs, named likewise. If empty, they are held out of `train`."),
     setting("data.encoding", Text, FileFormat, "The files' encoding, unless a byte-order mark says otherwise."),
-    setting("data.columns", List, FileFormat, "The context's and the reply's column, such as [2, 4]. If empty, the header decides."),
+    setting("data.columns", List, FileFormat, "The context's and the reply's column, by number or by name, such as `2,4` or `instruction+input,output`. If empty, their names decide."),
+    setting("data.header", OneOf(&["auto", "yes", "no"]), FileFormat, "Whether a table's first row names its columns."),
+    setting("data.separator", OneOf(&["auto", "tab", "comma", "semicolon", "one-comma"]), FileFormat, "What stands between a table's columns. With `one-comma` a line is cut once, so that its other commas stay text."),
+    setting("data.turns", Text, FileFormat, "Reads each line as a dialogue with this between its turns: `tab`, or any text."),
+    setting("data.literal", Flag, FileFormat, "Takes one field for each side and one reply from a list of turns, and guesses nothing from a file's looks."),
     setting("data.kind", OneOf(&["pairs", "text"]), Training, "Whether the files hold pairs, or plain text to continue. A decoder-only model goes by the file."),
     setting("data.tokenizer", OneOf(&["word", "char", "bpe", "pretrained"]), Architecture, "What a token is: a word, a character, a piece from byte-pair encoding, or what a pretrained model has."),
     setting("data.start_token", Text, Architecture, "A pretrained tokeniser's start token."),
@@ -145,9 +164,9 @@ pub const SETTINGS: &[Setting] = &[
     setting("training.patience", SEED, Training, "Stops the run after this many validations without a better one. 0 never stops it."),
     setting("training.select", OneOf(&["last", "best", "average"]), Training, "Which weights become the run's model. `best` has the lowest validation perplexity."),
     setting("training.best_from", OneOf(&["sampler", "start"]), Training, "Validations count for `best` and `patience` once the sampler is on, or from the start."),
-    setting("training.from", Text, Training, "The folder of a run or a pretrained model whose weights and tokeniser this run starts from, as with `--from`."),
+    setting("training.from", Text, Training, "The folder of a run or a pretrained model whose weights and tokeniser this run starts from."),
     setting("training.pretrained", Text, Training, "The name and the revision of the pretrained model from which this run descends."),
-    setting("training.truth", Text, Training, "The run folder whose model `distil` learns from, as with `--truth`. A grammar needs none."),
+    setting("training.truth", Text, Training, "The run folder whose model `distil` learns from. A grammar needs none."),
     setting("training.precision", OneOf(&["f32", "mixed"]), Training, "`mixed` takes the matrix products of training and decoding in f16, on a GPU that has it."),
 
     setting("clock.span", Number(0.0, 1e6), Training, "The paper's epoch number n at the end of the run, which the samplers' schedules follow."),
@@ -160,7 +179,7 @@ pub const SETTINGS: &[Setting] = &[
     setting("decoding.top_k", Whole(0, 1_000_000), Decoding, "Above 0, replies are sampled from this many of the likeliest tokens."),
     setting("decoding.top_p", Number(0.0, 1.0), Decoding, "Below 1, replies are sampled from the fewest tokens that have this much probability."),
     setting("decoding.no_repeat", Whole(0, 1024), Decoding, "Above 0, no reply repeats a run of this many tokens."),
-    setting("decoding.one_line", Flag, Decoding, "Lets no reply hold a line break, which only a pretrained model can write."),
+    setting("decoding.one_line", Flag, Decoding, "Lets no reply hold a line break."),
     setting("decoding.mbr", Whole(0, 1024), Decoding, "Above 0, this many replies are sampled, and the one most like the others is taken."),
-    setting("decoding.tokenize", OneOf(&["13a", "space"]), Decoding, "How text is split for scoring. `space` is for text that is already segmented."),
+    setting("decoding.tokenize", OneOf(&["auto", "13a", "char", "space"]), Decoding, "How text is split for scoring. `auto` takes `char` for Japanese and for other scripts without spaces, and `13a` for Chinese and all else. `space` is for text that is already segmented."),
 ];

@@ -3,7 +3,7 @@
 use std::{fmt::Display, ops::RangeInclusive};
 
 use super::{
-    Experiment, ExperimentError, FORMAT, Model, Opening, PositionKind, SETTINGS, Select,
+    Column, Experiment, ExperimentError, FORMAT, Model, Opening, PositionKind, SETTINGS, Select,
     TokenizerKind, Type, schema::short_name,
 };
 
@@ -38,12 +38,9 @@ impl Experiment {
         ensure("learning_rate", rate, "must be a number above 0")?;
         self.check_ranges()?;
 
-        let sources = "give a corpus's name, one file or two line-aligned files";
-        ensure("train", matches!(data.train.len(), 1 | 2), sources)?;
-        ensure("valid", data.valid.len() <= 2, sources)?;
-        ensure("test", data.test.len() <= 2, sources)?;
-        let columns = matches!(data.columns[..], [] | [(1..=0xffff), (1..=0xffff)]);
-        ensure("columns", columns, "give two columns, counted from 1")?;
+        ensure("train", !data.train.is_empty(), "give a corpus's name or its files")?;
+        let counted = data.columns.len() <= 2 && !data.columns.contains(&Column::Number(0));
+        ensure("columns", counted, "give two columns, by name or counted from 1")?;
 
         self.check_model()?;
         let one_length = (training.steps > 0) != (training.epochs > 0);

@@ -20,10 +20,11 @@ mod tokens;
 pub use bleu::{best_bleu_in_groups, mean_bleu_against_others, sentence_bleu};
 pub use interval::{Estimate, estimate, p_value_over_seeds};
 pub use measure::Measure;
+pub use ngrams::share_in_loops;
 pub use scores::{AtTemperature, TextScores};
 pub use significance::{DRAWS, PValues, p_value_of_differences, p_values};
 pub use tally::Scorer;
-pub use tokens::{is_cjk, tokens};
+pub use tokens::{is_cjk, tokenised_already, tokens};
 
 use crate::experiment::Tokenize;
 use tokens::{Splitter, words};
@@ -37,14 +38,18 @@ pub fn score(hypotheses: &[String], references: &[Vec<String>], tokenize: Tokeni
 }
 
 /// sacreBLEU's signature for [`TextScores::sacrebleu`] on these references.
-pub fn signature(references: &[Vec<String>], lowercase: bool) -> String {
+pub fn signature(references: &[Vec<String>], tokenize: Tokenize, lowercase: bool) -> String {
     let given = |texts: &Vec<String>| texts.iter().filter_map(|text| words(text).next()).count();
     let count = match references.first().map_or(0, given) {
         first if references.iter().all(|texts| given(texts) == first) => first.to_string(),
         _ => "var".into(),
     };
     let case = if lowercase { "lc" } else { "mixed" };
-    let tokenizer = if Splitter::sacrebleu(references) == Splitter::Zh { "zh" } else { "13a" };
+    let tokenizer = match Splitter::sacrebleu(references, tokenize) {
+        Splitter::Zh => "zh",
+        Splitter::Char => "char",
+        _ => "13a",
+    };
     format!(
         "nrefs:{count}|case:{case}|eff:no|tok:{tokenizer}|smooth:exp|\
          version:{SACREBLEU_VERSION}-adapbridge"

@@ -88,3 +88,11 @@ impl<T: Copy + Eq + Hash> Ngrams<T> {
         self.nodes.iter().any(|node| node.depth == 1 && node.in_hypothesis > 1)
     }
 }
+
+/// The share of a text's 4-grams that had already occurred in it.
+pub fn share_in_loops(tokens: &[u32]) -> f64 {
+    let mut ngrams = Ngrams::default();
+    ngrams.load(tokens);
+    let [repeated, all] = ngrams.loops();
+    repeated as f64 / all.max(1) as f64
+}

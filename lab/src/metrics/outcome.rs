@@ -8,7 +8,7 @@ use super::{
     exposure::Exposure,
     scores::{AtTemperature, TextScores},
 };
-use crate::experiment::Experiment;
+use crate::experiment::{Experiment, Tokenize};
 
 /// The keys that `--json` prints. Scores are on the test split.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -114,6 +114,11 @@ impl Outcome {
     /// The reply to each test context.
     pub fn replies(&self) -> Vec<&str> {
         self.samples.iter().map(|sample| sample.reply.as_str()).collect()
+    }
+
+    /// How its text was split for scoring.
+    pub fn tokenize(&self) -> Tokenize {
+        self.experiment.decoding.tokenize.for_references(&self.references())
     }
 
     /// The references of each test context.

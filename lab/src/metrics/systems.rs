@@ -182,11 +182,14 @@ impl<'a> System<'a> {
 
 /// What two runs do not share, of the things that a measure can depend on.
 fn unshared(a: &Outcome, b: &Outcome) -> Vec<Basis> {
-    let tokenize = |run: &Outcome| run.experiment.decoding.tokenize;
     let shared = [
         (Basis::TestSet, same_test_set(a, b)),
         (Basis::ModelTokens, same_model_tokens(a, b)),
-        (Basis::ScoringTokens, tokenize(a) == tokenize(b)),
+        (
+            Basis::ScoringTokens,
+            a.experiment.decoding.tokenize == b.experiment.decoding.tokenize
+                || a.tokenize() == b.tokenize(),
+        ),
     ];
     shared.into_iter().filter_map(|(basis, same)| (!same).then_some(basis)).collect()
 }

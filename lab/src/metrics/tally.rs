@@ -121,7 +121,8 @@ pub struct Scorer {
 impl Scorer {
     /// `references[i]` are all the references of context i. A blank one is no reference.
     pub fn new(references: &[Vec<String>], tokenize: Tokenize) -> Self {
-        let (ours, theirs) = (Splitter::ours(tokenize), Splitter::sacrebleu(references));
+        let tokenize = tokenize.for_references(references);
+        let (ours, theirs) = (Splitter::ours(tokenize), Splitter::sacrebleu(references, tokenize));
         let mut ids = WordIds::default();
         let encode = |texts: &Vec<String>| {
             let given = || texts.iter().filter(|text| words(text).next().is_some());

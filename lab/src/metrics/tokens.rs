@@ -4,9 +4,48 @@ use std::borrow::Cow;
 
 use crate::experiment::Tokenize;
 
+/// sacreBLEU takes text for tokenised once this many lines end in a space and a full stop.
+const TOKENISED_LINES: usize = 100;
+
 /// The tokens that BLEU, AH-BLEU and Distinct count.
 pub fn tokens(text: &str, tokenize: Tokenize) -> Vec<String> {
-    words(&Splitter::ours(tokenize).spaced(text)).map(String::from).collect()
+    let splitter = Splitter::ours(tokenize.for_references(&[vec![text.into()]]));
+    words(&splitter.spaced(text)).map(String::from).collect()
+}
+
+impl Tokenize {
+    /// The tokenisation that is used on these references. It is never [`Self::Auto`].
+    pub fn for_references(self, references: &[Vec<String>]) -> Self {
+        let share = |is_of_script| share_of_letters(references, is_of_script);
+        match self {
+            // Japanese is told from Chinese by its kana.
+            Self::Auto if share(is_unspaced) > 0.25 || share(is_kana) > 0.05 => Self::Char,
+            Self::Auto => Self::Mteval13a,
+            named => named,
+        }
+    }
+}
+
+fn share_of_letters(references: &[Vec<String>], is_of_script: fn(char) -> bool) -> f64 {
+    let texts = || references.iter().flatten();
+    let of_script = |text: &String| text.matches(|c| is_of_script(c) && c.is_alphabetic()).count();
+    let letters = |text: &String| text.matches(char::is_alphabetic).count();
+    match texts().filter(|text| !text.is_ascii()).map(of_script).sum::<usize>() {
+        0 => 0.0,
+        count => count as f64 / texts().map(letters).sum::<usize>() as f64,
+    }
+}
+
+/// A clause for a warning, if `texts` look as if their punctuation has been set apart already.
+pub fn tokenised_already(texts: &[impl AsRef<str>], tokenize: Tokenize) -> Option<String> {
+    let count = texts.iter().filter(|text| text.as_ref().ends_with(" .")).count();
+    let is_common = count >= TOKENISED_LINES || count >= 3 && 2 * count > texts.len();
+    (is_common && tokenize != Tokenize::Space).then(|| {
+        format!(
+            "{count} lines end in a space and a full stop, so the text seems to be tokenised \
+             already, and its sacreBLEU does not compare with scores on plain text"
+        )
+    })
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,34 +53,34 @@ pub(super) enum Splitter {
     Space,
     /// `13a`, with each CJK character a token.
     Cjk13a,
-    /// sacreBLEU's `13a` and `zh`.
+    /// sacreBLEU's `13a`, `zh` and `char`.
     Plain13a,
     Zh,
+    Char,
 }
 
 impl Splitter {
     pub fn ours(tokenize: Tokenize) -> Self {
         match tokenize {
-            Tokenize::Mteval13a => Self::Cjk13a,
+            Tokenize::Auto | Tokenize::Mteval13a => Self::Cjk13a,
+            Tokenize::Char => Self::Char,
             Tokenize::Space => Self::Space,
         }
     }
 
-    /// `zh` if over a quarter of the references' letters are Chinese, and else `13a`.
-    pub fn sacrebleu(references: &[Vec<String>]) -> Self {
-        let texts = || references.iter().flatten();
-        let letters = |text: &String| text.chars().filter(|c| c.is_alphabetic()).count();
-        let chinese =
-            |text: &String| text.chars().filter(|&c| is_zh(c) && c.is_alphabetic()).count();
-        match texts().filter(|text| !text.is_ascii()).map(chinese).sum::<usize>() {
-            count if count > 0 && count * 4 > texts().map(letters).sum() => Self::Zh,
+    /// `char` where that is ours too, `zh` if over a quarter of the references' letters are
+    /// Chinese, and else `13a`.
+    pub fn sacrebleu(references: &[Vec<String>], tokenize: Tokenize) -> Self {
+        match tokenize.for_references(references) {
+            Tokenize::Char => Self::Char,
+            _ if share_of_letters(references, is_zh) > 0.25 => Self::Zh,
             _ => Self::Plain13a,
         }
     }
 
     /// Whether both are sure to split `text` alike.
     pub fn agrees(self, other: Self, text: &str) -> bool {
-        (self, other) == (Self::Cjk13a, Self::Plain13a) && !text.contains(is_cjk)
+        self == other || (self, other) == (Self::Cjk13a, Self::Plain13a) && !text.contains(is_cjk)
     }
 
     /// The text with white space between its tokens, for [`words`].
@@ -51,6 +90,7 @@ impl Splitter {
             Self::Cjk13a => split_punctuation(&unescape(text), is_cjk).into(),
             Self::Plain13a => split_punctuation(&unescape(text), |_| false).into(),
             Self::Zh => split_punctuation(text.trim_matches(is_space), is_zh).into(),
+            Self::Char => text.chars().flat_map(|c| [c, ' ']).collect(),
         }
     }
 }
@@ -71,6 +111,19 @@ pub fn is_cjk(character: char) -> bool {
         0x2e80..=0x9fff | 0xac00..=0xd7af | 0xf900..=0xfaff | 0xfe10..=0xfe1f | 0xfe30..=0xfe4f
             | 0xff00..=0xffef | 0x2_0000..=0x3_ffff
     )
+}
+
+/// Thai, Lao, Tibetan, Burmese, Khmer and their kin, which put no space between words.
+fn is_unspaced(character: char) -> bool {
+    matches!(
+        u32::from(character),
+        0x0e00..=0x109f | 0x1780..=0x17ff | 0x1950..=0x19ff | 0x1a20..=0x1aaf | 0x1b00..=0x1b7f
+            | 0xa000..=0xa4cf | 0xa980..=0xa9ff | 0xaa60..=0xaadf
+    )
+}
+
+fn is_kana(character: char) -> bool {
+    matches!(u32::from(character), 0x3040..=0x30ff | 0xff66..=0xff9f)
 }
 
 /// The ranges of sacreBLEU's `zh`. The first, with curly quotes and dashes, comes from a mistake

@@ -41,7 +41,7 @@ pub(super) fn document(systems: &Systems, exercise: &Exercise) -> String {
     let (mut body, mut subject) = (exercise.to_html(), "no finished run".to_owned());
     if let Some(baseline) = systems.all.first() {
         let names: Vec<&str> = systems.all.iter().map(|system| system.name.as_str()).collect();
-        let corpus = baseline.first().experiment.data.train.join(" and ");
+        let corpus = crate::corpus::label(&baseline.first().experiment.data.train);
         subject = format!("{} on {corpus}", names.join(", "));
         body += &sections(systems);
     }

@@ -53,6 +53,9 @@ fn a_bad_setting_is_named() {
         "width=1000000000",
         "steps=0",
         "steps=-1",
+        "width=wide",
+        "dropout=some",
+        "columns=[1.5, 2]",
         "stop=0.1",
         "columns=[0, 1]",
         "learning_rate=inf",
@@ -60,6 +63,9 @@ fn a_bad_setting_is_named() {
         let message = with(&[assignment]).unwrap_err().to_string();
         let key = assignment.split('=').next().unwrap();
         assert!(message.contains(&format!("`{key}`")), "{assignment}: {message}");
+        let names_a_type =
+            ["usize", "u32", "u64", "f64", "variant"].iter().any(|it| message.contains(it));
+        assert!(!names_a_type, "{message}");
     }
 }
 
@@ -75,8 +81,8 @@ fn a_file_with_an_unknown_key_or_a_later_format_is_refused() {
     let toml = experiment().to_toml();
     let unknown = Experiment::from_toml(&toml.replace("[model]", "[model]\ndepth = 3"));
     assert!(unknown.unwrap_err().to_string().contains("depth"));
-    let later = Experiment::from_toml(&toml.replace("format = 2", "format = 3\nnovelty = 1"));
-    assert_eq!(later, Err(ExperimentError::Format(3)));
+    let later = Experiment::from_toml(&toml.replace("format = 3", "format = 4\nnovelty = 1"));
+    assert_eq!(later, Err(ExperimentError::Format(4)));
 }
 
 #[test]

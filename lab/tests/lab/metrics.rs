@@ -1,5 +1,5 @@
 use adapbridge_lab::{
-    experiment::Tokenize::{Mteval13a, Space},
+    experiment::Tokenize::{Auto, Char, Mteval13a, Space},
     metrics::{
         Measure, TextScores, estimate, p_value_of_differences, p_value_over_seeds, p_values, score,
         sentence_bleu, signature, tokens,
@@ -59,12 +59,14 @@ fn every_score_is_what_nltk_and_sacrebleu_give() {
     for case in cases {
         let replies: Vec<String> = from_value(case["replies"].clone()).unwrap();
         let references: Vec<Vec<String>> = from_value(case["references"].clone()).unwrap();
-        for tokenize in [Mteval13a, Space] {
+        for (tokenize, name) in
+            [(Auto, "auto"), (Mteval13a, "13a"), (Char, "char"), (Space, "space")]
+        {
             let actual = json!(score(&replies, &references, tokenize));
             // Those tools have no relevance and no loops, which `relevance.rs` tests.
             let is_theirs = |key: &str| !key.starts_with("relevance") && key != "loops";
             for (key, actual) in actual.as_object().unwrap().iter().filter(|it| is_theirs(it.0)) {
-                let expected = case[tokenize.name()][key].as_f64().unwrap();
+                let expected = case[name][key].as_f64().unwrap();
                 let gap = (actual.as_f64().unwrap() - expected).abs();
                 assert!(
                     gap < 1e-8,
@@ -74,7 +76,7 @@ fn every_score_is_what_nltk_and_sacrebleu_give() {
             }
         }
         let theirs = case["signature"].as_str().unwrap();
-        assert_eq!(signature(&references, false), format!("{theirs}-adapbridge"));
+        assert_eq!(signature(&references, Auto, false), format!("{theirs}-adapbridge"));
     }
     for (text, expected) in file["tokens"].as_object().unwrap() {
         assert_eq!(json!(tokens(text, Mteval13a).join(" ")), *expected, "{text:?}");

@@ -194,14 +194,14 @@ fn collapsed_replies_are_reported_with_the_settings_that_fit_the_sampler() {
     assert_said_everywhere(std::slice::from_ref(&paper), "collapsed, and 20 of 20 repeat");
     assert_eq!(
         advice(paper),
-        "--sampler teacher, stop=0.85, noise=1, scope=prefix or longer training"
+        "the sampler teacher, stop=0.85, noise=1, scope=prefix or longer training"
     );
     let cured = collapsed("adapbridge", "scope = 'prefix'\nnoise = 1", 0.85);
-    assert_eq!(advice(cured), "--sampler teacher or longer training");
+    assert_eq!(advice(cured), "the sampler teacher or longer training");
     assert_eq!(advice(collapsed("teacher", "", 1.0)), "longer training");
     let mut pretrained = collapsed("teacher", "", 1.0);
     pretrained.experiment.training.pretrained = "owner/model".into();
-    assert_eq!(advice(pretrained), "--top-p 0.9 or --no-repeat 3");
+    assert_eq!(advice(pretrained), "top_p=0.9 or no_repeat=3");
 
     let seeds = [collapsed("teacher", "", 1.0), outcome("teacher", 2, 20.0, "no")];
     assert_said_everywhere(&seeds, "collapsed in 1 of 2 seeds");

@@ -1,6 +1,6 @@
 use adapbridge_lab::{
     experiment::{ExperimentError, require},
-    metrics::best_bleu_in_groups,
+    metrics::{best_bleu_in_groups, share_in_loops},
     random::Key,
 };
 use adapbridge_shaders::token::{NONE, UNKNOWN};
@@ -32,13 +32,23 @@ pub struct Reward {
     generic: f64,
     /// The weight of a second score, which matches words by their cosines in the similarity mask.
     soft: f64,
+    /// The weight of the share of a reply's 4-grams that it has had before, which is subtracted.
+    repeats: f64,
     /// The weight of the usual loss on the gold replies.
     gold: f64,
 }
 
 impl Default for Reward {
     fn default() -> Self {
-        Self { samples: 8, reply_temperature: 0.6, order: 2, generic: 1.0, soft: 1.0, gold: 1.0 }
+        Self {
+            samples: 8,
+            reply_temperature: 0.6,
+            order: 2,
+            generic: 1.0,
+            soft: 1.0,
+            repeats: 0.0,
+            gold: 1.0,
+        }
     }
 }
 
@@ -52,6 +62,7 @@ impl Objective for Reward {
         require("order", self.order, 1..=4)?;
         require("generic", self.generic, 0.0..=100.0)?;
         require("soft", self.soft, 0.0..=100.0)?;
+        require("repeats", self.repeats, 0.0..=100.0)?;
         require("gold", self.gold, 0.0..=100.0)
     }
 
@@ -118,11 +129,16 @@ impl Reward {
                 .zip(coverage)
                 .for_each(|(score, it)| *score += self.soft * it);
         }
-        let reward = |scores: &Vec<f64>| {
+        let reward = |(scores, text): (&Vec<f64>, &Vec<u32>)| {
             let others = &scores[1..];
-            scores[0] - self.generic * others.iter().sum::<f64>() / others.len().max(1) as f64
+            let repeated =
+                if self.repeats > 0.0 { self.repeats * share_in_loops(text) } else { 0.0 };
+            scores[0]
+                - self.generic * others.iter().sum::<f64>() / others.len().max(1) as f64
+                - repeated
         };
-        Ok(scores.iter().map(|samples| samples.iter().map(reward).collect()).collect())
+        let prompts = scores.iter().zip(texts.chunks(self.samples));
+        Ok(prompts.map(|(scores, texts)| scores.iter().zip(texts).map(reward).collect()).collect())
     }
 
     /// A prompt's own references, and then those of some other contexts of the training set.
@@ -142,6 +158,12 @@ impl Reward {
     fn describe(&self, step: &Step) -> [String; 2] {
         let Self { samples, order, generic, .. } = self;
         let soft = if self.soft > 0.0 { " and soft match" } else { "" };
+        let repeats = match self.repeats {
+            0.0 => String::new(),
+            weight => {
+                format!(", and less {weight} times the share of its 4-grams that are repeats")
+            }
+        };
         let weight = match step.usual_spread {
             Some(spread) => format!(
                 "A reply's weight grows with how far its reward is above the other samples' mean, \
@@ -153,7 +175,7 @@ impl Reward {
         };
         let reward = format!(
             "The model samples {samples} replies. Each earns its best BLEU-{order}{soft} against \
-             this context's references, less {generic} times the same against other contexts'."
+             this context's references, less {generic} times the same against other contexts'{repeats}."
         );
         [reward, weight]
     }

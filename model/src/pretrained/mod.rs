@@ -7,7 +7,9 @@ mod export;
 mod names;
 mod tensors;
 
-use adapbridge_lab::experiment::{DataKind, Experiment, Opening, TokenizerKind, shipped::Shipped};
+use adapbridge_lab::experiment::{
+    DataKind, Experiment, Opening, Tokenize, TokenizerKind, shipped::Shipped,
+};
 use serde_json::Value;
 
 use crate::{ModelError, vocabulary::added_tokens};
@@ -70,6 +72,7 @@ impl Config {
         let continues_text = self.shape.opening == Opening::Prompt && template.is_none();
         let corpus = if continues_text { Shipped::TEXT } else { "chat" };
         let mut experiment = Experiment::new(&[corpus.into()], None)?;
+        experiment.decoding.tokenize = Tokenize::Auto;
         let Experiment { data, model, training, .. } = &mut experiment;
         *model = self.shape.clone();
         data.kind = if continues_text { DataKind::Text } else { DataKind::Pairs };

@@ -179,9 +179,18 @@ fn from_settings<S: Default + Serialize + DeserializeOwned>(
     let (mut settings, mut built) = (default_settings::<S>(), S::default());
     // Settings are applied one at a time, so that an error can name the one at fault.
     for (key, value) in given {
-        settings.insert(key.clone(), value.clone());
+        let usual = settings.insert(key.clone(), value.clone());
         built = (settings.clone().try_into::<S>()).map_err(|error| {
-            ExperimentError::BadSetting { key: key.clone(), reason: error.message().into() }
+            let reason = match usual {
+                Some(usual) if usual.is_integer() => {
+                    format!("give a whole number such as {usual}, not {value}")
+                }
+                Some(usual) if usual.is_float() => {
+                    format!("give a number such as {usual}, not {value}")
+                }
+                _ => error.message().into(),
+            };
+            ExperimentError::BadSetting { key: key.clone(), reason }
         })?;
     }
     validate(&built).map(|()| built)

@@ -42,9 +42,7 @@ pub fn count_pieces<'a>(
         }
         let (mut chunks, mut bytes) = (Counts::default(), 0);
         while let Some((text, count)) = texts.next_if(|_| bytes < BYTES_AT_ONCE) {
-            for chunk in text.split_whitespace() {
-                bytes += add(&mut chunks, chunk, count);
-            }
+            splitter.for_each_chunk(text, |chunk| bytes += add(&mut chunks, chunk, count));
         }
         // Filling a growing table in another's order would crowd parts of it.
         counts.reserve(chunks.len());

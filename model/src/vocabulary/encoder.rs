@@ -1,4 +1,4 @@
-//! Encoding many texts, without tokenising a chunk between white space each time it occurs.
+//! Encoding many texts, without tokenising a chunk between spaces each time it occurs.
 
 use std::{collections::hash_map::Entry, ops::Range};
 
@@ -60,10 +60,11 @@ impl<'a> Encoder<'a> {
         let mut sentences = Vec::with_capacity(texts.len());
         let mut new = FxHashMap::<&str, Vec<u32>>::default();
         // Gathered apart first, so that each sentence is allocated at its own size.
-        let mut gathered: Vec<u32> = Vec::new();
+        let (mut gathered, mut chunks) = (Vec::<u32>::new(), Vec::new());
         for &text in texts {
             gathered.clear();
-            for chunk in text.split_whitespace() {
+            tokenizer.splitter.for_each_chunk(text, |chunk| chunks.push(chunk));
+            for chunk in chunks.drain(..) {
                 let tokens: &[u32] = match self.known.get(chunk) {
                     Some(range) => &self.tokens[range.start as usize..range.end as usize],
                     None => match new.entry(chunk) {

@@ -6,7 +6,7 @@ use adapbridge_lab::experiment::{Experiment, Opening};
 use adapbridge_shaders::token::{END, NONE, START, UNKNOWN};
 use serde_json::{Value, json};
 
-use super::{SPACE_MARK, SPECIAL, Source, Spacing, Vocabulary, join::touch};
+use super::{ESCAPED_MARK, Learnt, SPACE_MARK, SPECIAL, Source, Spacing, Vocabulary, join::touch};
 use crate::ModelError;
 
 /// It gives what a context is without a template: a line for each turn.
@@ -40,11 +40,8 @@ impl Vocabulary {
                 })
             };
             file["added_tokens"] = SPECIAL.into_iter().enumerate().map(added).collect();
-            let steps = ["NFC"].into_iter().chain(self.lowercase.then_some("Lowercase"));
-            let steps: Vec<_> = steps.map(|step| json!({"type": step})).collect();
-            file["normalizer"] = json!({"type": "Sequence", "normalizers": steps});
-            file["decoder"] =
-                json!({"type": "Sequence", "decoders": self.joining(tokenizer.spacing)});
+            file["normalizer"] = tokenizer.splitter.normalizer(self.lowercase);
+            file["decoder"] = json!({"type": "Sequence", "decoders": self.joining(tokenizer)});
         } else if self.marks_replies && !data.chat_template.is_empty() {
             config["chat_template"] = data.chat_template.clone().into();
             return Ok([file, config]);
@@ -87,8 +84,8 @@ impl Vocabulary {
         json!({"type": "TemplateProcessing", "single": single, "pair": pair, "special_tokens": special})
     }
 
-    /// The steps that do what [`Spacing::join`] does.
-    fn joining(&self, spacing: Spacing) -> Vec<Value> {
+    /// The steps that do what [`Learnt::join`] does.
+    fn joining(&self, tokenizer: &Learnt) -> Vec<Value> {
         let replace = |pattern: String, content: &str| json!({"type": "Replace", "pattern": {"Regex": pattern}, "content": content});
         let fuse = json!({"type": "Fuse"});
         // No token starts with a space, so this puts one between each two.
@@ -101,7 +98,13 @@ impl Vocabulary {
                 .map(|it| format!("\\x{{{:x}}}", it as u32))
                 .collect()
         };
-        match spacing {
+        match tokenizer.spacing {
+            Spacing::Marked if tokenizer.splitter.is_exact => vec![
+                fuse,
+                replace(SPACE_MARK.into(), " "),
+                replace(r"\A\s+|\s+\z".into(), ""),
+                replace(ESCAPED_MARK.into(), &SPACE_MARK.to_string()),
+            ],
             Spacing::Marked => {
                 vec![fuse, replace(format!("{SPACE_MARK}+"), " "), replace("^ | $".into(), "")]
             }

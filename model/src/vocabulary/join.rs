@@ -21,7 +21,7 @@ impl Spacing {
     pub fn of(experiment: &Experiment) -> Self {
         match (experiment.data.tokenizer, experiment.decoding.tokenize) {
             (TokenizerKind::Word, Tokenize::Space) => Self::Segmented,
-            (TokenizerKind::Word, Tokenize::Mteval13a) => Self::Prose,
+            (TokenizerKind::Word, _) => Self::Prose,
             _ => Self::Marked,
         }
     }
@@ -39,14 +39,13 @@ impl Spacing {
             }
             text.push_str(piece);
         }
-        match self {
-            Self::Marked => {
-                text.split(SPACE_MARK).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
-            }
-            _ => text,
-        }
+        if self == Self::Marked { text.replace(SPACE_MARK, " ") } else { text }
     }
 }
+
+/// Marks that follow their word without a space: those of Latin, Indic, Arabic, Armenian, Ethiopic,
+/// Tibetan, Burmese, Khmer and Mongolian writing.
+const CLOSING: &str = ".,!?;:%)]}”…।॥،؛؟۔٪։՝።፣፤፥፦፧།༎၊။។៕៖᠂᠃";
 
 /// Whether prose has no space between these two characters.
 pub fn touch(last: char, next: char) -> bool {
@@ -54,5 +53,5 @@ pub fn touch(last: char, next: char) -> bool {
     unspaced_script(last)
         || unspaced_script(next)
         || "([{¿¡“‘$£€#".contains(last)
-        || ".,!?;:%)]}”…".contains(next)
+        || CLOSING.contains(next)
 }

@@ -38,7 +38,7 @@ pub fn learn<'a>(
             return Err("a pretrained one needs its model, in `from`".into());
         }
     };
-    let normalizer = experiment.data.lowercase.then(|| json!({"type": "Lowercase"}));
+    let normalizer = splitter.normalizer(experiment.data.lowercase);
     Ok(json!({
         "version": "1.0", "truncation": null, "padding": null, "added_tokens": [],
         "normalizer": normalizer, "pre_tokenizer": steps, "post_processor": null,

@@ -1,19 +1,19 @@
 //! A word, character or BPE tokeniser that was learnt here.
 //!
-//! Each first splits at white space, so each distinct chunk need be tokenised only once.
+//! Each first splits at spaces, so each distinct chunk need be tokenised only once.
 
 use adapbridge_lab::experiment::Experiment;
 use adapbridge_shaders::token::UNKNOWN;
 use serde_json::{Value, json};
 use tokenizers::{EncodeOptions, Token, Tokenizer};
 
-use super::{SPACE_MARK, SPECIAL, Spacing, pieces::Splitter};
+use super::{ESCAPED_MARK, SPACE_MARK, SPECIAL, Spacing, pieces::Splitter};
 use crate::ModelError;
 
 pub struct Learnt {
     /// It has the file's model alone, and is given one piece at a time.
     tokenizer: Tokenizer,
-    splitter: Splitter,
+    pub splitter: Splitter,
     pub spacing: Spacing,
 }
 
@@ -36,7 +36,15 @@ impl Learnt {
         self.tokenizer.token_to_id(&SPACE_MARK.to_string())
     }
 
-    /// The tokens of a text that has no white space.
+    pub fn join<'a>(&self, pieces: impl Iterator<Item = &'a str>) -> String {
+        let text = self.spacing.join(pieces);
+        match self.splitter.is_exact {
+            true => text.trim().replace(ESCAPED_MARK, &SPACE_MARK.to_string()),
+            false => text.split_whitespace().collect::<Vec<_>>().join(" "),
+        }
+    }
+
+    /// The tokens of one of the splitter's chunks.
     pub fn encode_chunk(&self, chunk: &str) -> Result<Vec<u32>, ModelError> {
         let (mut tokens, mut failure) = (Vec::new(), None);
         self.splitter.for_each_piece(chunk, |piece| {
@@ -53,7 +61,7 @@ impl Learnt {
 
     pub fn unknown_pieces(&self, text: &str) -> Vec<String> {
         let mut unknown: Vec<String> = Vec::new();
-        for chunk in text.split_whitespace() {
+        self.splitter.for_each_chunk(text, |chunk| {
             self.splitter.for_each_piece(chunk, |piece| {
                 let mut tokens = Vec::new();
                 let is_unknown =
@@ -63,7 +71,7 @@ impl Learnt {
                     unknown.push(piece);
                 }
             });
-        }
+        });
         unknown
     }
 }

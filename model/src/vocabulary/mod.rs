@@ -36,6 +36,8 @@ const SPECIAL: [&str; FIRST_WORD as usize] =
 const UNKNOWN_TEXT: &str = "⁇";
 /// Stands for the space before a piece, in character and BPE vocabularies.
 const SPACE_MARK: char = '▁';
+/// Stands for a [`SPACE_MARK`] that is in the text itself. No text holds it once it is composed (NFC).
+const ESCAPED_MARK: &str = "\u{2329}";
 
 /// A tokeniser, shared by contexts and replies.
 pub struct Vocabulary {
@@ -162,8 +164,9 @@ impl Vocabulary {
 
     /// The tokens that no reply may hold under `decoding`.
     pub(crate) fn banned_under(&self, decoding: &Decoding) -> Vec<u32> {
-        let tokenizer = self.pretrained().filter(|_| decoding.one_line);
-        tokenizer.map_or(Vec::new(), |_| pretrained::line_breaks(&self.pieces))
+        let line_break = if self.is_pretrained() { pretrained::BREAK_MARK } else { '\n' };
+        let pieces = (0..).zip(&self.pieces).filter(|_| decoding.one_line);
+        pieces.filter(|(_, piece)| piece.contains(line_break)).map(|(id, _)| id).collect()
     }
 
     /// A pretrained tokeniser knows every text.
@@ -187,7 +190,7 @@ impl Vocabulary {
     /// Joins tokens into text.
     pub fn decode(&self, ids: &[u32]) -> String {
         match &self.source {
-            Source::Learnt(it) => it.spacing.join(ids.iter().map(|&id| self.piece(id))),
+            Source::Learnt(it) => it.join(ids.iter().map(|&id| self.piece(id))),
             Source::Pretrained(it) => it.decode(ids),
         }
     }

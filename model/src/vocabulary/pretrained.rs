@@ -18,7 +18,7 @@ use super::SPACE_MARK;
 use crate::ModelError;
 
 /// How a piece shows a line break.
-const BREAK_MARK: char = '⏎';
+pub const BREAK_MARK: char = '⏎';
 /// As byte-level BPE writes three bytes that UTF-8 never has.
 const IMPOSSIBLE_BYTES: [&str; 3] = ["ÿ", "þ", "ý"];
 const TEMPLATE: &str = "chat";
@@ -55,11 +55,6 @@ pub fn added_tokens(json: &[u8]) -> Result<Vec<AddedToken>, ModelError> {
 
 fn unfit(reason: impl ToString) -> ModelError {
     ModelError::Tokenizer(reason.to_string().into())
-}
-
-/// The tokens that hold a line break, among `pieces`.
-pub fn line_breaks(pieces: &[String]) -> Vec<u32> {
-    (0..).zip(pieces).filter(|(_, piece)| piece.contains(BREAK_MARK)).map(|(id, _)| id).collect()
 }
 
 impl Pretrained {

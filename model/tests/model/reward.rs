@@ -139,6 +139,27 @@ fn a_reply_earns_its_score_less_that_against_other_contexts() {
 }
 
 #[test]
+fn repeats_cost_a_reply_the_share_of_its_4_grams_that_it_has_had_before() {
+    const LONG: &str = "max_length=30 dropout=0";
+    let run = TestRun::new(&experiment("teacher", LONG), &toy(), None, &Device::flex());
+    let (model, dataset) = (&run.trainer.model().transformer, run.trainer.dataset());
+    let batch = batch(&dataset.train[..2], model.device());
+    let earned = |settings: &str| {
+        let objective = reward(&format!("samples=32 reply_temperature=0.5 {settings}"));
+        let replies = loss_of(&objective, (model, dataset), &batch, None, LONG).replies;
+        Vec::from_iter(replies.into_iter().filter_map(|it| Some((it.earned?.reward, it.inputs))))
+    };
+    let mut looping = 0;
+    for ((plain, words), (less, _)) in earned("").into_iter().zip(earned("repeats=2")) {
+        let grams: Vec<_> = words[1..].windows(4).collect();
+        let repeated = (0..grams.len()).filter(|&at| grams[..at].contains(&grams[at])).count();
+        assert!((plain - less - 2.0 * repeated as f64 / grams.len().max(1) as f64).abs() < 1e-9);
+        looping += usize::from(repeated > 0);
+    }
+    assert!(looping > 0);
+}
+
+#[test]
 fn the_log_shows_the_usual_loss_and_a_reward_that_training_raises() {
     let progress = TestRun::of("reward", "steps=120 start=0 log_every=20").progress();
     let usual = TestRun::of("teacher", "steps=1").progress()[0].loss;

@@ -1,3 +1,4 @@
+use adapbridge_lab::corpus::{normalise, turns};
 use adapbridge_model::{
     token::{FIRST_WORD, UNKNOWN},
     vocabulary::Vocabulary,
@@ -21,11 +22,30 @@ fn each_tokeniser_gives_prose_and_chinese_back_without_stray_spaces() {
         "¿Dónde está el well-known café?",
         "好的，这个餐馆在哪里？",
         "안녕 하세요",
+        "मेरी बिल्ली सोती है। तुम कहाँ हो?",
+        "من کتاب را خواندم، تو چطور؟",
     ];
     for tokenizer in ["word", "char", "bpe"] {
         let vocabulary = learn(&texts, &format!("tokenizer={tokenizer}"));
         assert_eq!(texts.map(|text| round_trip(&vocabulary, text)), texts, "{tokenizer}");
     }
+}
+
+#[test]
+fn bpe_gives_code_links_and_any_white_space_back() {
+    let lines = include_str!("../../../tests/inputs/kinds/round-trip.jsonl").lines();
+    let records: Vec<serde_json::Value> =
+        lines.map(|it| serde_json::from_str(it).unwrap()).collect();
+    let texts: Vec<_> = records.iter().map(|it| it["response"].as_str().unwrap()).collect();
+    let vocabulary = learn(&texts, "tokenizer=bpe lowercase=false");
+    assert_eq!(Vec::from_iter(texts.iter().map(|text| round_trip(&vocabulary, text))), texts);
+}
+
+#[test]
+fn the_break_between_turns_is_a_space_and_no_token() {
+    let context = turns::join(&["a b", "c"]);
+    let vocabulary = learn(&[&context], "tokenizer=char");
+    assert_eq!((vocabulary.size(), &*round_trip(&vocabulary, &context)), (8, "a b c"));
 }
 
 #[test]
@@ -79,6 +99,25 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
+    fn decoding_gives_any_text_of_known_characters_back(
+        pieces in prop::collection::vec(
+            prop_oneof![
+                "\\PC{1,3}",
+                "[ ▁\n\r\t\u{a0}\u{3000}\u{200d}\u{2329}\u{301}\0]{1,3}",
+                "[\\p{Thai}\\p{Devanagari}\\p{Arabic}\\p{Hangul}\\p{Khmer}a-c]{1,5}",
+            ],
+            1..30,
+        ),
+        settings in prop::sample::select(vec!["tokenizer=char", "tokenizer=bpe"]),
+    ) {
+        let text = normalise(pieces.concat(), false);
+        // It has seen each character, but in another order.
+        let backwards: String = text.chars().rev().flat_map(|it| ['x', it, 'x']).collect();
+        let vocabulary = learn(&[&backwards, &pieces[0]], &format!("{settings} lowercase=false"));
+        prop_assert_eq!(round_trip(&vocabulary, &pieces.concat()), text.trim());
+    }
+
+    #[test]
     fn text_is_never_a_special_token_and_a_saved_tokeniser_reads_alike(
         words in prop::collection::vec("<(pad|end|unknown) token>|</?s>|<unk>|[a-cé你😀.<>=&]{1,6}", 1..12),
         settings in prop::sample::select(vec!["tokenizer=word", "tokenize=space", "tokenizer=char", "tokenizer=bpe"]),
@@ -103,11 +142,8 @@ proptest! {
     ) {
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
         let vocabulary = learn(&texts[1..], &format!("{tokenizer} lowercase={lowercase}"));
-        // The library refuses a Metaspace step that does not split, which matters only to a text with its mark.
-        let json = vocabulary.to_json().unwrap();
-        let library = tokenizers::from_str(&json.replace(r#""split":false"#, r#""split":true"#)).unwrap();
-        let read = texts.iter().zip(vocabulary.encode(&texts).unwrap());
-        for (text, ids) in read.filter(|(text, _)| !(text.contains('▁') && json.contains("Metaspace"))) {
+        let library = tokenizers::from_str(&vocabulary.to_json().unwrap()).unwrap();
+        for (text, ids) in texts.iter().zip(vocabulary.encode(&texts).unwrap()) {
             let theirs = library.encode(*text, &tokenizers::EncodeOptions::no_specials()).wait().unwrap();
             prop_assert_eq!(ids, theirs[0].ids());
         }

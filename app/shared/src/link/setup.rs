@@ -53,8 +53,9 @@ fn defaults_of(data: &str) -> (String, String) {
 }
 
 impl Setup {
-    /// The settings that say how to read one particular file.
-    pub const FILE_FORMAT: [&str; 2] = ["encoding", "columns"];
+    /// The settings that say how to read one particular file. Pasted text has all but the first.
+    pub const FILE_FORMAT: [&str; 6] =
+        ["encoding", "columns", "header", "separator", "turns", "literal"];
     const FIELDS: [&str; 7] = ["data", "preset", "steps", "seed", "seeds", "device", "samplers"];
 
     /// The setup, and the first value that it could not take.

@@ -20,6 +20,9 @@ impl Link {
             let in_epochs = pairs.iter().any(|(key, _)| key.ends_with("epochs"));
             defaults.extend(in_epochs.then(|| ("batch_tokens", preset.batch_tokens.to_string())));
         }
+        if setup.data == OWN && self.corpus.is_some() {
+            defaults.push(("literal", "true".into()));
+        }
         // `booking` had the usual share of test contexts. A link that names no setting means the default.
         if setup.data == "booking" && !pairs.is_empty() {
             defaults.push(("test_size", "0".into()));

@@ -41,7 +41,7 @@ fn format_1_links_keep_their_meaning() {
     assert_eq!((links[2].key("step"), links[2].key("alpha")), (Some("3"), Some("0.5")));
     assert!(links[2].experiment.is_empty());
     // The defaults that are now fitted to a visitor's corpus are written out.
-    let spelt_out = stored[1].replace("?data", "?max_length=128&warmup=20&data");
+    let spelt_out = stored[1].replace("?data", "?max_length=128&warmup=20&literal=true&data");
     assert_eq!([links[1].to_hash(), links[2].to_hash()], [&*spelt_out, stored[2]]);
 }
 

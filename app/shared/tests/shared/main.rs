@@ -1,6 +1,7 @@
 //! The crate's tests, in one binary so that they link once.
 
 mod archive;
+mod columns;
 #[allow(dead_code)]
 #[path = "../../../../lab/tests/lab/fixtures.rs"]
 mod fixtures;

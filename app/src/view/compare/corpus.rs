@@ -1,8 +1,13 @@
 //! The visitor's own corpus, and what the reader made of it.
 
+use adapbridge_lab::corpus::is_data_file;
 use leptos::prelude::*;
 
-use super::{field::Field, forecast::Forecast};
+use super::{
+    field::Field,
+    forecast::Forecast,
+    preview::{self, FirstRows},
+};
 use crate::{
     browser::Picked,
     comparison::Comparison,
@@ -18,10 +23,11 @@ use crate::{
 pub fn CorpusFields(forecast: Forecast) -> impl IntoView {
     let Comparison { draft, error: train_error, .. } = Comparison::get();
     let take = move |mut files: Vec<Picked>| async move {
+        files.retain(|it| {
+            it.name.rsplit_once('/').is_none_or(|_| it.name.split('/').skip(1).all(is_data_file))
+        });
         // A browser lists the files in no fixed order, and `.src` comes before `.tgt`.
-        if matches!(&files[..], [one, other] if one.name > other.name) {
-            files.reverse();
-        }
+        files.sort_by(|one, other| one.name.cmp(&other.name));
         draft.use_files(files).await
     };
     let swap = move || async move {
@@ -29,7 +35,8 @@ pub fn CorpusFields(forecast: Forecast) -> impl IntoView {
         OwnCorpus::from_files(files).await.map(|corpus| draft.corpus.set(corpus))
     };
     let names = Memo::new(move |_| <[String; 2]>::try_from(draft.corpus.read().names()).ok());
-    let is_aligned = Memo::new(move |_| names.read().is_some());
+    let preview = preview::follow(draft);
+    let is_aligned = Memo::new(move |_| names.read().is_some() && preview.read().is_aligned);
     let aligned = move || {
         let sides = move || {
             names.get().map(|[contexts, replies]| {
@@ -65,25 +72,41 @@ pub fn CorpusFields(forecast: Forecast) -> impl IntoView {
         let error = forecast.error.get().filter(|_| train_error.read().is_none());
         error.filter(|error| matches!(error, PageError::Corpus(_)))
     });
-    let setting =
-        move |key| Signal::derive(move || draft.setup.read().get(key).replace(['[', ']'], ""));
-    let set = move |key, write: fn(&str) -> String| {
-        Callback::new(move |text: String| {
-            let value = if text.trim().is_empty() { String::new() } else { write(text.trim()) };
-            draft.setup.write().replace_setting(key, &value);
-        })
+    let setting = move |key| Signal::derive(move || draft.setup.read().get(key));
+    // A list of columns may have brackets, as in a file of settings.
+    let columns = Signal::derive(move || draft.setup.read().get("columns").replace(['[', ']'], ""));
+    let set = move |key| {
+        Callback::new(move |text: String| draft.setup.write().replace_setting(key, text.trim()))
+    };
+    let menu = move |key, label, options: &'static [&'static str]| {
+        let option = move |&name: &&'static str| {
+            view! { <option prop:selected=move || draft.setup.read().get(key) == name>{name}</option> }
+        };
+        let choose = move |event| {
+            let chosen = event_target_value(&event);
+            draft.setup.write().replace_setting(key, if chosen == "auto" { "" } else { &chosen });
+        };
+        view! {
+            <div>
+                <label for=key>{label}</label>
+                <select id=key on:change=choose>{options.iter().map(option).collect_view()}</select>
+            </div>
+        }
     };
     view! {
         <div class="own">
             <div>
                 <FileDrop label="Choose files" on_files=take>
-                    "or drop them here: one table (TSV, CSV or JSON, gzipped or not), or two "
-                    "line-aligned files. They stay in this browser."
+                    "or drop them here: pairs or dialogues as TSV, CSV or JSON, gzipped or not, or "
+                    "two line-aligned files. They stay in this browser."
                 </FileDrop>
                 {aligned}
                 <div class="fields">
-                    <Field id="encoding" label="Encoding (--encoding)" placeholder="utf-8" value=setting("encoding") on_input=set("encoding", str::to_owned) />
-                    <Field id="columns" label="Columns (--columns)" placeholder="by the header, or 2,4" value=setting("columns") on_input=set("columns", |text| format!("[{text}]")) />
+                    <Field id="columns" label="Columns" placeholder="auto" value=columns on_input=set("columns") />
+                    {menu("header", "Header", &["auto", "yes", "no"])}
+                    {menu("separator", "Separator", &["auto", "tab", "comma", "semicolon", "one-comma"])}
+                    <Field id="turns" label="Turns" placeholder="what divides them" value=setting("turns") on_input=set("turns") />
+                    <Field id="encoding" label="Encoding" placeholder="utf-8" value=setting("encoding") on_input=set("encoding") />
                 </div>
             </div>
             <div>
@@ -103,6 +126,7 @@ pub fn CorpusFields(forecast: Forecast) -> impl IntoView {
             </div>
         </div>
         <Alert error />
+        <FirstRows draft preview />
         <pre id="reading" class="reading" aria-live="polite">{move || forecast.report.get()}</pre>
     }
 }

@@ -5,6 +5,7 @@ mod curves;
 mod field;
 mod forecast;
 mod kept;
+mod preview;
 mod replies;
 mod results;
 mod samplers;

@@ -1,148 +1,171 @@
-//! JSON, read a record at a time: one a line, in an array, or in arrays named for the splits, as in
+//! JSON, read a record at a time: one a line, in an array, or in arrays inside an object, as in
 //! STC's `{"train": [[post, reply], ..]}`, which is often one line of several hundred megabytes.
 
-mod feed;
-mod record;
-mod reddit;
+mod cursor;
+mod lone;
 
-use std::fmt;
+use serde::de::IgnoredAny;
 
-use serde::{
-    Deserialize, Deserializer,
-    de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor, value::MapAccessDeserializer},
+use super::{
+    CorpusError, Part,
+    collector::Collector,
+    format,
+    limits::{LONGEST_LINE, check_length},
+    names::{self, Sides},
+    record::{Field, Records, Value},
+    text::Text,
 };
-use serde_json::{Map, Value};
+use cursor::Cursor;
 
-use super::{CorpusError, Part, Reading, text::Text};
-use feed::{Feed, Place};
-use record::Records;
-
-/// A reading for each part that the file has.
-pub(super) fn read(text: Text) -> Result<Vec<Reading>, CorpusError> {
-    let (name, place) = (text.name.clone(), Place::default());
-    let mut walk = Walk { records: Records::new(&name), place: &place };
-    let mut json = serde_json::Deserializer::from_reader(Feed::new(text, &place));
-    // `end` fails where anything but white space is left, and consumes none of that.
-    while json.end().is_err() {
-        place.check()?;
-        place.begin_record();
-        if let Err(error) = json.deserialize_any(Top(&mut walk)) {
-            place.check()?;
-            return Err(describe(name, place.record_line(), &error));
+pub(super) fn read(text: Text, out: &mut Collector) -> Result<(), CorpusError> {
+    let is_lone = !out.data.literal && has_one_value(&text);
+    let mut walk = Walk { cursor: Cursor::new(text), records: Records::new(out), is_lone };
+    while let Some(first) = walk.cursor.peek()? {
+        match first {
+            b'[' => walk.array()?,
+            b'{' => walk.object()?,
+            _ => walk.cursor.value().and_then(|(line, it)| walk.records.add(None, line, &it))?,
         }
     }
     walk.records.finish()
 }
 
-fn describe(file: String, line: usize, error: &serde_json::Error) -> CorpusError {
-    match error.to_string() {
-        reason if reason.starts_with("recursion limit") => CorpusError::TooDeep { file, line },
-        reason => CorpusError::BadJson { file, line, reason },
-    }
+/// Whether the file is one JSON document, and not a record on each line.
+fn has_one_value(text: &Text) -> bool {
+    let mut values = serde_json::Deserializer::from_str(text.head()).into_iter::<IgnoredAny>();
+    let is_named_lines = format::is_named_json_lines(&text.name);
+    !(is_named_lines || matches!(values.next(), Some(Ok(_))) && values.next().is_some())
 }
 
-struct Walk<'a> {
-    records: Records,
-    place: &'a Place,
+struct Walk<'a, 'b, 'c> {
+    cursor: Cursor<'a>,
+    records: Records<'b, 'c>,
+    is_lone: bool,
 }
 
-impl Walk<'_> {
-    fn take<E: de::Error>(&mut self, part: Part, record: &Value) -> Result<(), E> {
-        let taken = self.records.add(part, self.place.record_line(), record);
-        taken.map_err(|error| E::custom(self.place.fail(error)))
+impl Walk<'_, '_, '_> {
+    /// Reads an array that stands in no other value: a list of records, or one dialogue.
+    fn array(&mut self) -> Result<(), CorpusError> {
+        let (line, start) = (self.cursor.line, self.cursor.taken);
+        match self.first_item()? {
+            Some(first) if self.records.is_one_of_many(&first.1) => self.stream(None, first, None),
+            Some((_, first)) => {
+                let turns = self.rest_of_list(first, Some((line, start)))?;
+                self.records.add(None, line, &turns)
+            }
+            None => Ok(()),
+        }
     }
 
-    /// Takes every record that is left in an array.
-    fn take_all<'de, A: SeqAccess<'de>>(&mut self, part: Part, mut all: A) -> Result<(), A::Error> {
-        while let Some(record) = all.next_element_seed(Record(self.place))? {
-            self.take(part, &record)?;
+    /// Reads an object that stands in no other value: a record, or what holds the records.
+    fn object(&mut self) -> Result<(), CorpusError> {
+        let (line, start) = (self.cursor.line, self.cursor.taken);
+        let (mut fields, mut has_streamed) = (Vec::new(), false);
+        let mut goes_on = self.cursor.enter(b'}')?;
+        while goes_on {
+            let key = self.cursor.key()?;
+            let value = match self.cursor.peek()? {
+                Some(b'[') if self.is_lone || Part::named(&key).is_some() => {
+                    self.list_under(&key, &fields)?
+                }
+                Some(b'{') if self.is_lone => Some(self.large_object()?),
+                _ => Some(self.cursor.value()?.1),
+            };
+            has_streamed |= value.is_none();
+            fields.extend(value.map(|value| (key, value)));
+            if !self.is_lone && !has_streamed {
+                self.check_record(line, start)?;
+            }
+            goes_on = self.cursor.next_item(b'}')?;
+        }
+        match (has_streamed, self.is_lone) {
+            (true, _) => self.records.note_unused(&Value::Object(fields)),
+            (false, true) => lone::read(fields, None, line, &mut self.records)?,
+            (false, false) => self.records.add(None, line, &Value::Object(fields))?,
         }
         Ok(())
     }
-}
 
-/// An element of an array of records.
-struct Record<'a>(&'a Place);
-
-impl<'de> DeserializeSeed<'de> for Record<'_> {
-    type Value = Value;
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Value, D::Error> {
-        self.0.begin_record();
-        Value::deserialize(json)
-    }
-}
-
-/// A value that stands in no other: a record, an array of them, or an object of such arrays.
-struct Top<'a, 'b>(&'a mut Walk<'b>);
-
-impl<'de> Visitor<'de> for Top<'_, '_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object or an array")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let Some(first) = items.next_element_seed(Record(self.0.place))? else { return Ok(()) };
-        if first.is_array() || first.is_object() {
-            self.0.take(Part::Train, &first)?;
-            return self.0.take_all(Part::Train, items);
-        }
-        let mut turns = vec![first];
-        while let Some(turn) = items.next_element()? {
-            turns.push(turn);
-        }
-        self.0.take(Part::Train, &Value::Array(turns))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        let (mut record, mut has_parts) = (Map::new(), false);
-        while let Some(key) = entries.next_key::<String>()? {
-            match Part::named(&key).filter(|_| !record::has_context(&record)) {
-                Some(part) => has_parts |= entries.next_value_seed(Split(&mut *self.0, part))?,
-                None => drop(record.insert(key, entries.next_value()?)),
+    /// Reads the array under `key`, after the `earlier` fields. If it holds records, they are added
+    /// and nothing is returned.
+    fn list_under(&mut self, key: &str, earlier: &[Field]) -> Result<Option<Value>, CorpusError> {
+        let (part, name, literal) = (Part::named(key), names::plain(key), self.records.literal());
+        let is_in_a_record =
+            earlier.iter().any(|(key, _)| !Sides::of_key(key, true).context.is_empty())
+                && (literal || part.is_none());
+        let Some(first) = self.first_item()? else {
+            return Ok((part.is_none() || is_in_a_record).then(|| Value::List(Vec::new())));
+        };
+        let holds_records = match &first.1 {
+            _ if is_in_a_record => false,
+            Value::List(_) | Value::Object(_) if part.is_some() => true,
+            _ if Sides::of_key(key, true).is_any_there() => false,
+            Value::List(_) => names::is_dialogue(&name),
+            Value::Object(_) => {
+                self.records.is_one_of_many(&first.1) && self.records.can_read(&first.1)
             }
+            _ => false,
+        };
+        if !holds_records {
+            return self.rest_of_list(first.1, None).map(Some);
         }
-        if has_parts { Ok(()) } else { self.0.take(Part::Train, &Value::Object(record)) }
-    }
-}
-
-/// What stands under a key such as `valid`. It is a split if it is an array, and otherwise a note
-/// on a record.
-struct Split<'a, 'b>(&'a mut Walk<'b>, Part);
-
-impl<'de> DeserializeSeed<'de> for Split<'_, '_> {
-    type Value = bool;
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<bool, D::Error> {
-        json.deserialize_any(self)
-    }
-}
-
-macro_rules! no_split {
-    ($($visit:ident($($kind:ty)?)),*) => {
-        $(fn $visit<E>(self $(, _: $kind)?) -> Result<bool, E> {
-            Ok(false)
-        })*
-    };
-}
-
-impl<'de> Visitor<'de> for Split<'_, '_> {
-    type Value = bool;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an array of records")
+        // This is how pandas saves a table under `orient="split"`.
+        let titles = earlier.iter().find(|(key, _)| key == "columns" && !literal);
+        let titles = titles.map(|(_, titles)| titles.items());
+        self.stream(Part::named_in(key), first, titles).map(|()| None)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, records: A) -> Result<bool, A::Error> {
-        self.0.take_all(self.1, records).map(|()| true)
+    fn first_item(&mut self) -> Result<Option<(usize, Value)>, CorpusError> {
+        self.cursor.enter(b']')?.then(|| self.cursor.value()).transpose()
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<bool, A::Error> {
-        Value::deserialize(MapAccessDeserializer::new(entries)).map(|_| false)
+    /// Adds `first` and every further item of its array. `titles` name the items of each.
+    fn stream(
+        &mut self,
+        part: Option<Part>,
+        first: (usize, Value),
+        titles: Option<&[Value]>,
+    ) -> Result<(), CorpusError> {
+        let mut next = Some(first);
+        while let Some((line, record)) = next {
+            let record = match (titles, record) {
+                (Some(titles), Value::List(cells)) => Value::row(titles, cells),
+                (_, record) => record,
+            };
+            self.records.add(part, line, &record)?;
+            next = self.cursor.next_item(b']')?.then(|| self.cursor.value()).transpose()?;
+        }
+        Ok(())
     }
 
-    no_split!(visit_unit(), visit_bool(bool), visit_str(&str));
-    no_split!(visit_i64(i64), visit_u64(u64), visit_f64(f64));
+    /// An array that is one `record`, which began at that line and byte, is held to a record's size.
+    fn rest_of_list(
+        &mut self,
+        first: Value,
+        record: Option<(usize, u64)>,
+    ) -> Result<Value, CorpusError> {
+        let mut items = vec![first];
+        while self.cursor.next_item(b']')? {
+            items.push(self.cursor.value()?.1);
+            record.map_or(Ok(()), |(line, start)| self.check_record(line, start))?;
+        }
+        Ok(Value::List(items))
+    }
+
+    /// Reads an object by its fields, since it may be a whole column of a table.
+    fn large_object(&mut self) -> Result<Value, CorpusError> {
+        let (mut fields, mut goes_on) = (Vec::new(), self.cursor.enter(b'}')?);
+        while goes_on {
+            fields.push((self.cursor.key()?, self.cursor.value()?.1));
+            goes_on = self.cursor.next_item(b'}')?;
+        }
+        Ok(Value::Object(fields))
+    }
+
+    fn check_record(&self, line: usize, start: u64) -> Result<(), CorpusError> {
+        match (self.cursor.taken - start) as usize {
+            ..=LONGEST_LINE => Ok(()),
+            bytes => check_length(&self.records.name(), line, "the record", bytes, LONGEST_LINE),
+        }
+    }
 }

@@ -22,7 +22,7 @@ pub(super) fn note(system: &System, section: Section) -> Option<String> {
         Section::WrongWords => {
             let mean = |key| Some(system.estimate(Measure::find(key)?)?.mean);
             let loops = mean("loops")? > mean("loops_in_references")? + LOOPING;
-            loops.then(|| "it loops on its own words, which G and R cannot see. Try --no-repeat 4, or sampling".into())
+            loops.then(|| "it loops on its own words, which G and R cannot see. Try no_repeat=4, or sampling".into())
         }
         _ => None,
     }

@@ -31,9 +31,10 @@ pub struct Scoring {
 
 impl Scoring {
     pub fn new(references: &[Vec<String>], tokenize: Tokenize, lowercase: bool) -> Self {
+        let tokenize = tokenize.for_references(references);
         Self {
             tokenize,
-            signature: metrics::signature(references, lowercase),
+            signature: metrics::signature(references, tokenize, lowercase),
             contexts: references.len(),
             pairs: references.iter().map(Vec::len).sum(),
             truth: None,

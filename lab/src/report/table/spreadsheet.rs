@@ -24,7 +24,7 @@ const FACTS: [Fact; 7] = [
     ("seeds", |system, _| Cell::number(system.runs.len() as f64, 0)),
     ("steps", |system, _| Cell::number(system.first().summary.steps as f64, 0)),
     ("settings", |system, baseline| notes::settings(system, baseline).into()),
-    ("tokenisation", |system, _| system.first().experiment.decoding.tokenize.name().into()),
+    ("tokenisation", |system, _| system.first().tokenize().name().into()),
     ("sacreBLEU signature", |system, _| Scoring::of(system.first()).signature.into()),
     ("decoding", |system, _| system.first().experiment.decoding.describe().into()),
     ("weights", |system, _| notes::weights(system).into()),

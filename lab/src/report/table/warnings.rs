@@ -10,7 +10,7 @@ use crate::{
     experiment::{Experiment, shipped::Shipped},
     metrics::{
         Measure, controls::by_count, event::Event, measure::Basis, outcome::Outcome,
-        systems::System,
+        systems::System, tokenised_already,
     },
     report::sweep::number,
 };
@@ -35,6 +35,9 @@ pub(super) fn of(system: &System) -> Vec<String> {
 
     if Shipped::find(&run.experiment.data.train).is_none_or(|it| !it.truth_is_known) {
         warnings.extend(ignores_its_context(system).into_iter().chain(gives_a_handful(system)));
+    }
+    if Shipped::find(&run.experiment.data.train).is_none() {
+        warnings.extend(tokenised_already(&run.replies(), run.experiment.decoding.tokenize));
     }
     if system.name != run.name {
         warnings.push(format!(
@@ -148,9 +151,9 @@ fn remedies(experiment: &Experiment) -> String {
     let Experiment { sampler, clock, training, .. } = experiment;
     if sampler.name == "teacher" {
         let is_new = training.pretrained.is_empty();
-        return if is_new { "longer training" } else { "--top-p 0.9 or --no-repeat 3" }.into();
+        return if is_new { "longer training" } else { "top_p=0.9 or no_repeat=3" }.into();
     }
-    let mut remedies = vec!["--sampler teacher".to_owned()];
+    let mut remedies = vec!["the sampler teacher".to_owned()];
     remedies.extend((clock.stop > ADVISED_STOP).then(|| format!("stop={ADVISED_STOP}")));
     // A sampler with a scope feeds back the model's likeliest word if the reference has one like
     // it, which is how one common word comes to fill a reply.

@@ -83,10 +83,28 @@ fn other_formats_are_named_and_not_read_as_text() {
         (b"\x28\xb5\x2f\xfd\ta", "Zstandard"),
         (b"PAR1\x15\ta", "Parquet"),
         (&gzip(gzip("a\tb")), "gzip inside gzip"),
-        (b"a\tb\rc\td\r", "CR alone"),
     ] {
         assert_fails(read_as("data", bytes, "encoding=windows-1252"), &["data", format]);
     }
+}
+
+#[test]
+fn lines_that_end_in_cr_alone_read_as_clean_ones() {
+    for name in ["clean.tsv", "same-comma.csv", "same-grouped.jsonl"] {
+        let text =
+            String::from_utf8(sample(name)).unwrap().replace("\r\n", "\n").replace('\n', "\r");
+        assert_eq!(pairs(&read_as(name, text, "").unwrap()), CLEAN, "{name}");
+    }
+    assert_fails(read_as("data", "a\tb\r".repeat(100_000) + "c\r", ""), &["line 100001"]);
+}
+
+#[test]
+fn json_values_survive_being_read_in_blocks() {
+    // A row has an odd length, so the blocks end at many places in one.
+    let (row, rows) =
+        (r#"{"context": "\ud83d\ude00é", "n": true, "response": -1.25e3 },"#, 200_000);
+    let reading = read_as("data.json", format!("[{}[1, 2]]", row.repeat(rows)), "").unwrap();
+    assert!(pairs(&reading)[..rows] == vec![("😀é", "-1250.0"); rows]);
 }
 
 #[test]
@@ -116,10 +134,10 @@ fn a_gzip_file_that_swells_is_refused_before_its_end() {
 #[test]
 fn json_may_nest_as_deeply_as_the_limit_and_no_deeper() {
     let file = |levels: usize| {
-        let (open, close) = ("[".repeat(levels - 1), "]".repeat(levels - 1));
+        let (open, close) = ("[".repeat(levels), "]".repeat(levels));
         format!(r#"{{"context": "a", "response": "b", "notes": {open}{close}}}"#)
     };
-    assert!(read_as("data.json", file(limits::DEEPEST_JSON), "").is_ok());
-    assert_fails(read_as("data.json", file(limits::DEEPEST_JSON + 1), ""), &["127 levels"]);
+    assert!(read_as("data.jsonl", file(limits::DEEPEST_JSON), "").is_ok());
+    assert_fails(read_as("data.jsonl", file(limits::DEEPEST_JSON + 1), ""), &["127 levels"]);
     assert_fails(read_as("data.json", "[".repeat(1 << 20), ""), &["127 levels"]);
 }

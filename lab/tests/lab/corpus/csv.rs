@@ -27,10 +27,24 @@ fn the_separator_is_the_one_that_the_header_or_the_rows_show() {
 }
 
 #[test]
-fn a_header_shows_csv_under_a_name_that_says_nothing_but_txt_is_tab_separated() {
-    let text = "context,response\na,b\n";
-    assert_eq!(pairs(&read_as("/dev/stdin", text, "").unwrap()), [("a", "b")]);
-    assert_fails(read_as("data.txt", text, ""), &["no tab", ".csv"]);
+fn a_header_shows_the_separator_under_any_name() {
+    for name in ["/dev/stdin", "data.txt", "data.tsv"] {
+        for text in ["context,response\na,b\n", "Question;Réponse\ra;b\r", "en;fr\na;b"] {
+            assert_eq!(pairs(&read_as(name, text, "").unwrap()), [("a", "b")], "{name}: {text}");
+        }
+    }
+    assert_fails(read_as("data.txt", "a,b\n", ""), &["no tab", "--separator comma"]);
+    assert_eq!(pairs(&read_as("data.txt", "a,b\n", "separator=comma").unwrap()), [("a", "b")]);
+}
+
+#[test]
+fn typed_lines_with_further_commas_can_be_cut_once() {
+    let text = "How are you?, Fine, thanks.\nWell, Tom, is it late?, No.\nhi,hello\n";
+    assert_fails(read(text), &["--separator one-comma"]);
+    assert_eq!(
+        shown(&read_as("data.csv", text, "separator=one-comma").unwrap()),
+        ["How are you? > Fine, thanks.", "Well, Tom, is it late? > No.", "hi > hello"]
+    );
 }
 
 #[test]

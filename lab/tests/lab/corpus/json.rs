@@ -36,7 +36,7 @@ fn turns_are_joined_in_order() {
     for text in
         [r#"{"context": ["hi", "", "yes?"], "response": "bye"}"#, r#"["hi", "yes?", "bye"]"#]
     {
-        let reading = read(text).unwrap();
+        let reading = read_as("data.jsonl", text, "literal=true").unwrap();
         let [(context, "bye")] = pairs(&reading)[..] else { panic!("{reading}") };
         assert_eq!(turns::split(context).collect::<Vec<_>>(), ["hi", "yes?"]);
         assert_eq!(turns::flatten(context), "hi yes?");
@@ -54,7 +54,7 @@ fn a_missing_side_is_dropped_and_counted() {
     let reading = reading.unwrap();
     assert_eq!(dropped(&reading), [(DropReason::EmptyContext, 1), (DropReason::EmptyReply, 2)]);
     assert_eq!(reading.dropped[&DropReason::EmptyContext].first_line, 4);
-    assert!(reading.to_string().contains("header: line 1, context → response"), "{reading}");
+    assert!(reading.to_string().contains("fields: context → response"), "{reading}");
 }
 
 #[test]
@@ -63,13 +63,12 @@ fn a_broken_record_gives_its_line() {
         (r#"{"context": "a", "respon"#, "not valid JSON"),
         (r#"{'context': 'a'}"#, "not valid JSON"),
         (r#"{"text": "a"}"#, "`context` and `response`"),
-        (r#"{"context": "a", "response": {"text": "b"}}"#, "expected text"),
+        (r#"{"context": "a", "response": {"en": "b"}}"#, "expected text"),
     ] {
         let text = format!("{{\"context\": \"a\", \"response\": \"b\"}}\n{second}\n");
         assert_fails(read(&text), &["data.jsonl, line 2", word]);
     }
     assert_fails(read(r#"{"context": "a", "label": "b"}"#), &["label", "`response`"]);
-    assert_fails(read_as("data.json", "[]", "columns=[1,2]"), &["--columns"]);
 }
 
 #[test]

@@ -2,8 +2,13 @@
 
 mod bytes;
 mod csv;
+mod dialogues;
+mod headers;
 mod json;
+mod records;
+mod refusals;
 mod rules;
+mod shards;
 mod splits;
 mod tables;
 
@@ -44,6 +49,21 @@ fn read_samples(names: &[&str]) -> Result<Reading, CorpusError> {
     let sources: Vec<_> =
         names.iter().zip(&files).map(|(name, bytes)| Source { name, bytes }).collect();
     corpus::read(&sources, &data(""))
+}
+
+/// One of the files that stand for a kind of corpus.
+fn read_kind(name: &str, settings: &str) -> Result<Reading, CorpusError> {
+    read_as(name, sample(&format!("kinds/{name}")), settings)
+}
+
+/// Each pair as `turn / turn > reply`.
+fn shown(reading: &Reading) -> Vec<String> {
+    let context = |text| corpus::turns::split(text).collect::<Vec<_>>().join(" / ");
+    reading
+        .pairs
+        .iter()
+        .map(|pair| format!("{} > {}", context(&pair.context), pair.reply))
+        .collect()
 }
 
 fn read_as(name: &str, bytes: impl AsRef<[u8]>, settings: &str) -> Result<Reading, CorpusError> {

@@ -59,14 +59,14 @@ fn reddit_draws_20_replies_a_context_by_the_seed_and_not_by_their_order() {
 #[test]
 fn wmt14_keeps_up_to_250_words_and_a_ratio_of_1_5_but_a_test_set_whole() {
     let text = of_lengths(&[(1, 1), (2, 3), (3, 2), (5, 8), (8, 5), (250, 250), (250, 251)]);
-    let reading = read_as("data", &text, "rules=wmt14").unwrap();
+    let reading = read_as("data", &text, "rules=wmt14 header=no").unwrap();
     assert_eq!(lengths(&reading), [(1, 1), (2, 3), (3, 2), (250, 250)]);
     assert_eq!(
         dropped(&reading),
         [(DropReason::TooLongToTranslate, 1), (DropReason::LengthRatio, 2)]
     );
 
-    let (files, data) = ([("data", &*text)], data("rules=wmt14 test=['data']"));
+    let (files, data) = ([("data", &*text)], data("rules=wmt14 header=no test=['data']"));
     let splits = corpus::load(&data, folder(&files), |_| ()).unwrap();
     assert_eq!(splits.replies(Part::Test).pairs, 7);
 }

@@ -36,17 +36,15 @@ fn a_gap_is_dropped_and_counted_and_the_rest_stays_aligned() {
          2 contexts, 1.00 replies a context, at most 1"
     );
     let dropped = read("a\tb\nc\t\nd\t \n").unwrap().dropped;
-    assert_eq!(dropped[&DropReason::EmptyReply], Dropped { count: 2, first_line: 2 });
+    assert_eq!(
+        dropped[&DropReason::EmptyReply],
+        Dropped { count: 2, first_line: 2, first_file: 0 }
+    );
 }
 
 #[test]
 fn uneven_files_give_both_names_and_counts() {
     assert_fails(read_samples(&["uneven.src", "uneven.tgt"]), &["uneven.src has 3", "tgt has 2"]);
-}
-
-#[test]
-fn two_tables_are_not_taken_for_aligned_files() {
-    assert_fails(read_samples(&["clean.tsv", "same-bom-crlf.tsv"]), &["two tables"]);
 }
 
 #[test]

@@ -4,7 +4,10 @@
 //! made it. A CSV library cannot decide that, since it accepts malformed quoting in silence; and
 //! there an unclosed quotation mark swallows the rows after it.
 
-use super::{Separator, limits::LONGEST_LINE, lines::Lines, names, text::excerpt};
+use crate::{
+    corpus::{limits::LONGEST_LINE, lines::Lines, text::excerpt},
+    experiment::Separator,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quoting {
@@ -42,11 +45,6 @@ impl Row {
         self.fields.iter().filter(|field| !field.is_blank()).count()
     }
 
-    /// The column whose text is the earliest of `names`.
-    pub fn column(&self, names: &[&str]) -> Option<usize> {
-        names::pick(names, self.fields.iter().map(|field| &*field.text).zip(0..))
-    }
-
     pub fn show(&self) -> String {
         let fields = self.fields.iter().take(12).map(|field| excerpt(&field.text));
         fields.collect::<Vec<_>>().join(" | ")
@@ -64,8 +62,8 @@ impl Dialect {
     pub fn of(separator: Separator, lines: &Lines) -> Self {
         let quoting = match separator {
             Separator::Tab if writer_quoted(lines) => Quoting::Strict,
-            Separator::Tab => Quoting::None,
             Separator::Comma | Separator::Semicolon => Quoting::Loose,
+            _ => Quoting::None,
         };
         Self { separator, quoting }
     }
@@ -90,6 +88,9 @@ impl Dialect {
         mut line: S,
         mut more: impl FnMut() -> Option<S>,
     ) -> Option<Vec<Field>> {
+        if self.separator == Separator::OneComma {
+            return Some(cut_once(without_end(line.as_ref())));
+        }
         let (separator, mut fields) = (self.separator.character(), Vec::new());
         let mut rest = line.as_ref();
         loop {
@@ -133,6 +134,15 @@ impl Dialect {
             text
         }
     }
+}
+
+fn cut_once(line: &str) -> Vec<Field> {
+    let mut commas = line.match_indices(',').map(|(at, _)| at);
+    let ends_a_sentence =
+        |&at: &usize| line[..at].trim_end().ends_with(['.', '?', '!', '。', '？', '！']);
+    let cut = commas.clone().find(ends_a_sentence).or(commas.next());
+    let texts = cut.map_or(vec![line], |at| vec![&line[..at], &line[at + 1..]]);
+    texts.into_iter().map(|text| Field { text: text.into(), quoted: false }).collect()
 }
 
 fn without_end(line: &str) -> &str {
