@@ -156,7 +156,10 @@ fn a_stored_run_resumes_on_the_pairs_and_tokens_that_it_had() {
         let result = scratch.json(&format!("train --out run --device cpu {command}"));
         assert!(number(&result["resumed_from_step"]) > 0.0 && result["steps"] == 3000, "{result}");
         // The build that stored it gave these two hashes.
-        assert_eq!([&result["data_hash"], &result["tokenizer_hash"]], ["DATAHASH", "TOKHASH"]);
+        assert_eq!(
+            [&result["data_hash"], &result["tokenizer_hash"]],
+            ["7f8121b334d69255", "af6af3eb90be714c"]
+        );
         let anew =
             scratch.json("train --data run/mixed.json --preset micro --steps 1 --device cpu");
         assert_ne!(anew["data_hash"], result["data_hash"]);

@@ -138,7 +138,13 @@ pub(super) fn is_dialogue(key: &str) -> bool {
         || matches!(key, "log" | "data")
 }
 
-pub(super) fn is_language(key: &str) -> bool {
+/// The places of the keys that are named for a language, if there are just two.
+pub(super) fn two_languages(keys: &[Cow<str>]) -> Option<[usize; 2]> {
+    let places = (0..keys.len()).filter(|&place| is_language(&keys[place]));
+    places.collect::<Vec<_>>().try_into().ok()
+}
+
+fn is_language(key: &str) -> bool {
     key.split('_').any(|word| LANGUAGES.split(' ').any(|language| language == word))
 }
 

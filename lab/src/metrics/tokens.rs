@@ -18,8 +18,9 @@ impl Tokenize {
     pub fn for_references(self, references: &[Vec<String>]) -> Self {
         let share = |is_of_script| share_of_letters(references, is_of_script);
         match self {
+            Self::Auto if share(is_unspaced) > 0.25 => Self::Char,
             // Japanese is told from Chinese by its kana.
-            Self::Auto if share(is_unspaced) > 0.25 || share(is_kana) > 0.05 => Self::Char,
+            Self::Auto if share(is_kana) > 0.05 && share(is_cjk) > 0.25 => Self::Char,
             Self::Auto => Self::Mteval13a,
             named => named,
         }

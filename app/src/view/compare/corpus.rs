@@ -105,7 +105,7 @@ pub fn CorpusFields(forecast: Forecast) -> impl IntoView {
                     <Field id="columns" label="Columns" placeholder="auto" value=columns on_input=set("columns") />
                     {menu("header", "Header", &["auto", "yes", "no"])}
                     {menu("separator", "Separator", &["auto", "tab", "comma", "semicolon", "one-comma"])}
-                    <Field id="turns" label="Turns" placeholder="what divides them" value=setting("turns") on_input=set("turns") />
+                    <Field id="turns" label="Turns" placeholder="auto, or tab" value=setting("turns") on_input=set("turns") />
                     <Field id="encoding" label="Encoding" placeholder="utf-8" value=setting("encoding") on_input=set("encoding") />
                 </div>
             </div>

@@ -32,7 +32,7 @@ pub fn follow(draft: Draft) -> RwSignal<Preview> {
     });
     let task = StoredValue::new_local(None);
     Effect::new(move || {
-        wanted.track();
+        wanted.with(|_| ());
         task.set_value(Some(browser::spawn(async move {
             browser::sleep(PAUSE).await;
             // Whatever keeps a corpus from being read is shown by the forecast.

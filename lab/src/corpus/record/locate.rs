@@ -1,7 +1,5 @@
 //! Where a record keeps its pairs, going by its keys and its shape.
 
-use std::borrow::Cow;
-
 use super::{Field, Value, plain_keys, speech::TurnObject};
 use crate::corpus::names::{self, Sides};
 
@@ -15,6 +13,8 @@ pub(super) enum Found<'a> {
         system: Option<&'a Value>,
         turns: &'a Value,
     },
+    /// A sentence in two languages, each with its key.
+    Translation([&'a Field; 2]),
     /// The user has picked several fields that make one reply together.
     Joined {
         context: Vec<&'a Value>,
@@ -83,14 +83,15 @@ fn in_object<'a>(fields: &'a [Field], literal: bool, ignored: &[String]) -> Opti
         return named;
     }
     let nested = |place: usize| match at(place).fields() {
-        [(_, context), (_, reply)] if keys[place] == "translation" => {
-            Some(Found::Pair { context: vec![context], replies: vec![reply] })
-        }
+        [one, other] if keys[place] == "translation" => Some(Found::Translation([one, other])),
         inner => in_object(inner, literal, ignored).filter(Found::is_whole),
     };
     let places = || 0..fields.len();
     (places().find(|&place| holds_turns(&keys[place], at(place))).map(dialogue))
-        .or_else(|| two_languages(fields, &keys))
+        .or_else(|| {
+            let sides = names::two_languages(&keys)?.map(|place| &fields[place]);
+            sides.iter().all(|(_, text)| !text.is_nested()).then_some(Found::Translation(sides))
+        })
         .or_else(|| places().filter(|&place| !at(place).fields().is_empty()).find_map(nested))
         .or(named)
 }
@@ -106,17 +107,5 @@ fn holds_turns(key: &str, value: &Value) -> bool {
             _ => is_named(),
         },
         _ => false,
-    }
-}
-
-/// A sentence and its translation, under the names of their languages.
-fn two_languages<'a>(fields: &'a [Field], keys: &[Cow<str>]) -> Option<Found<'a>> {
-    let is_one =
-        |(field, key): &(&Field, &Cow<str>)| !field.1.is_nested() && names::is_language(key);
-    match fields.iter().zip(keys).filter(is_one).collect::<Vec<_>>()[..] {
-        [((_, context), _), ((_, reply), _)] => {
-            Some(Found::Pair { context: vec![context], replies: vec![reply] })
-        }
-        _ => None,
     }
 }

@@ -32,6 +32,8 @@ pub(super) struct Records<'a, 'b> {
     /// The first whole record's keys that could have been its context, and were not. Where a later
     /// one lacks its `context`, its `source` is not one.
     passed_over: Option<Vec<String>>,
+    /// The key of the first translation's context, since later ones may have another order.
+    source_language: Option<String>,
     /// The error to give if no record turns out to be whole.
     doubt: Option<CorpusError>,
     /// The error to give once the preview has its rows.
@@ -44,7 +46,16 @@ impl<'a, 'b> Records<'a, 'b> {
         let format =
             if extension(&out.name()) == "parquet" { Format::Parquet } else { Format::Json };
         let (picked, path) = (Picked::new(&out.data.columns), String::new());
-        Self { out, format, picked, passed_over: None, doubt: None, failure: None, path }
+        Self {
+            out,
+            format,
+            picked,
+            passed_over: None,
+            source_language: None,
+            doubt: None,
+            failure: None,
+            path,
+        }
     }
 
     pub fn name(&self) -> String {
@@ -88,7 +99,8 @@ impl<'a, 'b> Records<'a, 'b> {
 
     /// Whether the first item of an array is a record, and not a turn.
     pub fn is_one_of_many(&self, first: &Value) -> bool {
-        first.is_nested() && (!Self::is_spoken_turn(first) || self.can_read(first))
+        first.is_nested()
+            && (self.literal() || !Self::is_spoken_turn(first) || self.can_read(first))
     }
 
     pub fn add(
@@ -184,6 +196,12 @@ impl<'a, 'b> Records<'a, 'b> {
         };
         let (mut spoken, is_one_reply) = (Vec::new(), matches!(found, Found::Joined { .. }));
         match found {
+            Found::Translation(mut sides) => {
+                let source = self.source_language.get_or_insert_with(|| sides[0].0.to_string());
+                sides.sort_by_key(|(key, _)| key != source);
+                let [context, replies] = sides.map(|(_, text)| vec![text]);
+                return self.take(part, line, Found::Pair { context, replies });
+            }
             Found::Pair { context, replies } | Found::Joined { context, reply: replies } => {
                 let (context, mut texts) =
                     (context_of(&context, joins_parts).map_err(no_text)?, Vec::new());

@@ -45,6 +45,9 @@ pub(super) fn choose(
     if let (true, Some(reply)) = (sides.are_both_there(), sides.reply) {
         return Ok([sides.context, vec![reply]]);
     }
+    if let Some(languages) = names::two_languages(&keys) {
+        return Ok(languages.map(|place| vec![place]));
+    }
     let contents = |place: usize| shape.columns.get(place).copied().unwrap_or_default();
     let holds_text = |&place: &usize| match keys.get(place) {
         Some(key) => contents(place) > Contents::Numbers && !names::is_label(key),

@@ -96,7 +96,9 @@ pub(super) fn has_usual_names(row: &Row) -> bool {
     has_two && (are_numbered || keys == ["q", "a"])
         || has_two
             && is_all_names(row)
-            && (filled().all(|key| names::is_title(key)) || filled().any(is_sure))
+            && (filled().all(|key| names::is_title(key))
+                || filled().any(is_sure)
+                || names::two_languages(&keys).is_some())
 }
 
 /// Whether a row of names has sentences under it, which is how a header looks in any language.

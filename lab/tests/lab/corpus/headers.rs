@@ -30,7 +30,8 @@ fn a_row_of_usual_names_is_a_header() {
         assert_eq!(shown(&reading)[0], "Is it late? > By ten minutes.", "{first}");
     }
     assert_eq!(shown(&read("Answer,Riddle", "").unwrap())[0], "By ten minutes. > Is it late?");
-    let numbered = read_as("data.csv", "id,English,French\n1,Go.,Va.\n", "").unwrap();
+    let numbered =
+        read_as("data.csv", "id,English,French,Remarks\n1,Go.,Va.,Too short.\n", "").unwrap();
     assert_eq!(shown(&numbered), ["Go. > Va."]);
 }
 

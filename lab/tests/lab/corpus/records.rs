@@ -59,6 +59,7 @@ fn a_table_reads_alike_however_json_holds_it() {
         r#"{"0": {"src": "a", "tgt": "b"}, "1": {"src": "c", "tgt": "d"}}"#,
         r#"{"columns": ["id", "tgt", "src"], "index": [0, 1], "data": [[1, "b", "a"], [2, "d", "c"]]}"#,
         r#"{"version": 2, "tags": [["x", "y"], ["x", "y"]], "src": ["a", "c"], "tgt": ["b", "d"]}"#,
+        r#"[{"translation": {"x": "a", "y": "b"}}, {"translation": {"y": "d", "x": "c"}}]"#,
         r#"{"src": {"p": "a", "q": "c"}, "tgt": {"p": "b", "q": "d"}}"#,
         r#"{"features": [{"name": "src"}], "rows": [{"row": {"src": "a", "tgt": "b"}}, {"row": {"src": "c", "tgt": "d"}}]}"#,
         r#"{"categories": ["x"], "conversations": [["a", "b"], ["c", "d"]]}"#,
