@@ -44,8 +44,8 @@ pub enum ModelError {
     #[error("this experiment starts from the weights of the run in {0}, which were not given")]
     NoParent(String),
     #[error(
-        "`distil` needs a truth to learn from. Train on a grammar with `tokenizer=word`, or on the \
-         command line name a trained run as the truth"
+        "`distil` needs a truth to learn from. Train on a grammar with `tokenizer=word`, or {}",
+        if cfg!(target_family = "wasm") { "use the command line" } else { "name a trained run with --truth" }
     )]
     NoTruth,
     #[error("this run began to learn from another truth, whose weights had the hash {0}")]

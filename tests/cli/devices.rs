@@ -153,7 +153,7 @@ fn train_on_long_replies(scratch: &Scratch, layers: u32) -> String {
     scratch.write("long.tsv", (0..200).map(pair).collect::<String>());
     scratch.write("few.tsv", "1\t1 a b\n");
     format!(
-        "train --data long.tsv --valid few.tsv --test few.tsv --preset micro --steps 1 \
+        "train --data long.tsv --valid few.tsv --test few.tsv --columns 1,2 --preset micro --steps 1 \
          --sampler teacher --set tokenizer=word --set batch_tokens=16384 --set width=4 \
          --set heads=1 --set feed_forward=2048 --set decoder_layers={layers} --set validations=0"
     )

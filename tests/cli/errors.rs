@@ -9,7 +9,7 @@ fn a_bad_file_is_named_with_its_fault() {
     scratch.refuses("train --data missing.tsv", &["cannot read", "missing.tsv"]);
     scratch.refuses("train --data bookng", &["bookng", "booking-zh"]);
     scratch.refuses("train --data empty.tsv", &["empty.tsv"]);
-    scratch.refuses("train --data folder", &["cannot read", "folder"]);
+    scratch.refuses("train --data folder", &["folder/inside", "empty"]);
     scratch.refuses("train --data bad-byte.tsv", &["bad-byte.tsv", "line 2", "--encoding"]);
     scratch.refuses("compare --data uneven.src uneven.tgt", &["uneven.src", "uneven.tgt"]);
     scratch.refuses("train --data pairs.tsv --test missing.tsv", &["missing.tsv"]);
@@ -43,8 +43,8 @@ fn a_bad_setting_is_named() {
         scratch.refuses(&format!("train --data pairs.tsv {flags}"), &[word]);
     }
     scratch.refuses("compare --samplers teacher,teacher", &["twice"]);
-    scratch.write("later.toml", "format = 3");
-    scratch.refuses("train --config later.toml", &["format 3"]);
+    scratch.write("later.toml", "format = 4");
+    scratch.refuses("train --config later.toml", &["format 4"]);
 }
 
 #[test]
