@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::{
-    CorpusError, Part, Preview, Reading, aligned,
+    CorpusError, Part, Preview, Purpose, Reading, aligned,
     collector::Collector,
     dialogue, format, json, label,
     lines::Lines,
@@ -48,6 +48,9 @@ pub fn preview<'a>(
     out.preview.is_aligned = are_aligned(&opened, data);
     if let Some(first) = opened.into_iter().next().filter(|_| !out.preview.is_aligned) {
         _ = read_file(first.start_only(), &mut out);
+    }
+    if out.unless_comments.is_some() {
+        out.preview.columns.iter_mut().for_each(|column| column.purpose = Purpose::Unused);
     }
     out.preview
 }

@@ -56,8 +56,8 @@ fn label(purpose: Purpose) -> &'static str {
     match purpose {
         Purpose::Context(_) => "context",
         Purpose::Reply => "reply",
-        Purpose::Turn => "turns of a dialogue",
-        Purpose::Structure => "speaker or id",
+        Purpose::Turn => "dialogue",
+        Purpose::Structure => "role or id",
         Purpose::Unused => "not used",
     }
 }
@@ -81,9 +81,9 @@ pub fn FirstRows(draft: Draft, preview: RwSignal<Preview>) -> impl IntoView {
             heading(draft, preview, place, name.clone())
         };
         Some(view! {
+            <p class="notes">"These are the first rows. The model learns to write the reply when it is given the context."</p>
             <div class="scroll first-rows" tabindex="0" role="region" aria-label="The first rows">
                 <table>
-                    <caption>"The first rows. The model learns to write the reply when it is given the context."</caption>
                     <thead><tr>{columns.iter().enumerate().map(heading).collect_view()}</tr></thead>
                     <tbody>{rows}</tbody>
                 </table>
