@@ -4,6 +4,7 @@ DEFAULT_MEASURES = ("train", "converge", "samplers", "beam", "memory", "waits", 
 MEASURES = (
     *DEFAULT_MEASURES,
     "scale",
+    "formats",
     "quality",
     "score",
     "mbr",

@@ -9,21 +9,18 @@ from pathlib import Path
 
 from bench import process
 from bench.case import Case, Result
-from bench.places import PEER_PYTHON, ROOT
+from bench.places import ROOT
 from bench.rig import Rig
 from bench.rows import Row
 
 PAIRS = 4_400_000
 # Replies a context and words a side: like STC, and like WMT'14.
 SHAPES = {"dialogue": (20, 15), "translation": (1, 25)}
-# The same pairs are also timed in these formats, each under this name.
-FORMATS = {"parquet": "pairs.parquet", "messages": "messages.jsonl", "shards": "shards"}
 
 
 def cases(rig: Rig) -> Iterator[Case]:
     for shape in SHAPES:
         yield Case("scale", f"generated-{shape}", "tiny", partial(measure, rig, shape))
-    yield Case("scale by format", "generated-dialogue", "tiny", partial(compare_formats, rig))
 
 
 def generate(rig: Rig, shape: str, pairs: int) -> Path:
@@ -47,22 +44,6 @@ def measure(rig: Rig, shape: str) -> Result:
             Row(f"Peak memory on {title}", "GB", peaks),
         ]
         file.unlink()
-    return Result(rows)
-
-
-def compare_formats(rig: Rig) -> Result:
-    plain, rows = generate(rig, "dialogue", PAIRS), []
-    for kind, name in FORMATS.items():
-        other = rig.scratch / name
-        process.run([PEER_PYTHON, ROOT / "bench" / "reformat.py", plain, kind, other])
-        rounds = [
-            [first_step(rig, file) for file in (other, plain)] for _ in range(rig.options.repeats)
-        ]
-        for title, unit, place in (("First step", "s", 0), ("Peak memory", "GB", 2)):
-            ours, theirs = ([each[side][place] for each in rounds] for side in (0, 1))
-            rows.append(Row(f"{title} on {name}", unit, ours, theirs, "tab-separated"))
-        shutil.rmtree(other) if other.is_dir() else other.unlink()
-    plain.unlink()
     return Result(rows)
 
 
