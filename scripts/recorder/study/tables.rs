@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::{plan::Plan, plots::plot, ranks::spearman, scores::Scores};
 use crate::docs;
 
-const DOCS: [&str; 2] = ["docs/results.md", "docs/choosing.md"];
+const DOCS: [&str; 3] = ["docs/results.md", "docs/choosing.md", "docs/pretrained.md"];
 /// Begins a comment such as `paper multi30k: PPL, Δ BLEU-4, × BLEU-4, p BLEU-4, settings`. Δ and ×
 /// are a seed's difference from and ratio to its first variant. p is over seeds, or with one seed
 /// over contexts. A measure that starts with `again ` is of the study's second scores, and
