@@ -139,8 +139,11 @@ fn a_reply_with_line_breaks_comes_back_exactly_and_stays_one_line_of_output() {
     assert!(!generate("--set one_line=true").contains("\\n"));
     assert_eq!(number(&scratch.json("evaluate run --device cpu")["sacrebleu"]).round(), 100.0);
 
+    let data = ["data", "valid", "test"].map(|it| format!("--{it} run/round-trip.jsonl")).join(" ");
     scratch
-        .run("compare --config run/experiment.toml --samplers teacher --device cpu --out all")
+        .run(&format!(
+            "compare --config run/experiment.toml {data} --samplers teacher --device cpu --out all"
+        ))
         .success();
     let lines = |name: &str| scratch.text(&format!("all/replies/{name}.txt")).lines().count();
     assert_eq!(["teacher-seed1", "reference-1", "contexts"].map(lines), [10; 3]);
