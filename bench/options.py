@@ -25,6 +25,7 @@ class Options:
     repeats: int
     seconds: float
     converge_epochs: int
+    quality_epochs: int
     out: Path
     no_build: bool
 
@@ -32,7 +33,7 @@ class Options:
 def parse() -> Options:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
-        description="Times AdapBridge against PyTorch and jax-js. Run it on an idle machine.",
+        description="Times AdapBridge against its peers. Run it on an idle machine.",
         epilog="BENCH_PYTHON names a Python with torch, numpy and tokenizers to use instead.",
     )
 
@@ -63,6 +64,7 @@ def parse() -> Options:
         metavar="N",
         help="`converge` races to PyTorch's perplexity after N of the pilot's 8 epochs (1)",
     )
+    add("--quality-epochs", type=positive(int), default=8, metavar="N", help="of `quality` (8)")
     add(
         "--out",
         type=Path,

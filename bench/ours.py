@@ -59,8 +59,10 @@ def speed_job(corpus: Corpus, preset: str, **settings: object) -> Job:
 
 
 def pilot_job(corpus: Corpus) -> Job:
+    """The settings of the recorded studies, at the default precision."""
     sections = tomllib.loads((ROOT / "bench" / "pilot.toml").read_text("utf-8"))
     settings = {key: value for section in sections.values() for key, value in section.items()}
+    del settings["precision"]
     if corpus.name == "multi30k":
         settings |= {"vocabulary": 6000, "tokenize": "space"}
     return Job(corpus, "small", settings, valid="valid")
@@ -124,9 +126,11 @@ class Ours:
         }
 
     @contextmanager
-    def replying(self, run: Path, contexts: Path, beam: int) -> Iterator[Callable[[], Record]]:
+    def replying(
+        self, run: Path, contexts: Path, beam: int, *flags: str
+    ) -> Iterator[Callable[[], Record]]:
         """Gives a function that times the replies to `contexts`, in one process that is warm."""
-        flags = ("--beam", str(beam), "--device", self.device)
+        flags = ("--beam", str(beam), "--device", self.device, *flags)
         command: process.Command = [self.binary, "generate", run, *flags]
         text, environment = contexts.read_bytes(), os.environ | self.environment
         with (

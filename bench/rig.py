@@ -64,6 +64,7 @@ class Rig:
     def fastest_variant(self, case: str, speed: Callable[[str], float], trains: bool = True) -> str:
         can_record = trains and self.torch["is_cuda"]
         names = [it for it in self.options.variants if can_record or not VARIANTS[it].graphs]
+        names = [it for it in names if self.torch["has_bf16"] or "bf16" not in it] or names
         return self.fastest(f"{case} with PyTorch {self.torch['version']}", names, speed)
 
     def fastest(self, case: str, candidates: list[str], speed: Callable[[str], float]) -> str:

@@ -103,12 +103,22 @@ impl<'a> Session<'a> {
     /// Says what the device makes of the experiment's precision and batches.
     async fn describe(&self, OpenRun { job, trainer, .. }: &mut OpenRun) {
         let (training, device) = (&job.experiment.training, &self.device.device);
-        if training.precision == Precision::Mixed {
-            note(match device::half(device) {
-                Half::Absent => "precision: f32, as this device has no f16",
-                Half::Shader => "precision: mixed, without tensor cores",
-                Half::TensorCores => "precision: mixed, on tensor cores",
-            });
+        let precision = match (trainer.model().cpu_precision(), training.precision) {
+            (Some(Precision::Bf16), _) => Some("bf16 products"),
+            (Some(Precision::Int16), _) => Some("16-bit integer products"),
+            (Some(_), Precision::Mixed) => {
+                Some("f32, as this run did not begin on a CPU with 16-bit products")
+            }
+            (None, Precision::Mixed) => Some(match device::half(device) {
+                Half::Absent => "f32, as this device has no f16",
+                Half::Shader => "mixed, without tensor cores",
+                Half::TensorCores => "mixed, on tensor cores",
+            }),
+            (None, Precision::Bf16 | Precision::Int16) => Some("f32, as this device is a GPU"),
+            _ => None,
+        };
+        if let Some(precision) = precision {
+            note(format!("precision: {precision}"));
         }
         let rows = trainer.most_rows().await;
         if device::is_gpu(device) && rows < training.batch_tokens {

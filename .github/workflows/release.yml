@@ -30,9 +30,8 @@ jobs:
     strategy:
       matrix:
         include:
-          # An older Linux, so that the binary needs no recent glibc.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
@@ -41,16 +40,15 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup default 1.100.1
-      - run: cargo install --path . --locked --root installed
-        env:
-          CARGO_PROFILE_RELEASE_STRIP: "true"
-      - name: Train from an empty folder
+      - run: scripts/wheel release
+      - name: Install the wheel, and train from an empty folder
         run: |
+          python3 -m pip install --no-index --target installed release/*.whl
           cd "$(mktemp -d)"
           "$GITHUB_WORKSPACE/installed/bin/adapbridge" compare --preset micro --steps 20 --device cpu
       - name: Pack it with its licences
         run: |
-          mkdir -p "$NAME/corpora" release
+          mkdir -p "$NAME/corpora"
           cp -r installed/bin/* LICENSE CITATION.cff README.md CHANGELOG.md docs "$NAME"
           cp -r public/corpora/{CREDITS.md,licences,translate-attribution.txt} "$NAME/corpora"
           if [[ $RUNNER_OS == Windows ]]; then

@@ -1,7 +1,7 @@
 """Training time to one validation perplexity, under the pilot's schedule, against PyTorch.
 
-We keep a context's replies in one batch, so a token may teach us less than it teaches PyTorch.
-This measure charges us for that. PyTorch's first round fixes the perplexity, so any corpus has one.
+A faster step is worth nothing if it teaches less. PyTorch's first round fixes the perplexity,
+so any corpus has one.
 """
 
 import itertools
@@ -43,7 +43,7 @@ def race(rig: Rig, corpus: Corpus) -> Result:
     epochs = job.settings["epochs"]
     validations = epochs * VALIDATIONS_AN_EPOCH
     run, steps = rig.ours.probe(job.but(validations=0), rig.options.seconds)
-    variant = fastest_trainer(rig, job.preset, job.settings["batch_tokens"], run, steps)
+    variant = fastest_trainer(rig, job, run, steps)
     our_seeds, peer_seeds = itertools.count(1), itertools.count(1)
     goal = 0.0
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.case import Case, Result
 from bench.corpora import Corpus
-from bench.ours import speed_job
+from bench.ours import Job, speed_job
 from bench.peers.variants import INSTALLED
 from bench.rig import Rig, column
 from bench.rows import Row
@@ -32,20 +32,20 @@ def sample_size(our_steps: int) -> int:
     return min(max(our_steps // 3, 2), 16)
 
 
-def fastest_trainer(rig: Rig, preset: str, tokens: int, run: Path, our_steps: int) -> str:
+def fastest_trainer(rig: Rig, job: Job, run: Path, our_steps: int) -> str:
     """The shapes decide which variant wins, so one corpus's trial serves the others."""
 
     def speed(variant: str) -> float:
         with rig.peer("train", variant, run, batches=sample_size(our_steps)) as peer:
             return float(peer.ask(seconds=rig.options.seconds)["speed"])
 
-    return rig.fastest_variant(f"train {tokens} {preset}", speed)
+    return rig.fastest_variant(f"train {job.settings['batch_tokens']} {job.preset}", speed)
 
 
 def race(rig: Rig, corpus: Corpus, preset: str, tokens: int) -> Result:
     job = speed_job(corpus, preset, batch_tokens=tokens)
     run, steps = rig.ours.probe(job, rig.options.seconds)
-    tuned = fastest_trainer(rig, preset, tokens, run, steps)
+    tuned = fastest_trainer(rig, job, run, steps)
     with ExitStack() as stack:
         peers = {
             variant: stack.enter_context(
@@ -56,7 +56,12 @@ def race(rig: Rig, corpus: Corpus, preset: str, tokens: int) -> Result:
         asks = {
             name: partial(peer.ask, seconds=rig.options.seconds) for name, peer in peers.items()
         }
-        rounds = rig.alternate(ours=partial(rig.ours.timed, job, steps), **asks)
+        ours = {
+            side: partial(rig.ours.timed, job.but(precision=precision), steps)
+            for side, precision in (("ours", "auto"), ("f32", "f32"))
+            if side == "ours" or not rig.on_gpu
+        }
+        rounds = rig.alternate(**ours, **asks)
 
     speeds = {side: column(figures, "speed") for side, figures in rounds.items()}
     rows = [
@@ -69,6 +74,10 @@ def race(rig: Rig, corpus: Corpus, preset: str, tokens: int) -> Result:
         )
         for variant, peer in peers.items()
     ]
+    if "f32" in speeds:
+        rows.append(
+            Row("The same in f32", "tokens/s", speeds["f32"], speeds[tuned], peers[tuned].name)
+        )
     lean = min(peers.values(), key=lambda peer: peer.peak_mib)
     peaks = column(rounds["ours"], "peak_mib")
     title = f"Peak {'host ' if rig.on_gpu else ''}memory, {tokens:,} tokens a step"

@@ -1,13 +1,15 @@
 """Length-bucketed batches, for both peers."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from bench.peers.tokenizer import PAD, START
+from bench.peers.tokenizer import END, PAD, START
 
 Ids: TypeAlias = "np.typing.NDArray[np.int64]"
+Pair: TypeAlias = tuple[Sequence[int], Sequence[int]]
 
 
 class Batch(NamedTuple):
@@ -24,8 +26,20 @@ def pad(sentences: Sequence[Sequence[int]]) -> Ids:
     return padded
 
 
+def join_replies(pairs: Sequence[Pair], most: int) -> list[Pair]:
+    """Gives up to `most` replies to a context one target, so that the context is encoded once."""
+    replies: dict[tuple[int, ...], list[Sequence[int]]] = {}
+    for source, target in pairs:
+        replies.setdefault(tuple(source), []).append(target)
+    return [
+        (source, list(itertools.chain(*targets[first : first + most])))
+        for source, targets in replies.items()
+        for first in range(0, len(targets), most)
+    ]
+
+
 class Batcher:
-    def __init__(self, pairs: Sequence[tuple[Sequence[int], Sequence[int]]], tokens: int) -> None:
+    def __init__(self, pairs: Sequence[Pair], tokens: int) -> None:
         self.pairs = pairs
         self.source_lengths = np.array([len(source) for source, _ in pairs])
         self.target_lengths = np.array([len(target) for _, target in pairs])
@@ -66,4 +80,5 @@ class Batcher:
         labels = pad(targets).ravel()
         real = np.flatnonzero(labels != PAD)
         inputs = pad([[START, *target[:-1]] for target in targets])
+        inputs[inputs == END] = START
         return Batch(pad(sources), inputs, real, labels[real])

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use adapbridge_lab::{
     corpus::CorpusError,
-    experiment::{Data, DataKind, Experiment, Setting, Tokenize, Type, shipped::Shipped},
+    experiment::{
+        Data, DataKind, Experiment, Select, Setting, Tokenize, Training, Type, shipped::Shipped,
+    },
 };
 use adapbridge_model::{ModelError, Trainer, dataset::Dataset};
 
@@ -23,6 +25,9 @@ const SMALLEST_BATCH: usize = 128;
 const MOST_SCORED: usize = 300;
 /// The warm-up takes at most one update in this many.
 const WARM_UP_ONE_IN: u64 = 4;
+
+/// Together, a run's validations read at most half as many tokens as it trains on, or this many.
+const CHEAP_VALIDATION: u64 = 30_000;
 
 /// Fits the settings for which `is_open` is true, because the user did not give them.
 pub(crate) fn fit_to_data(
@@ -93,6 +98,14 @@ pub(crate) fn fit_to_data(
         let longest = updates(experiment) / WARM_UP_ONE_IN;
         experiment.training.warmup = u64::from(before.warmup).min(longest) as u32;
     }
+    if is_open("training.validations") && before.select == Select::Last && before.patience == 0 {
+        let Training { batch_tokens, accumulation, .. } = experiment.training;
+        let trained = updates(experiment) * (batch_tokens * accumulation) as u64;
+        let replies = dataset.valid.encoded.iter().flat_map(|it| &it.replies);
+        let validated: u64 = replies.map(|reply| reply.len() as u64 + 1).sum();
+        let affordable = (trained / 2).max(CHEAP_VALIDATION) / validated.max(1);
+        experiment.training.validations = affordable.max(1).min(before.validations.into()) as u32;
+    }
     let unfitted = Experiment { training: before, ..experiment.clone() };
     let changes =
         unfitted.differences(experiment).map(|it| format!("`{}` is {}", it.key, it.asked));
@@ -162,6 +175,9 @@ pub(crate) fn take_from(
     if is_open("data.literal") {
         data.literal = stored.data.literal;
     }
+    if is_open("training.precision") {
+        training.precision = stored.training.precision;
+    }
     let is_default = |it| matches!(it, Tokenize::Auto | Tokenize::Mteval13a);
     if is_open("decoding.tokenize")
         && is_default(decoding.tokenize)
@@ -195,6 +211,9 @@ pub(crate) fn take_from(
     }
     if is_open("training.epochs") && training.epochs > 0 && stored.training.epochs > 0 {
         training.epochs = stored.training.epochs;
+    }
+    if is_open("training.validations") {
+        training.validations = stored.training.validations;
     }
     if is_open("training.warmup") {
         training.warmup = stored.training.warmup;

@@ -106,9 +106,10 @@ impl LoadedModel {
                 engine.note(format!("the run also keeps checkpoints of the steps {steps:?}"));
             }
         })?;
-        let model = Checkpoint::mean(&checkpoints, run.vocabulary(engine)?, device)
+        let mut model = Checkpoint::mean(&checkpoints, run.vocabulary(engine)?, device)
             .map_err(cannot("load", &files[0]))?;
-        Ok(Self { model: Model { experiment: run.trained_experiment(), ..model }, run, header })
+        model.experiment = run.trained_experiment();
+        Ok(Self { model, run, header })
     }
 
     pub fn pretrained_name(&self) -> Option<&str> {

@@ -15,6 +15,7 @@ mod inspect;
 mod model;
 pub mod objective;
 mod plan;
+mod precision;
 pub mod pretrained;
 pub mod sampler;
 pub mod search;

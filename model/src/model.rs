@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use adapbridge_lab::{
     corpus::Dialogue,
-    experiment::{self, Decoding, Experiment},
+    experiment::{Decoding, Experiment, Precision},
     random::{Key, Purpose},
 };
-use adapbridge_shaders::{Precision, device::is_gpu};
+use adapbridge_shaders::device::is_gpu;
 
 use crate::{
     ModelError,
@@ -31,17 +31,11 @@ pub struct Model {
     pub experiment: Experiment,
     pub vocabulary: Arc<Vocabulary>,
     pub transformer: Transformer,
+    /// What a CPU multiplied in when these weights were trained, if one has trained them.
+    pub(crate) began_in: Option<Precision>,
 }
 
 impl Model {
-    /// The precision of the matrix products in training and in decoding. Scores are always in f32.
-    pub(crate) fn precision(&self) -> Precision {
-        match self.experiment.training.precision {
-            experiment::Precision::F32 => Precision::F32,
-            experiment::Precision::Mixed => Precision::F16,
-        }
-    }
-
     /// Tokenises contexts for [`Self::generate`] exactly as a run does its test contexts, and counts
     /// those that had to be cut.
     pub fn read(&self, contexts: &[&str]) -> Result<(Vec<Vec<u32>>, usize), ModelError> {

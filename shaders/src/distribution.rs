@@ -16,9 +16,6 @@ use crate::{
 };
 use rayon::prelude::*;
 
-/// The most rows that one parallel task projects.
-const TASK_ROWS: usize = 64;
-
 /// For each row of `hidden`, the log-softmax of the logits `hidden` × `table`ᵀ.
 pub async fn log_probabilities(
     hidden: &Tensor<2>,
@@ -36,8 +33,8 @@ pub async fn log_probabilities(
         }
     } else {
         let (hidden, words) = (cpu::floats(hidden), table.host());
-        let (hidden, words) = (Matrix::new(&hidden, width), Matrix::new(&words, width));
-        logits = cpu::build_product(hidden, words.transposed(), stride, TASK_ROWS, |_, _| ());
+        let words = table.operand(Matrix::new(&words, width).transposed(), Precision::F32);
+        logits = cpu::build_product(Matrix::new(&hidden, width), &words, stride, |_, _| ());
     }
     Ok(logits.par_chunks(stride).map(|row| log_softmax(&row[..vocabulary])).collect())
 }

@@ -9,8 +9,9 @@ use std::{
 use burn::tensor::{Device, Tensor};
 
 use crate::{
+    Precision,
     buffer::Buffer,
-    cpu::Host,
+    cpu::{Host, KeptOperands, Matrix, Right},
     error::DeviceError,
     gpu::{Gpu, is_gpu},
     matmul::Parts,
@@ -41,6 +42,8 @@ pub(crate) struct Chunk {
     quantities: [OnceLock<Buffer>; 4],
     /// On a GPU, parts of the gradient that have yet to be added to it.
     parts: Mutex<Option<Parts>>,
+    /// On a CPU, packed copies of the values.
+    pub kept: KeptOperands,
     device: Device,
 }
 
@@ -118,6 +121,12 @@ impl Weight {
 
     pub(crate) fn host(&self) -> Host<f32> {
         self.buffer(Quantity::Value).read().narrow(self.range())
+    }
+
+    /// Makes `matrix` the right operand of a product on the CPU. It must be this weight, turned
+    /// the same way at every call.
+    pub(crate) fn operand<'a>(&'a self, matrix: Matrix<'a>, precision: Precision) -> Right<'a> {
+        Right { matrix, precision, kept: Some((&self.chunk.kept, self.offset)) }
     }
 }
 
@@ -198,8 +207,8 @@ impl Layout {
 
     fn open_chunk(&mut self) {
         self.close_chunk();
-        let (len, quantities, parts) = Default::default();
-        let chunk = Chunk { len, quantities, parts, device: self.parameters.device.clone() };
+        let (len, quantities, parts, kept) = Default::default();
+        let chunk = Chunk { len, quantities, parts, kept, device: self.parameters.device.clone() };
         self.parameters.chunks.push(Arc::new(chunk));
     }
 

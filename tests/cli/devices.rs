@@ -212,6 +212,9 @@ fn a_profile_counts_and_times_each_kernel() {
 fn mixed_precision_says_what_the_device_makes_of_it() {
     let scratch = Scratch::new();
     let train = format!("train {SMALL} --steps 2 --set precision=mixed");
-    assert!(scratch.stderr(&train).contains("precision: f32, as this device has no f16"));
+    assert!(scratch.stderr(&train).contains("precision: "));
+    let integers = train.replace("mixed", "int16");
+    assert!(scratch.stderr(&integers).contains("precision: 16-bit integer products"));
+    assert!(scratch.stderr(&integers.replace("cpu", "gpu")).contains("precision: f32, as this"));
     assert!(scratch.stderr(&train.replace("cpu", "gpu")).contains("precision: mixed"));
 }

@@ -93,8 +93,35 @@ fn a_stored_run_of_two_ranks_with_a_loss_scale_resumes() {
     assert_eq!(scratch.json("evaluate run --device cpu")["ranks"], 2);
     let result = scratch.json("train --out run --device cpu");
     assert_eq!(["resumed_from_step", "ranks"].map(|key| number(&result[key])), [3249.0, 1.0]);
-    let state = fs::read(scratch.path("run/resume.safetensors")).unwrap();
-    assert!(String::from_utf8_lossy(&state).contains(r#"{\"power\":18,\"calm\":0}"#));
+    // Version 0.2.0 took `mixed` as f32 on a CPU.
+    assert!(saved_precision(&scratch, "f32"));
+}
+
+/// Whether the model in `run` says that a CPU trained it in `precision`.
+fn saved_precision(scratch: &Scratch, precision: &str) -> bool {
+    let model = fs::read(scratch.path("run/model.safetensors")).unwrap();
+    String::from_utf8_lossy(&model).contains(&format!(r#"\"cpu_precision\":\"{precision}\""#))
+}
+
+#[test]
+fn a_stored_run_in_integers_resumes_in_them_and_decodes_in_any_precision() {
+    let scratch = Scratch::new();
+    scratch.bring_stored("integers-3", "run", &[]);
+    assert!(scratch.stderr("train --out run --device cpu").contains("16-bit integer products"));
+    assert!(saved_precision(&scratch, "int16"));
+    for precision in ["f32", "bf16", "mixed"] {
+        let generate = format!("generate run --device cpu --set precision={precision}");
+        assert!(scratch.stdout(&generate, "hotel request name\n").starts_with("what "));
+    }
+}
+
+#[test]
+fn a_run_from_before_the_default_precision_resumes_under_its_own_flags() {
+    let scratch = Scratch::new();
+    let train = format!("compare {SMALL} --steps 4 --samplers teacher --out run");
+    scratch.run(&format!("{train} --set precision=f32")).success();
+    scratch.run(&format!("{train} --seeds 2")).success();
+    assert!(scratch.text("run/teacher-seed2/experiment.toml").contains("precision = \"f32\""));
 }
 
 /// `tests/stored/README.md` says how the folder was made.

@@ -101,3 +101,19 @@ fn the_papers_presets_have_its_settings() {
         }
     }
 }
+
+#[test]
+fn a_short_run_validates_less_often_unless_it_is_told_how_often() {
+    let scratch = Scratch::new();
+    // These have 12,000 tokens, with their end tokens.
+    let pairs = (0..2000).map(|it| format!("red cat {it}\tThe cat is red.\n"));
+    scratch.write("valid.tsv", pairs.collect::<String>());
+    let train = "train --data pairs.tsv --valid valid.tsv --test pairs.tsv --preset micro --steps 16 \
+        --set tokenizer=word --device cpu";
+    assert!(
+        scratch.stderr(&format!("{train} --out fitted")).contains("`training.validations` is 2")
+    );
+    scratch.run(&format!("{train} --set validations=8 --out told")).success();
+    let validations = |run| scratch.experiment(run).training.validations;
+    assert_eq!([validations("fitted"), validations("told")], [2, 8]);
+}

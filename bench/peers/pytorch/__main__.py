@@ -26,7 +26,17 @@ def open_device(kind: str) -> torch.device:
 def describe(device: torch.device) -> dict[str, Any]:
     is_cuda, threads = device.type == "cuda", torch.get_num_threads()
     name = torch.cuda.get_device_name() if is_cuda else device.type
-    return {"version": torch.__version__, "device": name, "is_cuda": is_cuda, "threads": threads}
+    # Without instructions for it, bf16 is many times slower than f32.
+    has_bf16 = device.type != "cpu" or any(
+        has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name
+    )
+    return {
+        "has_bf16": has_bf16,
+        "version": torch.__version__,
+        "device": name,
+        "is_cuda": is_cuda,
+        "threads": threads,
+    }
 
 
 def serve(device: torch.device, task: str, variant_name: str, run: str, settings: str) -> None:

@@ -1,10 +1,13 @@
 """Linear layers through PyTorch's default BLAS, or through oneDNN, which is faster on some CPUs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+Linear = Callable[[Tensor, Tensor, Tensor | None, bool], Tensor]
 
 
 def default_linear(x: Tensor, weight: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
@@ -15,6 +18,16 @@ def default_linear(x: Tensor, weight: Tensor, bias: Tensor | None, relu: bool) -
 def onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
     apply = OneDnnLinear.apply if torch.is_grad_enabled() else product
     return apply(x, weight, bias, relu)
+
+
+def in_bf16(linear: Linear) -> Linear:
+    """Casts the operands alone, since attention and norms are faster in f32 on a CPU."""
+
+    def cast(x: Tensor, weight: Tensor, bias: Tensor | None, relu: bool) -> Tensor:
+        bias = None if bias is None else bias.bfloat16()
+        return linear(x.bfloat16(), weight.bfloat16(), bias, relu).float()
+
+    return cast
 
 
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from bench.peers.pytorch.linear import default_linear, onednn_linear
+from bench.peers.pytorch.linear import default_linear, in_bf16, onednn_linear
 from bench.peers.pytorch.weights import Weights, nest
 from bench.peers.run import Run
-from bench.peers.tokenizer import PAD
+from bench.peers.tokenizer import PAD, START
 from bench.peers.variants import Variant
 
 Node = dict[str, Any]
@@ -27,7 +27,8 @@ class Layers:
         self.heads: int = run.model["heads"]
         self.pre_norm = run.model["norm"] == "pre"
         self.rate: float = run.model["dropout"]
-        self.product = onednn_linear if variant.onednn else default_linear
+        linear = onednn_linear if variant.onednn else default_linear
+        self.product = in_bf16(linear) if variant.bf16_linears else linear
 
     def linear(self, w: Node, x: Tensor, relu: bool = False) -> Tensor:
         return self.product(x, w["weight"], w["bias"], relu)
@@ -75,9 +76,11 @@ class Layers:
         x = self.self_attention(w["self"], x, mask.shape[0], attn_mask=mask)
         return self.feed_forward(w["ff"], x)
 
-    def decoder(self, w: Node, x: Tensor, memory: Tensor, mask: Tensor) -> Tensor:
+    def decoder(
+        self, w: Node, x: Tensor, memory: Tensor, mask: Tensor, own: Tensor | None
+    ) -> Tensor:
         # Padding comes last, so the causal mask alone hides it from every real token.
-        x = self.self_attention(w["self"], x, mask.shape[0], is_causal=True)
+        x = self.self_attention(w["self"], x, mask.shape[0], attn_mask=own, is_causal=own is None)
         kv = self.project(w["cross"]["kv"], memory, mask.shape[0])
         return self.feed_forward(w["ff"], self.cross_attention(w["cross"], x, kv, mask))
 
@@ -92,6 +95,8 @@ class Layers:
 class Transformer:
     def __init__(self, run: Run, variant: Variant, weights: Weights) -> None:
         self.variant = variant
+        # Whether a row of a batch may hold several replies, one after another.
+        self.joins_replies = False
         self.layers = Layers(run, variant)
         self.weights = nest(weights)
         self.encoders, self.decoders = (
@@ -135,10 +140,22 @@ class Transformer:
         self, source: Tensor, inputs: Tensor, real: Tensor, labels: Tensor, smoothing: float
     ) -> Tensor:
         memory, mask = self.encode(source)
-        x = self.embed(inputs)
+        if self.joins_replies:
+            places, own = separate(inputs)
+            x = self.embed_at(self.weights["embedding"], inputs, self.positions[places])
+        else:
+            x, own = self.embed(inputs), None
         for weights in self.decoders:
-            x = self.decoder(weights, x, memory, mask)
+            x = self.decoder(weights, x, memory, mask, own)
         return self.output_loss(self.weights, x, real, labels, smoothing)
+
+
+def separate(inputs: Tensor) -> tuple[Tensor, Tensor]:
+    """Each token's position in its own reply, and the mask that lets it see that reply alone."""
+    columns = torch.arange(inputs.shape[1], device=inputs.device)
+    starts = torch.where(inputs == START, columns, 0).cummax(1).values
+    sees = (starts[:, :, None] <= columns) & (columns <= columns[:, None])
+    return columns - starts, torch.where(sees, 0.0, -math.inf)[:, None]
 
 
 def sinusoids(width: int) -> Tensor:

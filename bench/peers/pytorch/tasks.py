@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from bench.corpora import read_lines
-from bench.peers.batches import Batcher
+from bench.peers.batches import Batcher, join_replies
 from bench.peers.pytorch.beam import BeamSearch
 from bench.peers.pytorch.model import Transformer
 from bench.peers.pytorch.reward import RewardTrainer
@@ -24,10 +24,18 @@ from bench.peers.variants import Variant
 Timed = Callable[..., dict[str, Any]]
 
 
+def training_batcher(run: Run, variant: Variant) -> tuple[Batcher, bool]:
+    """Also returns whether it joins a context's replies, which pays once many share one."""
+    pairs, tokens = run.pairs("train"), run.training["batch_tokens"]
+    joined = join_replies(pairs, run.training["replies_together"])
+    joins = variant.tuned and len(joined) < 0.9 * len(pairs)
+    return Batcher(joined if joins else pairs, tokens), joins
+
+
 def train(run: Run, variant: Variant, device: torch.device, batches: int) -> Timed:
     """Whole passes over a sample of batches. The warm-up has seen each of their shapes."""
     trainer = Trainer(run, variant, device)
-    batcher = Batcher(run.pairs("train"), run.training["batch_tokens"])
+    batcher, trainer.model.joins_replies = training_batcher(run, variant)
     sample = [batcher.batch(rows) for rows in batcher.sample(batches)]
     uploaded = [trainer.upload(batch) for batch in sample]
     tokens = sum(len(batch.labels) for batch in sample)
@@ -70,9 +78,9 @@ def whole_passes(calls: Sequence[Callable[[], torch.Tensor]], tokens: int) -> Ti
 
 def converge(run: Run, variant: Variant, device: torch.device, epochs: int) -> Timed:
     """A run scheduled for `epochs`, which stops at a perplexity or after `most_epochs`."""
-    batcher, valid = (
-        Batcher(run.pairs(split), run.training["batch_tokens"]) for split in ("train", "valid")
-    )
+    batcher, joins_replies = training_batcher(run, variant)
+    # Each reply has a row of its own here, so a mask that leaked in training would show.
+    valid = Batcher(run.pairs("valid"), run.training["batch_tokens"])
     valid_batches = [valid.batch(rows) for rows in valid.epoch(np.random.default_rng(0))]
     steps = epochs * batcher.count
 
@@ -80,6 +88,7 @@ def converge(run: Run, variant: Variant, device: torch.device, epochs: int) -> T
         torch.manual_seed(seed)
         random = np.random.default_rng(seed)
         trainer = Trainer(run, variant, device)
+        trainer.model.joins_replies = joins_replies
         stream = (rows for _ in itertools.count() for rows in batcher.epoch(random))
         curve: list[tuple[float, float]] = []
         seconds = 0.0
@@ -99,18 +108,33 @@ def converge(run: Run, variant: Variant, device: torch.device, epochs: int) -> T
     return timed
 
 
-def beam(run: Run, variant: Variant, device: torch.device, contexts: str, width: int) -> Timed:
-    """Decodes every context, in batches of the size that was fastest while warming up."""
-    search = BeamSearch(run, Transformer(run, variant, load(run, device)), width)
+def beam(
+    run: Run,
+    variant: Variant,
+    device: torch.device,
+    contexts: str,
+    width: int,
+    ctranslate2: str = "",
+) -> Timed:
+    """Decodes every context, in batches of the size that was fastest while warming up.
+
+    With `ctranslate2`, that library decodes in this compute type.
+    """
+    if ctranslate2:
+        from bench.peers.ctranslate import Translator
+
+        decode, sizes = Translator(run, width, ctranslate2).replies, (16, 32, 64, 128)
+    else:
+        model = Transformer(run, variant, load(run, device))
+        decode, sizes = BeamSearch(run, model, width).replies, (64, 128, 256, 1024)
     texts = list(read_lines(Path(contexts)))
 
     def timed(batch_size: int) -> dict[str, Any]:
         began = time.perf_counter()
-        replies = search.replies(texts, batch_size)
+        replies = decode(texts, batch_size)
         speed = len(texts) / (time.perf_counter() - began)
         return {"speed": speed, "replies": replies, "batch_size": batch_size}
 
-    sizes = (64, 128, 256, 1024)
     if variant.compiled or device.type != "cpu":
         for size in sizes:
             timed(size)

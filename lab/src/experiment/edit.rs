@@ -101,9 +101,11 @@ impl Experiment {
         Ok(())
     }
 
-    /// Changes a setting of a trained model, for which only reading and decoding may change.
+    /// Changes a setting of a trained model, for which only reading, decoding and the precision of
+    /// decoding may change.
     pub fn set_after_training(&mut self, key: &str, value: Value) -> Result<(), ExperimentError> {
-        let free = Setting::find(key).filter(|it| it.role.may_change_after_training());
+        let free = Setting::find(key)
+            .filter(|it| it.role.may_change_after_training() || it.path == "training.precision");
         let before = self.clone();
         self.set(free.map_or(key, |setting| setting.path), value)?;
         if free.is_none() && *self != before {

@@ -219,10 +219,16 @@ pub struct Training {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Precision {
+    /// f32 on a GPU, and on a CPU 16 bits where they are faster.
+    Auto,
+    /// A file without this setting is from before there was a choice.
     #[default]
     F32,
-    /// f16 on a GPU that has it, with f32 weights and a scaled loss.
+    /// f16 with a scaled loss on a GPU that has it, and on a CPU the 16-bit numbers that it has.
     Mixed,
+    /// These two name a CPU's numbers. A GPU uses f32.
+    Bf16,
+    Int16,
 }
 
 impl Training {

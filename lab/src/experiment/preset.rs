@@ -178,7 +178,7 @@ impl Experiment {
                 from: String::new(),
                 pretrained: String::new(),
                 truth: String::new(),
-                precision: Precision::F32,
+                precision: Precision::Auto,
             },
             clock: Clock { span: 64.0, start: 0.25, stop: 1.0 },
             sampler: SamplerChoice::teacher(),

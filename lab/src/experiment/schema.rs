@@ -167,7 +167,7 @@ pub const SETTINGS: &[Setting] = &[
     setting("training.from", Text, Training, "The folder of a run or a pretrained model whose weights and tokeniser this run starts from."),
     setting("training.pretrained", Text, Training, "The name and the revision of the pretrained model from which this run descends."),
     setting("training.truth", Text, Training, "The run folder whose model `distil` learns from. A grammar needs none."),
-    setting("training.precision", OneOf(&["f32", "mixed"]), Training, "`mixed` takes the matrix products of training and decoding in f16, on a GPU that has it."),
+    setting("training.precision", OneOf(&["auto", "f32", "mixed", "bf16", "int16"]), Training, "What matrix products multiply. `mixed` is the 16-bit numbers that the device has, and `auto` takes them on a CPU, unless the model is too narrow to gain. `bf16` and `int16` name a CPU's."),
 
     setting("clock.span", Number(0.0, 1e6), Training, "The paper's epoch number n at the end of the run, which the samplers' schedules follow."),
     setting("clock.start", Number(0.0, 1.0), Training, "Every method is teacher forcing before this fraction of the run."),

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use adapbridge_lab::{
     corpus::ContextSet,
-    experiment::Experiment,
+    experiment::{Experiment, Precision},
     metrics::outcome::{DataFacts, Outcome, Provenance, Summary},
 };
 use adapbridge_shaders::Quantity;
@@ -66,6 +66,9 @@ pub struct Lineage {
     /// The ranks that made the last update, if there were several.
     #[serde(default)]
     pub ranks: Option<u32>,
+    /// What a CPU multiplied in, if one has trained the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_precision: Option<Precision>,
 }
 
 impl Lineage {
@@ -90,6 +93,15 @@ impl Header {
             counters,
             ..Self::pretrained(experiment)
         }
+    }
+
+    /// What a CPU must multiply in to go on with this run. A `mixed` run that names nothing was
+    /// trained on a GPU, or in f32 by version 0.2.0.
+    pub(crate) fn began_in(&self) -> Option<Precision> {
+        let is_mixed = self.experiment.training.precision == Precision::Mixed;
+        self.lineage
+            .cpu_precision
+            .or((is_mixed && self.counters.step > 0).then_some(Precision::F32))
     }
 
     /// The header of weights that have made no update here, on any data.

@@ -174,7 +174,8 @@ impl<'a> Checkpoint<'a> {
         all.iter().try_for_each(|checkpoint| checkpoint.header.check_tokenizer(&vocabulary))?;
         let experiment = first.header.experiment.clone();
         let transformer = Transformer::new(&experiment.model, vocabulary.size(), device);
-        let model = Model { experiment, vocabulary, transformer };
+        let model =
+            Model { experiment, vocabulary, transformer, began_in: first.header.began_in() };
         load(all, &model, &[Quantity::Value])?;
         Ok(model)
     }

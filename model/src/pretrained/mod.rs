@@ -8,7 +8,7 @@ mod names;
 mod tensors;
 
 use adapbridge_lab::experiment::{
-    DataKind, Experiment, Opening, Tokenize, TokenizerKind, shipped::Shipped,
+    DataKind, Experiment, Opening, Precision, Tokenize, TokenizerKind, shipped::Shipped,
 };
 use serde_json::Value;
 
@@ -84,7 +84,7 @@ impl Config {
             (false, false, 64.min(model.max_positions / 2 - 1));
         (data.valid_size, data.test_size) = (0, 0);
 
-        training.pretrained = name;
+        (training.pretrained, training.precision) = (name, Precision::F32);
         (training.steps, training.batch_tokens, training.warmup) = (200, 512, 20);
         (training.learning_rate, training.label_smoothing, training.adam_beta2) =
             (1e-4, 0.0, 0.999);

@@ -78,6 +78,7 @@ impl Trainer {
         state.header.check_tokenizer(&trainer.model.vocabulary)?;
         state.load(&trainer.model)?;
         let header = state.header.clone();
+        trainer.model.began_in = header.began_in();
         trainer.tally = Tally::new(header.counters);
         trainer.validations = header.validations.counting_after(trainer.counts_after());
         (trainer.lineage, trainer.weights_of) = (header.lineage, header.weights_of);
@@ -120,6 +121,7 @@ impl Trainer {
         copy.model.transformer.parameters.load(Quantity::Value, |_, values| {
             values.copy_from_slice(&weights.next().expect("both models have the same weights"));
         });
+        copy.model.began_in = self.model.began_in;
         copy.tally = Tally::new(self.tally.counters);
         (copy.validations, copy.weights_of) = (self.validations.clone(), self.weights_of.clone());
         Ok(copy)
@@ -155,6 +157,7 @@ impl Trainer {
                 experiment: experiment.clone(),
                 vocabulary: dataset.vocabulary.clone(),
                 transformer: Transformer::new(&experiment.model, dataset.vocabulary.size(), device),
+                began_in: None,
             },
             dataset,
             tally: Tally::new(Counters::default()),

@@ -55,6 +55,7 @@ impl Trainer {
         let mut header = Header::new(&self.model.experiment, &self.dataset, self.tally.counters);
         header.validations = self.validations.clone();
         header.lineage = self.lineage.clone();
+        header.lineage.cpu_precision = self.model.cpu_precision().or(self.model.began_in);
         header.weights_of = weights_of;
         header.metrics_bytes = metrics_bytes;
         header

@@ -69,8 +69,7 @@ fn every_rank_skips_an_update_that_one_of_them_spoils() {
 
 #[test]
 fn a_bad_update_that_is_no_overflow_leaves_the_loss_scale_alone() {
-    let mut run =
-        poisoned("steps=4 start=0.25 stop=0.5 precision=mixed", None, &Device::flex()).until(4);
+    let mut run = poisoned("steps=4 start=0.25 stop=0.5 precision=mixed", None, &gpu()).until(4);
     let counters = Checkpoint::parse(&run.state()).unwrap().header.counters;
     assert_eq!((counters.skipped, counters.loss_scale.unwrap().factor()), (1, 65536.0));
 }

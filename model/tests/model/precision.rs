@@ -1,4 +1,4 @@
-//! Mixed precision: f16 products, f32 weights, and a loss scale that finds its level.
+//! Mixed precision: f16 and a loss scale on a GPU, and the numbers that a run on a CPU keeps to.
 
 use adapbridge_model::{Device, checkpoint::Checkpoint};
 
@@ -9,10 +9,32 @@ fn loss_scale(run: &mut TestRun) -> f64 {
 }
 
 #[test]
-fn scaling_the_loss_changes_no_bit_where_nothing_is_f16() {
-    let mut scaled = TestRun::of("adapbridge", "steps=12 precision=mixed");
-    assert_eq!(scaled.weight_bits(), TestRun::of("adapbridge", "steps=12").weight_bits());
-    assert_eq!(loss_scale(&mut scaled), 65536.0);
+fn a_run_resumes_exactly_in_the_numbers_that_it_began_with() {
+    let (pairs, cpu) = (dialogue(), Device::flex());
+    let named = |precision| experiment("adapbridge", &format!("steps=8 precision={precision}"));
+    let mut endings = Vec::new();
+    for precision in ["f32", "bf16", "int16"] {
+        let mut run = TestRun::new(&named(precision), &pairs, None, &cpu).until(3);
+        // This is what `mixed` would have saved on a processor that has those numbers.
+        let [given, mixed] = [precision, "mixed"].map(|it| format!(r#"\"precision\":\"{it}\""#));
+        let state = with_header(&run.state(), |text| text.replace(&given, &mixed));
+        let resumed = TestRun::new(&named("mixed"), &pairs, Some(&state), &cpu).until(8);
+        assert_eq!(resumed.weight_bits(), run.until(8).weight_bits(), "{precision}");
+        assert!(!endings.contains(&resumed.weight_bits()));
+        endings.push(resumed.weight_bits());
+    }
+}
+
+#[test]
+fn the_default_is_mixed_for_a_wide_model_and_f32_for_a_narrow_one() {
+    let bits =
+        |settings: String| TestRun::of("teacher", &format!("steps=2 {settings}")).weight_bits();
+    for (width, precision) in [(32, "f32"), (128, "mixed")] {
+        assert_eq!(
+            bits(format!("width={width}")),
+            bits(format!("width={width} precision={precision}"))
+        );
+    }
 }
 
 #[test]

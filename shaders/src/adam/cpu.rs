@@ -20,6 +20,7 @@ pub fn apply(parameters: &Parameters, update: Update) -> Ids {
             false => 1.0,
         };
     for chunk in &parameters.chunks {
+        chunk.kept.clear();
         let quantities =
             [Quantity::Value, Quantity::Gradient, Quantity::FirstMoment, Quantity::SecondMoment];
         let mut quantities = quantities.map(|quantity| chunk.quantity(quantity).lock_to_write());

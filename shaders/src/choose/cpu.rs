@@ -22,19 +22,19 @@ pub fn choose(hidden: &Tensor<2>, table: &Weight, choice: &Choice, ranked: Optio
     let best = ranked.unwrap_or(1);
     let (vocabulary, width) = (table.shape[0], table.shape[1]);
     let (hidden, words) = (cpu::floats(hidden), table.host());
-    let (hidden, words) = (Matrix::new(&hidden, width), Matrix::new(&words, width));
+    let hidden = Matrix::new(&hidden, width);
+    let words = table.operand(Matrix::new(&words, width).transposed(), choice.precision);
     let stride = padded(vocabulary);
 
     let mut found = vec![(f32::NEG_INFINITY, NONE); choice.picks.len() * best];
-    let block = cpu::product_rows(choice.picks.len(), rayon::current_num_threads(), TASK_ROWS);
+    let block = cpu::block_rows(choice.picks.len(), TASK_ROWS);
     let tasks = choice.picks.par_chunks(block).zip(found.par_chunks_mut(block * best));
     tasks.enumerate().for_each(|(task, (picks, found))| {
         let rows = picks.iter().map(|pick| hidden.row(pick.row)).collect::<Vec<_>>().concat();
         let mut logits = cpu::build_product(
             Matrix::new(&rows, width),
-            words.transposed(),
+            &words,
             stride,
-            block,
             |_, _| (),
         );
         let mut draws = vec![0.0; stride];

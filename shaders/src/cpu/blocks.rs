@@ -7,37 +7,19 @@ use std::mem::{self, MaybeUninit};
 use burn::tensor::Tensor;
 use rayon::prelude::*;
 
+use super::packed::TALLEST_TILE;
+
 /// Below this many rows, waking a thread costs more than it saves.
 const FEWEST_ROWS_TO_SHARE: usize = 32;
-/// `gemm` takes rows six at a time, and a transpose four.
-const KERNEL_ROWS: usize = 12;
 
 /// The size that cuts `rows` into an even number of near-equal blocks of about `most` or fewer.
 pub fn block_rows(rows: usize, most: usize) -> usize {
     match rows < FEWEST_ROWS_TO_SHARE {
         true => rows.max(1),
         false => {
-            rows.div_ceil(rows.div_ceil(most).next_multiple_of(2)).next_multiple_of(KERNEL_ROWS)
+            rows.div_ceil(rows.div_ceil(most).next_multiple_of(2)).next_multiple_of(TALLEST_TILE)
         }
     }
-}
-
-/// The size that cuts a product's `rows` into a block for each of `threads`, or into more if they
-/// would pass `most` rows. Every block packs the other operand again, so fewer are faster.
-///
-/// This alone depends on the number of threads. It changes no bit, because `gemm` adds up each
-/// value in the same order in any product of over 64 rows.
-pub fn product_rows(rows: usize, threads: usize, most: usize) -> usize {
-    const FEWEST: usize = 96;
-    if rows < 2 * FEWEST {
-        return block_rows(rows, rows);
-    }
-    let blocks = rows.div_ceil(most).next_multiple_of(threads.max(1));
-    let mut block = rows.div_ceil(blocks).max(FEWEST).next_multiple_of(KERNEL_ROWS);
-    while (1..=64).contains(&(rows % block)) {
-        block += KERNEL_ROWS;
-    }
-    block
 }
 
 /// Makes `N` vectors. Task `i` gets the next `pieces[i][n]` values of vector `n`, as zeros.

@@ -6,6 +6,9 @@ use fearless_simd::prelude::*;
 
 use super::with_simd;
 
+/// Adding this rounds to an integer, and leaves that integer in the low bits.
+pub const ROUND: f32 = 12_582_912.0;
+
 /// Floats in the processor's widest vector.
 pub fn lanes() -> usize {
     fn of<S: Simd>(_: S) -> usize {
@@ -78,8 +81,6 @@ pub fn softmax<S: Simd>(simd: S, row: &mut [f32], count: usize) {
 /// e^x for x ≤ 0, as 2^n × e^r with a Taylor polynomial for |r| ≤ ln 2 / 2.
 #[inline(always)]
 pub fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    /// Adding this rounds to an integer, and leaves that integer in the low bits.
-    const ROUND: f32 = 12_582_912.0;
     /// Smaller results count as 0, so that nothing downstream is a slow subnormal.
     const FLOOR: f32 = -50.0;
     let rounded = x.mul_add(LOG2_E, ROUND);

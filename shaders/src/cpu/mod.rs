@@ -2,9 +2,11 @@
 
 mod blocks;
 mod few_rows;
+mod kept;
 pub mod math;
 mod matrix;
 pub mod pack;
+mod packed;
 mod product;
 mod sparse;
 pub mod tile;
@@ -19,9 +21,11 @@ use burn::{
     tensor::{DType, Tensor, TensorData},
 };
 
-pub use blocks::{block_rows, build, build_rows, product_rows};
+pub use blocks::{block_rows, build, build_rows};
+pub use kept::KeptOperands;
 pub use matrix::Matrix;
-pub use product::{add_product, build_product};
+pub use packed::cpu_half;
+pub use product::{Right, add_product, build_product};
 
 use crate::token::Ids;
 

@@ -7,7 +7,7 @@ use fearless_simd::{f32x4, prelude::*};
 use super::Matrix;
 
 /// Floats in a cache line, and in the widest vector.
-const LINE: usize = 16;
+pub const LINE: usize = 16;
 
 /// Scratch space that starts on a cache line, so that no vector of it lies across two.
 #[derive(Default)]
@@ -19,8 +19,17 @@ impl Aligned {
         if self.0.len() < count + LINE {
             self.0.resize(count + LINE, 0.0);
         }
-        let skipped = self.0.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
+        let skipped = self.skipped();
         &mut self.0[skipped..][..count]
+    }
+
+    /// What [`Self::floats`] last gave out, and a little more.
+    pub fn as_slice(&self) -> &[f32] {
+        &self.0[self.skipped()..]
+    }
+
+    fn skipped(&self) -> usize {
+        self.0.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE
     }
 }
 
@@ -39,8 +48,14 @@ pub fn pack<S: Simd>(simd: S, out: &mut [f32], stride: usize, matrix: Matrix) {
     } else {
         let (source, wide) = (matrix.transposed(), matrix.rows - matrix.rows % S::f32s::LEN);
         transpose::<S, S::f32s>(simd, out, stride, source.columns(0, wide));
-        let rest = source.columns(wide, matrix.rows - wide);
+        let quads = matrix.rows - matrix.rows % 4;
+        let rest = source.columns(wide, quads - wide);
         transpose::<S, f32x4<S>>(simd, &mut out[wide * stride..], stride, rest);
+        for row in quads..matrix.rows {
+            for column in 0..matrix.columns {
+                out[row * stride + column] = source.row(column)[row];
+            }
+        }
     }
 }
 

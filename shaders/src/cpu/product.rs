@@ -1,90 +1,143 @@
-//! Large matrix products: on the `gemm` crate, unless an operand is mostly zeros.
+//! Large matrix products: which kernel takes each, and how threads share it.
 
-use std::mem::MaybeUninit;
+use std::{mem::MaybeUninit, sync::Arc};
 
 use rayon::prelude::*;
 
 use super::{
-    Matrix,
-    blocks::{build_unzeroed, row_pieces, zeroed},
+    KeptOperands, Matrix,
+    blocks::{block_rows, build_unzeroed, row_pieces, zeroed},
     few_rows,
     math::{add_scaled, padded},
-    pack::{Aligned, pack},
+    pack::pack,
+    packed::{BLOCK_ROWS, Packed, Place, multiply_by_strips},
     sparse, with_simd,
 };
+use crate::Precision;
 
-/// Floats of a transposed operand that are turned at once, to wait in the second-level cache.
-const TURNED_FLOATS: usize = 64 << 10;
-/// For fewer rows `gemm` reads a transposed operand where it lies.
-const FEWEST_ROWS_TO_TURN: usize = 3;
+/// Up to this many values of a right operand stay in the cache once they are packed.
+const CACHED_VALUES: usize = 1 << 18;
 
-/// Makes `left` × `right`, `block` rows a task, and lets `finish` change each block while it is
-/// still in the cache. Rows are `stride` apart, with zeros between them.
+/// The right operand of a product.
+pub struct Right<'a> {
+    pub matrix: Matrix<'a>,
+    pub precision: Precision,
+    /// If it is a weight, where its packed form is kept, and under which offset.
+    pub kept: Option<(&'a KeptOperands, usize)>,
+}
+
+impl<'a> Matrix<'a> {
+    /// Makes this the right operand of a product at `precision`.
+    pub fn at(self, precision: Precision) -> Right<'a> {
+        Right { matrix: self, precision, kept: None }
+    }
+}
+
+impl Right<'_> {
+    /// Packs this operand whole, unless it is better to pack `left` and take this by strips.
+    fn packed_for(&self, left: Matrix) -> Option<Arc<Packed>> {
+        let Self { matrix, precision, kept } = *self;
+        let kept = kept.filter(|_| !few_rows::is_streamed(self));
+        let is_large = matrix.columns > left.rows && matrix.rows * matrix.columns > CACHED_VALUES;
+        kept.and_then(|(kept, offset)| kept.get(offset, matrix, precision))
+            .or_else(|| (!is_large).then(|| Packed::new(matrix, precision).into()))
+    }
+}
+
+/// Makes `left` × `right`, and lets `finish` change each block of rows while it is still in the
+/// cache. It gets the index of the block's first row. Rows are `stride` apart, with zeros between.
 pub fn build_product(
     left: Matrix,
-    right: Matrix,
+    right: &Right,
     stride: usize,
-    block: usize,
     finish: impl Fn(usize, &mut [f32]) + Sync,
 ) -> Vec<f32> {
-    if few_rows::suits(left, right) {
-        let mut values = few_rows::product(left, right, stride);
-        finish(0, &mut values);
-        return values;
-    }
-    let fill = |index: usize, [out]: [&mut [MaybeUninit<f32>]; 1]| {
-        let left = left.rows(index * block, out.len() / stride);
-        finish(index * block, write_product(out, stride, left, right));
-    };
-    // SAFETY: `write_product` writes all that it is given.
-    let [values] = unsafe { build_unzeroed(&row_pieces(left.rows, block, stride), fill) };
-    values
+    build(left, right, stride, &finish)
 }
 
-/// Fills `out` with `left` × `right`, in rows of `stride` that end in zeros.
-pub(super) fn write_product<'a>(
-    out: &'a mut [MaybeUninit<f32>],
-    stride: usize,
+/// This is compiled once, whatever `finish` is.
+fn build(
     left: Matrix,
-    right: Matrix,
-) -> &'a mut [f32] {
-    assert_eq!(out.len(), left.rows * stride);
-    left.check_product(right, out.len(), stride);
-    if sparse::suits(left, right) {
-        let out = zeroed(out);
-        sparse::add_product(out, stride, left, right);
-        return out;
-    }
-    if right.columns < stride {
-        out.chunks_exact_mut(stride)
-            .for_each(|row| row[right.columns..].fill(MaybeUninit::new(0.0)));
-    }
-    // SAFETY: `out` holds the product, which is not read, and with the zeros covers all of it.
-    unsafe {
-        multiply(out.as_mut_ptr().cast(), stride, left, right, false);
-        out.assume_init_mut()
+    right: &Right,
+    stride: usize,
+    finish: &(dyn Fn(usize, &mut [f32]) + Sync),
+) -> Vec<f32> {
+    let (rows, columns) = (left.rows, right.matrix.columns);
+    left.check_product(right.matrix, rows * stride, stride);
+    let by_rows = |block: usize, write: &(dyn Fn(&mut [MaybeUninit<f32>], Matrix) + Sync)| {
+        let fill = |index: usize, [out]: [&mut [MaybeUninit<f32>]; 1]| {
+            write(out, left.rows(index * block, out.len() / stride));
+            // SAFETY: each `write` below fills all that it is given.
+            finish(index * block, unsafe { out.assume_init_mut() });
+        };
+        // SAFETY: the same.
+        let [values] = unsafe { build_unzeroed(&row_pieces(rows, block, stride), fill) };
+        values
+    };
+    if few_rows::suits(left, right) {
+        let mut values = few_rows::product(left, right.matrix, stride);
+        finish(0, &mut values);
+        values
+    } else if sparse::suits(left, right.matrix) {
+        by_rows(sparse::block_rows(rows), &|out, left| {
+            sparse::add_product(zeroed(out), stride, left, right.matrix);
+        })
+    } else if let Some(packed) = right.packed_for(left) {
+        // SAFETY: the place lies in `out`, which is this task's.
+        by_rows(block_rows(rows, BLOCK_ROWS), &|out, left| unsafe {
+            packed.multiply(to_overwrite(out, stride, columns), left);
+        })
+    } else {
+        let mut values = Vec::with_capacity(rows * stride);
+        let out = to_overwrite(&mut values.spare_capacity_mut()[..rows * stride], stride, columns);
+        // SAFETY: `out` lies in `values`, and with the zeros between its rows covers all of it.
+        unsafe {
+            multiply_by_strips(out, left, right.matrix, right.precision);
+            values.set_len(rows * stride);
+        }
+        let block = block_rows(rows, BLOCK_ROWS);
+        let blocks = values.par_chunks_mut(block * stride).enumerate();
+        blocks.for_each(|(index, values)| finish(index * block, values));
+        values
     }
 }
 
-/// Adds `left` × `right` to row-major `out`, in parallel blocks of `block` rows.
-pub fn add_product(out: &mut [f32], left: Matrix, right: Matrix, block: usize) {
-    let stride = right.columns;
-    if sparse::suits(right.transposed(), left.transposed()) {
+/// Zeroes the end of each row of `out`, and returns the place of the `columns` before it.
+fn to_overwrite(out: &mut [MaybeUninit<f32>], stride: usize, columns: usize) -> Place {
+    out.chunks_exact_mut(stride).for_each(|row| row[columns..].fill(MaybeUninit::new(0.0)));
+    Place { rows: out.len() / stride, first: out.as_mut_ptr().cast(), stride, columns, add: false }
+}
+
+/// Adds `left` × `right` to row-major `out`.
+pub fn add_product(out: &mut [f32], left: Matrix, right: &Right) {
+    let stride = right.matrix.columns;
+    assert!(left.columns == right.matrix.rows && out.len() == left.rows * stride);
+    let place = |out: &mut [f32]| {
+        let rows = out.len() / stride;
+        Place { first: out.as_mut_ptr(), stride, rows, columns: stride, add: true }
+    };
+    let by_rows = |out: &mut [f32], block: usize, add: &(dyn Fn(&mut [f32], Matrix) + Sync)| {
+        let blocks = out.par_chunks_mut(block * stride).enumerate();
+        blocks.for_each(|(index, out)| add(out, left.rows(index * block, out.len() / stride)));
+    };
+    if sparse::suits(right.matrix.transposed(), left.transposed()) {
         // Only a left operand's zeros are skipped, so this takes the product of the transposes.
-        let block = stride.div_ceil(left.rows.div_ceil(block)).next_multiple_of(4);
-        let turned =
-            build_product(right.transposed(), left.transposed(), left.rows, block, |_, _| ());
-        return add(out, Matrix::new(&turned, left.rows).transposed());
+        let turned = left.transposed().at(right.precision);
+        let turned = build(right.matrix.transposed(), &turned, left.rows, &|_, _| ());
+        add(out, Matrix::new(&turned, left.rows).transposed());
+    } else if sparse::suits(left, right.matrix) {
+        by_rows(out, sparse::block_rows(left.rows), &|out, left| {
+            sparse::add_product(out, stride, left, right.matrix);
+        });
+    } else if let Some(packed) = right.packed_for(left) {
+        // SAFETY: the place is `out`, which is this task's.
+        by_rows(out, block_rows(left.rows, BLOCK_ROWS), &|out, left| unsafe {
+            packed.multiply(place(out), left);
+        });
+    } else {
+        // SAFETY: the place is `out`.
+        unsafe { multiply_by_strips(place(out), left, right.matrix, right.precision) };
     }
-    out.par_chunks_mut(block * stride).enumerate().for_each(|(index, out)| {
-        let left = left.rows(index * block, out.len() / stride);
-        left.check_product(right, out.len(), stride);
-        match sparse::suits(left, right) {
-            true => sparse::add_product(out, stride, left, right),
-            // SAFETY: `out` holds the product.
-            false => unsafe { multiply(out.as_mut_ptr(), stride, left, right, true) },
-        }
-    });
 }
 
 /// Adds `matrix` to row-major `out`.
@@ -103,57 +156,4 @@ fn add(out: &mut [f32], matrix: Matrix) {
             });
         },
     );
-}
-
-/// # Safety
-///
-/// As for [`call_gemm`].
-unsafe fn multiply(out: *mut f32, stride: usize, left: Matrix, right: Matrix, add: bool) {
-    if right.column_stride == 1 || left.rows < FEWEST_ROWS_TO_TURN {
-        // SAFETY: the caller vouches for `out`.
-        return unsafe { call_gemm(out, stride, left, right, add) };
-    }
-    // `gemm` would transpose `right` a value at a time.
-    let (mut scratch, most) =
-        (Aligned::default(), (TURNED_FLOATS / right.rows).max(1).next_multiple_of(64));
-    for first in (0..right.columns).step_by(most) {
-        let count = most.min(right.columns - first);
-        // Rows a power of two apart would compete for the same few lines of the cache.
-        let turned_stride = padded(count + 1);
-        let turned = scratch.floats(right.rows * turned_stride);
-        with_simd!(simd => pack(simd, turned, turned_stride, right.columns(first, count)));
-        let turned = Matrix::new(turned, turned_stride).columns(0, count);
-        // SAFETY: these are some of the columns that the caller vouches for.
-        unsafe { call_gemm(out.add(first), stride, left, turned, add) };
-    }
-}
-
-/// # Safety
-///
-/// `out` must have passed [`Matrix::check_product`], and be initialised if it is added to.
-unsafe fn call_gemm(out: *mut f32, stride: usize, left: Matrix, right: Matrix, add: bool) {
-    // SAFETY: each view lies inside its slice, and the caller vouches for `out`.
-    unsafe {
-        gemm::gemm(
-            left.rows,
-            right.columns,
-            left.columns,
-            out,
-            1,
-            stride as isize,
-            add,
-            left.values.as_ptr(),
-            left.column_stride as isize,
-            left.row_stride as isize,
-            right.values.as_ptr(),
-            right.column_stride as isize,
-            right.row_stride as isize,
-            1.0,
-            1.0,
-            false,
-            false,
-            false,
-            gemm::Parallelism::None,
-        );
-    }
 }

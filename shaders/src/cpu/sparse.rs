@@ -1,5 +1,6 @@
 //! Products whose left operand is mostly zeros, as what comes out of a ReLU is: half of it at first,
 //! and up to five sixths as a model learns. A row's work is only that of its other values.
+//! That is as fast as 16-bit numbers or faster, so these products are always in f32.
 
 use fearless_simd::prelude::*;
 
@@ -18,6 +19,11 @@ const VECTORS: usize = 8;
 /// Whether [`add_product`] takes these operands.
 pub fn suits(left: Matrix, right: Matrix) -> bool {
     left.sparse && right.columns.is_multiple_of(VECTORS * lanes())
+}
+
+/// The rows of one task. Each task copies the right operand, so there are few.
+pub fn block_rows(rows: usize) -> usize {
+    super::block_rows(rows, rows.div_ceil(rayon::current_num_threads()).clamp(96, 600))
 }
 
 /// Adds `left` × `right` to `out`, whose rows are `stride` apart.

@@ -1,5 +1,5 @@
-//! Products of the sentence-sized matrices in attention, where a call to `gemm` would cost more
-//! than its arithmetic.
+//! Products of the sentence-sized matrices in attention, where packing the operands would cost
+//! more than the arithmetic.
 
 use fearless_simd::{f32x4, prelude::*};
 

@@ -1,5 +1,4 @@
 use burn::tensor::Tensor;
-use rayon::current_num_threads;
 
 use super::Step;
 use crate::{
@@ -7,9 +6,6 @@ use crate::{
     cpu::{self, Matrix, math::add_scaled, with_simd},
     norm::{self, Normalised},
 };
-
-/// The most rows of a product that one parallel task computes.
-const TASK_ROWS: usize = 600;
 
 pub fn forward(
     x: &Tensor<2>,
@@ -25,10 +21,9 @@ pub fn forward(
     let zeros = vec![0.0; if bias.is_some() { 0 } else { outputs }];
     let (bias, residual, relu) =
         (bias.as_deref().unwrap_or(&zeros), residual.as_deref(), step.relu_after);
-    let (x, weight) =
-        (Matrix::new(&x, inputs).sparse(step.relu_before), Matrix::new(&weight, outputs));
-    let block = cpu::product_rows(rows, current_num_threads(), TASK_ROWS);
-    let out = cpu::build_product(x, weight, outputs, block, |first, out| {
+    let x = Matrix::new(&x, inputs).sparse(step.relu_before);
+    let weight = layer.weight.operand(Matrix::new(&weight, outputs), step.precision);
+    let out = cpu::build_product(x, &weight, outputs, |first, out| {
         with_simd!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(outputs)) {
             for (out, bias) in out.iter_mut().zip(bias) {
                 let value = *out + bias;
@@ -67,9 +62,7 @@ pub fn backward(
     let ([rows, inputs], outputs) = (x.dims(), layer.weight.shape[1]);
     let (x, upstream, weight) = (cpu::floats(x), cpu::floats(upstream), layer.weight.host());
     let upstream = Matrix::new(&upstream, outputs).sparse(step.relu_after);
-    let weight = Matrix::new(&weight, outputs);
-    // Where the two products are as much work, half of the threads take each.
-    let threads = current_num_threads().div_ceil(if step.relu_before { 1 } else { 2 });
+    let weight = Matrix::new(&weight, outputs).transposed().at(step.precision);
 
     let (out, ()) = layer.weight.buffer(Quantity::Gradient).write(|gradient| {
         let [weight_gradient, bias_gradient] = gradient
@@ -82,8 +75,7 @@ pub fn backward(
             with_simd!(_ => for row in 0..rows {
                 add_scaled(bias_gradient, upstream.row(row), 1.0);
             });
-            let block = cpu::product_rows(rows, threads, 2 * TASK_ROWS);
-            cpu::build_product(upstream, weight.transposed(), inputs, block, |first, out| {
+            cpu::build_product(upstream, &weight, inputs, |first, out| {
                 if step.relu_before {
                     with_simd!(_ => for (out, x) in out.iter_mut().zip(&x[first * inputs..]) {
                         *out = if *x > 0.0 { *out } else { 0.0 };
@@ -92,8 +84,9 @@ pub fn backward(
             })
         };
         let x = Matrix::new(&x, inputs).sparse(step.relu_before);
-        let block = cpu::product_rows(inputs, threads, TASK_ROWS);
-        rayon::join(of_input, || cpu::add_product(weight_gradient, x.transposed(), upstream, block))
+        rayon::join(of_input, || {
+            cpu::add_product(weight_gradient, x.transposed(), &upstream.at(step.precision))
+        })
     });
     cpu::plus(cpu::tensor(out, [rows, inputs]), addend)
 }

@@ -29,6 +29,7 @@ pub use open::close;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::gpu::{Dispatched, end_record, start_record};
 pub use crate::{
+    cpu::cpu_half,
     error::DeviceError,
     gpu::{Capacity, is_gpu, read},
 };

@@ -23,7 +23,7 @@ pub fn loss(
     table: &Weight,
     targets: &Targets,
     scale: Option<f32>,
-    _: Precision,
+    precision: Precision,
 ) -> (Tensor<1>, Option<Tensor<2>>) {
     let ([rows, width], vocabulary) = (hidden.dims(), table.shape[0]);
     let (hidden, words) = (cpu::floats(hidden), table.host());
@@ -32,19 +32,16 @@ pub fn loss(
     let stride = padded(vocabulary);
 
     let slab = rows.div_ceil(rows.div_ceil(SLAB_ROWS));
-    let threads = rayon::current_num_threads();
     let losses = Mutex::new(vec![0.0; rows]);
     let mut gradient = Vec::new();
     for start in (0..rows).step_by(slab) {
         let count = slab.min(rows - start);
         let hidden = hidden.rows(start, count);
-        let block = cpu::product_rows(count, threads, SLAB_ROWS / 2);
-        let expected = SlabTargets::new(&targets.expected, (start, count), vocabulary, block);
+        let expected = SlabTargets::new(&targets.expected, (start, count), vocabulary);
         let logits = cpu::build_product(
             hidden,
-            words.transposed(),
+            &table.operand(words.transposed(), precision),
             stride,
-            block,
             |first, logits| {
                 let (mut found, mut scratch) = (Vec::new(), Vec::new());
                 with_simd!(simd => for (row, logits) in (first..).zip(logits.chunks_exact_mut(stride)) {
@@ -66,21 +63,14 @@ pub fn loss(
         );
         if scale.is_some() {
             let by_row = Matrix::new(&logits, stride).columns(0, vocabulary);
-            // The two products are of one size, so half of the threads take each.
-            let threads = threads.div_ceil(2);
-            let of_hidden = || {
-                cpu::build_product(
-                    by_row,
-                    words,
-                    width,
-                    cpu::product_rows(count, threads, count),
-                    |_, _| (),
-                )
-            };
-            let block = cpu::product_rows(vocabulary, threads, SLAB_ROWS);
+            let of_hidden = || cpu::build_product(by_row, &words.at(precision), width, |_, _| ());
             gradient.extend(table.buffer(Quantity::Gradient).write(|all| {
                 rayon::join(of_hidden, || {
-                    cpu::add_product(&mut all[table.range()], by_row.transposed(), hidden, block)
+                    cpu::add_product(
+                        &mut all[table.range()],
+                        by_row.transposed(),
+                        &hidden.at(precision),
+                    )
                 })
                 .0
             }));
@@ -98,12 +88,7 @@ enum SlabTargets<'a> {
 }
 
 impl<'a> SlabTargets<'a> {
-    fn new(
-        expected: &'a Expected,
-        (start, count): (usize, usize),
-        vocabulary: usize,
-        block: usize,
-    ) -> Self {
+    fn new(expected: &'a Expected, (start, count): (usize, usize), vocabulary: usize) -> Self {
         match expected {
             Expected::Labels { labels, smoothing } => Self::Labels(
                 cpu::integers(labels).narrow(start..start + count),
@@ -119,8 +104,8 @@ impl<'a> SlabTargets<'a> {
             } => {
                 let (width, hidden, words) = (table.shape[1], cpu::floats(hidden), table.host());
                 let hidden = Matrix::new(&hidden, width).rows(start, count);
-                let words = Matrix::new(&words, width).transposed();
-                let logits = cpu::build_product(hidden, words, vocabulary, block, |_, _| ());
+                let words = table.operand(Matrix::new(&words, width).transposed(), Precision::F32);
+                let logits = cpu::build_product(hidden, &words, vocabulary, |_, _| ());
                 Self::Distributions(logits.into(), bias, *reverse)
             }
         }

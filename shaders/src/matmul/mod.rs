@@ -22,12 +22,17 @@ use crate::{
 };
 
 /// The type that an operation's matrix products round their operands to. Weights, gradients and long
-/// sums are always f32, and so is everything on a device without f16, such as the CPU.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// sums are always f32. A device takes a precision that is not for its kind as f32.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Precision {
     #[default]
     F32,
+    /// For a GPU that has it.
     F16,
+    /// For a CPU.
+    Bf16,
+    /// For a CPU: 16-bit integers, with a scale for each 512 terms of a row or column.
+    Int16,
 }
 
 /// Some rows of a batch, and their logits: `[rows, vocabulary padded to a multiple of 4]`.

@@ -2,6 +2,7 @@
 
 mod adam;
 mod attention;
+mod cpu_precision;
 mod devices;
 mod layers;
 mod mask;
