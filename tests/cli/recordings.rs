@@ -54,7 +54,9 @@ fn every_model_is_of_its_query_and_scores_as_recorded() {
     let kept: Vec<_> = racers.filter_map(|it| Some((it, it.1.model.as_ref()?))).collect();
     assert!(kept.len() >= 4);
     for ((race, racer), model) in kept {
-        let header = Header::read(&read(&format!("{model}/{}", file::MODEL))[..]).unwrap();
+        let mut header = Header::read(&read(&format!("{model}/{}", file::MODEL))[..]).unwrap();
+        // The command line's default is f32 for models as narrow as these.
+        header.experiment.set("precision", "auto".into()).unwrap();
         let again = planned(&Setup::from_query(&racer.query).unwrap());
         assert_eq!((again.len(), header.experiment.difference(&again[0].1)), (1, None), "{model}");
 
