@@ -8,6 +8,7 @@ fixture       writes tests/inputs/bert/: a random BERT, some texts, and that lib
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -91,6 +92,12 @@ def write_fixture() -> None:
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(FIXTURE)
     write_texts(FIXTURE)
     expected = {"made_with": transformers.__version__, "similarity": their_similarity(str(FIXTURE))}
+    # The same weights in heads of width 2, which is no multiple of 4.
+    with tempfile.TemporaryDirectory() as narrow:
+        shutil.copytree(FIXTURE, narrow, dirs_exist_ok=True)
+        config.num_attention_heads = 8
+        config.save_pretrained(narrow)
+        expected["similarity_with_8_heads"] = their_similarity(narrow)
     (FIXTURE / "expected.json").write_text(json.dumps(expected) + "\n", "utf-8")
 
 

@@ -1,21 +1,33 @@
-//! Sentence similarity from a pretrained BERT (the paper's section 4.4), on Burn's stock CPU
-//! operations.
+//! Sentence similarity from a pretrained BERT (the paper's section 4.4), on the CPU.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use adapbridge_lab::metrics::TextScores;
-use adapbridge_shaders::token;
-use burn::tensor::{
-    DType, Device, Tensor, TensorData,
-    activation::gelu,
-    module::{attention, embedding, layer_norm, linear},
+use adapbridge_lab::{
+    experiment::{Activation, Model as Shape, NormPlacement},
+    metrics::TextScores,
 };
+use adapbridge_shaders::{
+    Embedding, Layout, Norm, Positions, Spans, Weight, attention, embed, layer_norm, token,
+};
+use burn::tensor::{Device, Tensor};
+use futures::FutureExt;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use tokenizers::{EncodeOptions, Tokenizer, TruncationParams};
 
+use crate::{
+    ModelError,
+    batch::chunks_by_size,
+    pretrained::{Family, Tensors},
+    transformer::{
+        Pass,
+        layers::{Block, norm},
+    },
+};
+
+/// No BERT has more layers than this.
+const MOST_LAYERS: usize = 1000;
 /// About how many tokens one thread takes through the layers at once.
 const TOKENS_AT_ONCE: usize = 512;
 
@@ -29,9 +41,7 @@ pub enum BertError {
     #[error("tokenizer.json: {0}")]
     Tokenizer(#[from] tokenizers::Error),
     #[error("model.safetensors: {0}")]
-    Weights(#[from] safetensors::SafeTensorError),
-    #[error("model.safetensors has no {name} of floats with the shape {shape:?}")]
-    Tensor { name: String, shape: Vec<usize> },
+    Weights(#[from] ModelError),
     #[error("its files are not of one model: {0}")]
     Mismatch(&'static str),
 }
@@ -65,74 +75,17 @@ impl Config {
     }
 }
 
-/// A weight and its bias.
-type Affine<const D: usize> = (Tensor<D>, Tensor<1>);
-
-struct Layer {
-    query_key_value: [Affine<2>; 3],
-    attended: (Affine<2>, Affine<1>),
-    inner: Affine<2>,
-    outer: (Affine<2>, Affine<1>),
-}
-
-struct Weights<'a>(SafeTensors<'a>);
-
-impl Weights<'_> {
-    fn get<const D: usize>(&self, name: &str, shape: [usize; D]) -> Result<Tensor<D>, BertError> {
-        // Google's own checkpoints have a prefix, and TensorFlow's names for a norm's weights.
-        let google = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta");
-        let names = [name, &google].map(|name| [name.to_owned(), format!("bert.{name}")]);
-        let missing = || BertError::Tensor { name: name.into(), shape: shape.into() };
-        let found = names.iter().flatten().find_map(|name| self.0.tensor(name).ok());
-        let view = found.filter(|view| view.shape() == shape).ok_or_else(missing)?;
-        let stored = match view.dtype() {
-            Dtype::F32 => DType::F32,
-            Dtype::F16 => DType::F16,
-            Dtype::BF16 => DType::BF16,
-            _ => return Err(missing()),
-        };
-        let data = TensorData::from_bytes_vec(view.data().to_vec(), shape, stored);
-        Ok(Tensor::from_data(data, (&Device::flex(), DType::F32)))
-    }
-
-    fn dense(&self, name: &str, inputs: usize, outputs: usize) -> Result<Affine<2>, BertError> {
-        let weight = self.get(&format!("{name}.weight"), [outputs, inputs])?.transpose();
-        Ok((weight, self.get(&format!("{name}.bias"), [outputs])?))
-    }
-
-    fn norm(&self, part: &str, width: usize) -> Result<Affine<1>, BertError> {
-        let get = |name| self.get(&format!("{part}.LayerNorm.{name}"), [width]);
-        Ok((get("weight")?, get("bias")?))
-    }
-
-    fn layer(&self, number: usize, config: &Config) -> Result<Layer, BertError> {
-        let (width, inner) = (config.hidden_size, config.intermediate_size);
-        let named = |part: &str| format!("encoder.layer.{number}.{part}");
-        let head = |name| self.dense(&named(&format!("attention.self.{name}")), width, width);
-        let output = |part: &str, inputs| -> Result<_, BertError> {
-            let dense = self.dense(&named(&format!("{part}.dense")), inputs, width)?;
-            Ok((dense, self.norm(&named(part), width)?))
-        };
-        Ok(Layer {
-            query_key_value: [head("query")?, head("key")?, head("value")?],
-            attended: output("attention.output", width)?,
-            inner: self.dense(&named("intermediate.dense"), width, inner)?,
-            outer: output("output", inner)?,
-        })
-    }
-}
-
 /// A pretrained BERT encoder on the CPU, for sentence similarity.
 pub struct Bert {
     config: Config,
     /// The unit vector of each text that has been read.
     vectors: FxHashMap<String, Vec<f32>>,
     tokenizer: Tokenizer,
-    words: Tensor<2>,
-    /// The position embeddings, with the first segment's embedding added.
-    positions: Tensor<2>,
-    norm: Affine<1>,
-    layers: Vec<Layer>,
+    words: Weight,
+    positions: Weight,
+    segments: Weight,
+    norm: Norm,
+    layers: Vec<Block>,
 }
 
 impl Bert {
@@ -145,23 +98,48 @@ impl Bert {
         if width.checked_rem(config.num_attention_heads) != Some(0) {
             return Err(BertError::Mismatch("the heads do not divide the width"));
         }
+        let is_whole = |size: usize| size > 0 && size.is_multiple_of(4);
+        if !is_whole(width)
+            || !is_whole(config.intermediate_size)
+            || config.num_hidden_layers > MOST_LAYERS
+        {
+            return Err(BertError::Mismatch(
+                "its widths must be multiples of 4, in at most 1,000 layers",
+            ));
+        }
         let tokenizer = tokenizers::from_bytes(tokenizer)?;
         if tokenizer.get_vocab(true).any(|(_, id)| id as usize >= config.vocab_size) {
             return Err(BertError::Mismatch("the tokeniser has more tokens than the embedding"));
         }
 
-        let weights = Weights(SafeTensors::deserialize(weights)?);
-        let table = |name, rows| weights.get(&format!("embeddings.{name}.weight"), [rows, width]);
-        let segment = table("token_type_embeddings", config.type_vocab_size)?.narrow(0, 0, 1);
-        let layers = (0..config.num_hidden_layers).map(|number| weights.layer(number, &config));
+        let shape = Shape {
+            feed_forward: config.intermediate_size,
+            norm: NormPlacement::Post,
+            norm_epsilon: config.layer_norm_eps,
+            activation: Activation::Gelu,
+            ..Shape::sized(width, config.num_hidden_layers, config.num_attention_heads)
+        };
+        let mut layout = Layout::new(&Device::flex());
+        let tables = [
+            ("words", config.vocab_size),
+            ("positions", longest),
+            ("segments", config.type_vocab_size),
+        ];
+        let [words, positions, segments] =
+            layout.add(tables.map(|(name, rows)| (name.into(), vec![rows, width])));
+        let norm = norm(&mut layout, "encoder.embedding_norm", &shape);
+        let layer = |number| Block::new(&mut layout, &format!("encoder.{number}"), &shape);
+        let layers = (0..shape.encoder_layers).map(layer).collect();
+        Tensors::new(Family::Bert, [weights])?.load(&layout.finish(), width, &|token| token)?;
         Ok(Self {
-            words: table("word_embeddings", config.vocab_size)?,
-            positions: table("position_embeddings", longest)? + segment,
-            norm: weights.norm("embeddings", width)?,
-            layers: layers.collect::<Result<_, _>>()?,
-            tokenizer,
             config,
             vectors: FxHashMap::default(),
+            tokenizer,
+            words,
+            positions,
+            segments,
+            norm,
+            layers,
         })
     }
 
@@ -189,7 +167,7 @@ impl Bert {
         Ok(())
     }
 
-    /// A unit vector for each text that has none yet. Only texts of one length go together, unpadded.
+    /// A unit vector for each text that has none yet.
     fn embed<'a>(
         &self,
         texts: impl Iterator<Item = &'a String>,
@@ -198,56 +176,87 @@ impl Bert {
             texts.filter(|it| !self.vectors.contains_key(*it)).map(String::as_str).collect();
         texts.sort_unstable();
         texts.dedup();
-        let mut by_length = BTreeMap::<usize, Vec<_>>::new();
         let truncation = TruncationParams::new(self.config.max_position_embeddings);
         let options = EncodeOptions::default().without_padding().with_truncation(truncation);
-        for text in texts {
-            let ids = self.tokenizer.encode(text, &options).wait()?[0].ids().to_vec();
-            by_length.entry(ids.len()).or_default().push((text, ids));
+        let mut sentences = Vec::new();
+        for &text in &texts {
+            sentences.push(self.tokenizer.encode(text, &options).wait()?[0].ids().to_vec());
         }
-        if by_length.contains_key(&0) {
+        if sentences.iter().any(Vec::is_empty) {
             return Err(BertError::Mismatch("the tokeniser adds no [CLS] token"));
         }
-        let batches: Vec<_> = (by_length.iter())
-            .flat_map(|(&length, texts)| texts.chunks(TOKENS_AT_ONCE.div_ceil(length)))
-            .collect();
-        let vectors = batches.into_par_iter().flat_map_iter(|batch| {
-            let ids: Vec<u32> = batch.iter().flat_map(|(_, ids)| ids).copied().collect();
-            let pooled: Vec<f32> = self.pool(&ids, batch.len()).into_data().iter().collect();
-            let vectors = pooled.chunks(self.config.hidden_size).map(Vec::from);
-            batch.iter().map(|&(text, _)| text.to_owned()).zip(vectors).collect::<Vec<_>>()
-        });
-        Ok(vectors.collect())
+        let batches = Vec::from_iter(chunks_by_size(&sentences, TOKENS_AT_ONCE, Vec::len));
+        let vectors: Vec<_> = batches.into_par_iter().flat_map_iter(|it| self.pool(it)).collect();
+        Ok(texts.into_iter().map(String::from).zip(vectors).collect())
     }
 
-    /// `[count, width]`: each sentence's mean last state, special tokens included, at unit length.
-    fn pool(&self, ids: &[u32], count: usize) -> Tensor<2> {
-        let Config { hidden_size: width, num_attention_heads: heads, .. } = self.config;
-        let (rows, length) = (ids.len(), ids.len() / count);
-        let dense = |x: Tensor<2>, (weight, bias): &Affine<2>| {
-            linear(x, weight.clone(), Some(bias.clone()))
-        };
-        let norm = |x: Tensor<2>, (gain, bias): &Affine<1>| {
-            layer_norm(x, gain.clone(), Some(bias.clone()), self.config.layer_norm_eps)
-        };
-
-        let ids = token::ids(ids, &Device::flex()).reshape([count, length]);
-        let positions = self.positions.clone().narrow(0, 0, length).unsqueeze::<3>();
-        let embedded = embedding(self.words.clone(), ids) + positions;
-        let mut states = norm(embedded.reshape([rows, width]), &self.norm);
-        for Layer { query_key_value, attended, inner, outer } in &self.layers {
-            let [query, key, value] = query_key_value.each_ref().map(|part| {
-                let split = [count, length, heads, width / heads];
-                dense(states.clone(), part).reshape(split).swap_dims(1, 2)
-            });
-            let mixed = attention(query, key, value, None, None, Default::default());
-            let mixed = mixed.swap_dims(1, 2).reshape([rows, width]);
-            states = norm(dense(mixed, &attended.0) + states, &attended.1);
-            states = norm(dense(gelu(dense(states.clone(), inner)), &outer.0) + states, &outer.1);
+    /// Each sentence's mean last state, special tokens included, at unit length.
+    fn pool(&self, sentences: &[Vec<u32>]) -> Vec<Vec<f32>> {
+        let (width, cpu) = (self.config.hidden_size, Device::flex());
+        let (mut places, mut spans) = (Vec::new(), Vec::new());
+        for sentence in sentences {
+            spans.push(places.len()..places.len() + sentence.len());
+            places.extend(0..sentence.len() as u32);
         }
-        let mean = states.reshape([count, length, width]).mean_dim(1).reshape([count, width]);
-        mean.clone() / (mean.clone() * mean).sum_dim(1).sqrt()
+        let look_up = |table: &Weight, tokens: &[u32], added, rows: &[u32]| {
+            let (tokens, positions) =
+                (token::ids(tokens, &cpu), Some((added, token::ids(rows, &cpu))));
+            embed(
+                Embedding { table: table.clone(), scale: 1.0, tokens, positions, dropout: None },
+                false,
+            )
+        };
+        let x = look_up(
+            &self.words,
+            &sentences.concat(),
+            Positions::Learned(self.positions.clone()),
+            &places,
+        );
+        // Every token is in the first segment.
+        let rows = Vec::from_iter(0..places.len() as u32);
+        let x = look_up(&self.segments, &vec![0; rows.len()], Positions::Fixed(x), &rows);
+
+        let within = Spans::within(spans.iter().cloned(), false, &cpu);
+        let states = self.layers.iter().fold(layer_norm(&x, &self.norm), |x, layer| {
+            layer.apply(&x, &mut Pass::default(), |qkv| self.attend(qkv, &within))
+        });
+        let states = values(states);
+        let unit_mean = |span: std::ops::Range<usize>| {
+            let rows = states[span.start * width..span.end * width].chunks(width);
+            let sum =
+                Vec::from_iter((0..width).map(|at| rows.clone().map(|row| row[at]).sum::<f32>()));
+            let length = sum.iter().map(|it| it * it).sum::<f32>().sqrt();
+            sum.iter().map(|it| it / length).collect()
+        };
+        spans.into_iter().map(unit_mean).collect()
     }
+
+    /// The attention kernel takes a head's width in fours, so other heads are widened with zeros.
+    fn attend(&self, qkv: &Tensor<2>, spans: &Arc<Spans>) -> Tensor<2> {
+        let (rows, heads) = (qkv.dims()[0], self.config.num_attention_heads);
+        let size = self.config.hidden_size / heads;
+        let wide = size.next_multiple_of(4);
+        if wide == size {
+            return attention(qkv, None, spans, heads);
+        }
+        // This makes up for the kernel's division by the root of the wider size.
+        let stretch = (wide as f32 / size as f32).sqrt();
+        let mut widened = Vec::new();
+        for (number, head) in values(qkv.clone()).chunks(size).enumerate() {
+            let factor = if number % (3 * heads) < heads { stretch } else { 1.0 };
+            widened.extend(head.iter().map(|value| value * factor));
+            widened.resize((number + 1) * wide, 0.0);
+        }
+        let widened = token::floats(widened, [rows, 3 * heads * wide], &Device::flex());
+        let mixed = values(attention(&widened, None, spans, heads));
+        let narrowed = mixed.chunks(wide).flat_map(|head| &head[..size]).copied().collect();
+        token::floats(narrowed, [rows, heads * size], &Device::flex())
+    }
+}
+
+fn values(tensor: Tensor<2>) -> Vec<f32> {
+    let read = token::read_floats(tensor).now_or_never();
+    read.and_then(Result::ok).expect("a read from the CPU neither waits nor fails")
 }
 
 fn mean(vectors: &[Vec<f64>]) -> Vec<f64> {

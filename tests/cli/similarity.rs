@@ -8,10 +8,10 @@ const FILES: &str = "bert/config.json bert/tokenizer.json bert/model.safetensors
 const TEXTS: &str = "bert/replies.txt bert/first.txt bert/second.txt";
 const SCORE: &str = "score --hyp bert/replies.txt --ref bert/first.txt bert/second.txt";
 
-fn assert_as_transformers(scores: &Value) {
+fn assert_as_transformers(scores: &Value, key: &str) {
     let expected: Value =
         serde_json::from_str(include_str!("../inputs/bert/expected.json")).unwrap();
-    let [ours, theirs] = [scores, &expected].map(|it| number(&it["similarity"]));
+    let [ours, theirs] = [&scores["similarity"], &expected[key]].map(number);
     assert!((ours - theirs).abs() < 1e-5, "{ours} against {theirs}");
 }
 
@@ -19,10 +19,16 @@ fn assert_as_transformers(scores: &Value) {
 fn score_gives_the_cosine_that_transformers_gives() {
     let scratch = Scratch::new();
     scratch.bring(&format!("{FILES} {TEXTS}"));
-    assert_as_transformers(&scratch.json(&format!("{SCORE} --bert bert")));
+    assert_as_transformers(&scratch.json(&format!("{SCORE} --bert bert")), "similarity");
     assert!(scratch.stdout(&format!("{SCORE} --bert bert"), "").contains("BERT cosine"));
     assert!(!scratch.stdout(SCORE, "").contains("BERT"));
     assert!(scratch.json(SCORE).get("similarity").is_none());
+    let config = scratch.text("bert/config.json").replace("heads\": 2", "heads\": 8");
+    scratch.write("bert/config.json", config);
+    assert_as_transformers(
+        &scratch.json(&format!("{SCORE} --bert bert")),
+        "similarity_with_8_heads",
+    );
 }
 
 #[test]
@@ -59,5 +65,5 @@ fn a_named_bert_is_downloaded() {
     let (scratch, hub) = (Scratch::new(), Hub::serving("bert"));
     scratch.bring(TEXTS);
     let output = hub.command(&scratch, &format!("{SCORE} --bert us/tiny --json")).output().unwrap();
-    assert_as_transformers(&serde_json::from_slice(&output.stdout).unwrap());
+    assert_as_transformers(&serde_json::from_slice(&output.stdout).unwrap(), "similarity");
 }

@@ -155,7 +155,7 @@ impl<'a> Checkpoint<'a> {
     ) -> Result<Self, ModelError> {
         let mut hasher = Xxh3::new();
         files.iter().for_each(|file| hasher.update(file));
-        let tensors = Stored::Pretrained(Tensors::new(family, files)?);
+        let tensors = Stored::Pretrained(Tensors::new(family, files.iter().map(Vec::as_slice))?);
         Ok(Self { header, hash: format!("{:016x}", hasher.digest()), tensors })
     }
 
@@ -224,7 +224,8 @@ fn load(
     quantities: &[Quantity],
 ) -> Result<(), ModelError> {
     if let [Checkpoint { tensors: Stored::Pretrained(tensors), .. }] = all {
-        return tensors.load(model, vocabulary);
+        return tensors
+            .load(&model.parameters, model.shape.width, &|token| vocabulary.file_id(token));
     }
     let sources = |weight: &Weight, quantity| -> Result<Vec<_>, _> {
         all.iter().map(|checkpoint| checkpoint.values(weight, quantity)).collect()

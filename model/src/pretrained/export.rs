@@ -173,6 +173,7 @@ impl Model {
             Family::Mbart => ("mbart", "MBartForConditionalGeneration"),
             Family::Marian => ("marian", "MarianMTModel"),
             Family::Blenderbot => ("blenderbot", "BlenderbotForConditionalGeneration"),
+            Family::Bert => unreachable!("no run has the design of a BERT"),
         };
         let own = match family {
             Family::Gpt2 => json!({

@@ -1,11 +1,13 @@
 //! What each family calls our weights. Reading and writing a model both go by these tables.
 
-/// A kind of model in `transformers`. The last four are only written.
+/// A kind of model in `transformers`. BERT is only read, for sentence similarity,
+/// and the last four are only written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Family {
     Gpt2,
     Llama,
     Bart,
+    Bert,
     /// These three are BART with pre-norm, without the embedding's norm, and with both changes.
     Mbart,
     Marian,
@@ -59,6 +61,20 @@ const BART: Table = &[
     ("ff.down", "SIDE.layers.N.fc2"),
 ];
 
+#[rustfmt::skip]
+const BERT: Table = &[
+    ("words", "embeddings.word_embeddings"),
+    ("positions", "embeddings.position_embeddings"),
+    ("segments", "embeddings.token_type_embeddings"),
+    ("embedding_norm", "embeddings.LayerNorm"),
+    ("self.norm", "encoder.layer.N.attention.output.LayerNorm"),
+    ("self.qkv", "encoder.layer.N.attention.self.query encoder.layer.N.attention.self.key encoder.layer.N.attention.self.value"),
+    ("self.out", "encoder.layer.N.attention.output.dense"),
+    ("ff.norm", "encoder.layer.N.output.LayerNorm"),
+    ("ff.up", "encoder.layer.N.intermediate.dense"),
+    ("ff.down", "encoder.layer.N.output.dense"),
+];
+
 /// How the rows of one of our weights relate to theirs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rows {
@@ -74,7 +90,11 @@ pub enum Rows {
 impl Family {
     /// What the names start with, in a file that has a model with its output layer.
     pub(super) fn prefix(self) -> &'static str {
-        if self == Self::Gpt2 { "transformer." } else { "model." }
+        match self {
+            Self::Gpt2 => "transformer.",
+            Self::Bert => "bert.",
+            _ => "model.",
+        }
     }
 
     /// The tensors that make up our weight of this `name`.
@@ -89,12 +109,13 @@ impl Family {
         let table = match self {
             Self::Gpt2 => GPT2,
             Self::Llama => LLAMA,
+            Self::Bert => BERT,
             Self::Opt if part == "embedding" => &[("embedding", "decoder.embed_tokens")],
             _ => BART,
         };
         let (_, theirs) = table.iter().find(|it| it.0 == part).expect("the family has this part");
         let (prefix, end) = (self.prefix(), if kind == "bias" { "bias" } else { "weight" });
-        let theirs = theirs.replace("SIDE", side).replace('N', layer);
+        let theirs = theirs.replace("SIDE", side).replace(".N.", &format!(".{layer}."));
         let rows = match (part, self) {
             ("embedding", _) => Rows::ByToken,
             ("positions", Self::Bart | Self::Mbart | Self::Opt) => Rows::After(2),

@@ -1,6 +1,6 @@
 //! A pretrained model's weights, from its `safetensors` files into our layout.
 
-use adapbridge_shaders::{Quantity, Weight};
+use adapbridge_shaders::{Parameters, Quantity, Weight};
 use burn::tensor::{bf16, f16};
 use rayon::prelude::*;
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
@@ -10,7 +10,7 @@ use super::{
     names::{Rows, outputs_of},
     unusable,
 };
-use crate::{ModelError, transformer::Transformer, vocabulary::Vocabulary};
+use crate::ModelError;
 
 /// The rows of ours that one task fills. A line of the cache holds as many floats.
 const BAND: usize = 16;
@@ -38,16 +38,22 @@ fn read(tensor: &TensorView, first: usize, out: &mut [f32]) {
 }
 
 impl<'a> Tensors<'a> {
-    pub fn new(family: Family, files: &'a [Vec<u8>]) -> Result<Self, ModelError> {
+    pub fn new(
+        family: Family,
+        files: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Result<Self, ModelError> {
         let damaged = |error| unusable(format!("its weights are damaged or cut short: {error}"));
-        let shards = files.iter().map(|file| SafeTensors::deserialize(file).map_err(damaged));
+        let shards = files.into_iter().map(|file| SafeTensors::deserialize(file).map_err(damaged));
         Ok(Self { family, shards: shards.collect::<Result<_, _>>()? })
     }
 
     fn find(&self, name: &str) -> Option<TensorView<'a>> {
         // Tied weights are saved once, under any of their names.
         let tied = name.replace(".shared.", ".decoder.embed_tokens.");
-        let names = [name, &tied].map(|it| [it, it.trim_start_matches(self.family.prefix())]);
+        // Google's own BERTs have TensorFlow's names for a norm's weights.
+        let google = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta");
+        let names =
+            [name, &tied, &google].map(|it| [it, it.trim_start_matches(self.family.prefix())]);
         names
             .iter()
             .flatten()
@@ -75,15 +81,20 @@ impl<'a> Tensors<'a> {
         Ok((names.iter().zip(outputs).map(tensor).collect::<Result<_, _>>()?, rows))
     }
 
-    /// Fills a new Transformer. Every shape is checked before anything is allocated.
-    pub fn load(&self, model: &Transformer, vocabulary: &Vocabulary) -> Result<(), ModelError> {
-        let width = model.shape.width;
-        model.parameters.weights().iter().try_for_each(|it| self.of(it, width).map(drop))?;
+    /// Fills the new `parameters` of a model of this `width`. `file_id` gives a token's row in the
+    /// files. Every shape is checked before anything is allocated.
+    pub fn load(
+        &self,
+        parameters: &Parameters,
+        width: usize,
+        file_id: &(dyn Fn(u32) -> u32 + Sync),
+    ) -> Result<(), ModelError> {
+        parameters.weights().iter().try_for_each(|it| self.of(it, width).map(drop))?;
         if self.find("final_logits_bias").is_some_and(|it| it.data().iter().any(|&byte| byte != 0))
         {
             return Err(unusable("its `final_logits_bias` is not 0, which is not supported"));
         }
-        model.parameters.load(Quantity::Value, |weight, values| {
+        parameters.load(Quantity::Value, |weight, values| {
             let (tensors, rows) = self.of(weight, width).expect("they were checked above");
             let columns = weight.shape[weight.shape.len() - 1];
             values.par_chunks_mut(BAND * columns).enumerate().for_each(|(band, values)| {
@@ -92,7 +103,7 @@ impl<'a> Tensors<'a> {
                 }
                 for (row, mut values) in (band * BAND..).zip(values.chunks_mut(columns)) {
                     let row = match rows {
-                        Rows::ByToken => vocabulary.file_id(row as u32) as usize,
+                        Rows::ByToken => file_id(row as u32) as usize,
                         Rows::After(skipped) => row + skipped,
                         _ => row,
                     };

@@ -8,7 +8,7 @@ mod decoder_only;
 mod embedding;
 mod encoder_decoder;
 mod init;
-mod layers;
+pub(crate) mod layers;
 mod pass;
 
 use std::ops::Range;

@@ -42,7 +42,7 @@ pub fn pack_rows<S: Simd, A: Arithmetic>(
         rows.chunks_exact_mut(stride).for_each(|row| row[left.columns..].fill(0.0));
         left = Matrix::new(rows, stride).columns(0, 2 * words);
     }
-    for (row, out) in out.chunks_exact_mut(ROW_WORDS).take(left.rows).enumerate() {
+    for (row, out) in out.as_chunks_mut::<ROW_WORDS>().0[..left.rows].iter_mut().enumerate() {
         let (low, high) = left.row(row).split_at(words);
         let mut factor = S::f32s::splat(simd, 1.0);
         if A::SCALED {
