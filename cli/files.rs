@@ -8,15 +8,17 @@ use std::{
 
 use adapbridge_engine::{Draft, PARTIAL, Store};
 use adapbridge_lab::{corpus::limits, experiment::shipped::Shipped};
+use flate2::read::DeflateDecoder;
 
 use crate::{lock, parquet};
 
 macro_rules! embedded {
     ($($file:literal),*) => {
-        [$(($file, include_bytes!(concat!("../public/corpora/", $file)))),*]
+        [$(($file, include_bytes!(concat!(env!("OUT_DIR"), "/", $file)))),*]
     };
 }
 
+/// `build.rs` has compressed them.
 static EMBEDDED: [(&str, &[u8]); 6] = embedded!(
     "booking.tsv",
     "booking-zh.tsv",
@@ -36,7 +38,7 @@ impl Store for Files {
     fn open_corpus(&self, name: &str) -> io::Result<Box<dyn Read>> {
         let shipped = Shipped::find(&[name.into()]).map(|it| it.file()).unwrap_or_default();
         if let Some(&(_, bytes)) = EMBEDDED.iter().find(|(file, _)| *file == shipped) {
-            return Ok(Box::new(bytes));
+            return Ok(Box::new(DeflateDecoder::new(bytes)));
         }
         let file = File::open(name).map_err(|error| match Path::new(name).extension() {
             None if error.kind() == ErrorKind::NotFound => {
