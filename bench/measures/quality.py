@@ -37,7 +37,7 @@ def race(rig: Rig, corpus: Corpus) -> Result:
     sides = {it: partial(ours, it, itertools.count(1)) for it in ("f32", *others)}
     with rig.peer("converge", variant, run, epochs=epochs) as peer:
         found = rig.alternate(peer=partial(theirs, itertools.count(1)), **sides)
-    title = f"Validation perplexity after {epochs} epochs"
+    title = f"Validation perplexity at epoch {epochs}"
     rows = [Row(f"{title}, `{it}`", "", found[it], found["f32"], "ours in f32") for it in others]
     return Result(
         [Row(f"{title}, `f32`", "", found["f32"], found["peer"], peer.name), *rows], found
